@@ -1,0 +1,1 @@
+"""A commit's context difference, and its vector, score and evidence."""

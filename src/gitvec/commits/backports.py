@@ -1,0 +1,46 @@
+"""Recognise commits that make nearly the same change, as a fix and its backports do."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from gitvec.syntax.bag import FLAGS, REMOVED, TEST, Bag
+from gitvec.syntax.miner import LEFT, PATH, RIGHT
+
+Sketch = frozenset[int]
+
+_SKETCH_SIZE = 24
+_SIMILARITY = 0.6
+_CANDIDATES = 32
+_FACTORS = np.array([0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D], np.uint32)
+
+
+def sketch(bag: Bag) -> Sketch:
+    """Return the lowest hashes of a change's contexts, outside tests if it has any there."""
+    left, right = bag.terminals[bag.contexts[:, LEFT]], bag.terminals[bag.contexts[:, RIGHT]]
+    keys = left[:, 0] * _FACTORS[0] + right[:, 0] * _FACTORS[1] + bag.contexts[:, PATH] + (left[:, FLAGS] & REMOVED)
+    keys = (keys ^ (keys >> 15)) * _FACTORS[2]
+    outside_tests = keys[left[:, FLAGS] & TEST == 0]
+    return frozenset(np.sort(outside_tests if len(outside_tests) else keys)[:_SKETCH_SIZE].tolist())
+
+
+def group_backports(sketches: Sequence[Sketch]) -> list[int]:
+    """Return for each change the position of the first one that it nearly repeats, or its own."""
+    leaders_by_key: dict[int, list[int]] = defaultdict(list)
+    groups = []
+    for position, keys in enumerate(sketches):
+        lowest = sorted(keys)[:4]
+        candidates = sorted({leader for key in lowest for leader in leaders_by_key[key][-_CANDIDATES:]})
+        leader = next((leader for leader in candidates if _is_twin(keys, sketches[leader])), position)
+        groups.append(leader)
+        if leader == position:
+            for key in lowest:
+                leaders_by_key[key].append(position)
+    return groups
+
+
+def _is_twin(first: Sketch, second: Sketch) -> bool:
+    """Estimate the Jaccard similarity from the lowest hashes of the union."""
+    shared, union = first & second, sorted(first | second)[:_SKETCH_SIZE]
+    return len(shared.intersection(union)) >= _SIMILARITY * len(union)

@@ -1,0 +1,175 @@
+"""The path contexts that one file gained and lost."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from gitvec.align import differing, hunks
+from gitvec.syntax.bag import CHANGED, REMOVED, TEST, context_keys
+from gitvec.syntax.files import is_test
+from gitvec.syntax.forest import LABEL, PARENT, START, STOP, UNIT_ID, Forest, flatten
+from gitvec.syntax.fragment import completed, heading_name
+from gitvec.syntax.grammar import load_grammar
+from gitvec.syntax.languages import Language
+from gitvec.syntax.miner import LEFT, RIGHT, Extraction, mine
+from gitvec.syntax.parser import VersionParser, parse, without_shared_sections
+from gitvec.syntax.units import Unit, changed_units
+
+_versions = VersionParser()
+
+
+@dataclass(frozen=True)
+class SourceChange:
+    """Two versions of a file's text, or of one hunk."""
+
+    path: str
+    language: Language
+    before: bytes
+    after: bytes
+    fragment: tuple[int, int, str] | None = None
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The changed units of one file. Rows of the old version come first in `forest`."""
+
+    source: SourceChange
+    texts: tuple[bytes, bytes]
+    """What was parsed of each version; line numbers are the source's."""
+    forest: Forest
+    names: list[str | None]
+    """The name of each unit."""
+    flags: NDArray[np.uint8]
+    """The bag's flags for each node."""
+    blamed: NDArray[np.intp]
+    """For each terminal, the changed terminal that answers for it: itself or the next one."""
+    contexts: NDArray[np.uint32]
+    keys: NDArray[np.uint64]
+    differs: NDArray[np.bool_]
+    """Which contexts the same unit of the other version lacks."""
+    places: int
+    """How many separate stretches of terminals changed."""
+
+    def lines(self, rows: list[int]) -> list[tuple[int, int]]:
+        """Return the first and last line of each terminal; `rows` must ascend."""
+        found = []
+        positions, lines = [0, 0], [1 + skipped for skipped in (self.source.fragment or (0, 0))[:2]]
+        for (start, stop), flags in zip(
+            self.forest.nodes[rows, START : STOP + 1].tolist(), self.flags[rows].tolist(), strict=True
+        ):
+            side = 0 if flags & REMOVED else 1
+            text, position = self.texts[side], positions[side]
+            lines[side] += text.count(b"\n", position, start) - text.count(b"\n", start, position)
+            positions[side] = start
+            found.append((lines[side], lines[side] + text.count(b"\n", start, max(start, stop - 1))))
+        return found
+
+
+def find_edit(source: SourceChange, settings: Extraction) -> Edit | None:
+    """Return None if the versions differ only in comments and formatting."""
+    texts, old_units, new_units = _changed_units(source, settings)
+    units = old_units + new_units
+    forest = flatten(load_grammar(source.language), units, [texts[0]] * len(old_units) + [texts[1]] * len(new_units))
+    fingerprints = forest.fingerprints.tolist()
+    old, new = differing(fingerprints[: len(old_units)], fingerprints[len(old_units) :])
+    if not old and not new:
+        return None
+    is_live = np.zeros(len(units), bool)
+    is_live[old + [len(old_units) + position for position in new]] = True
+    outer_name = heading_name(source.fragment[2]) if source.fragment else None
+    names = [unit.name or outer_name for unit in units]
+    unit_flags = [
+        (REMOVED if index < len(old_units) else 0) | (TEST if unit.in_test or is_test(source.path) else 0)
+        for index, unit in enumerate(units)
+    ]
+    unit_ids = forest.nodes[:, UNIT_ID]
+    flags = np.array(unit_flags, np.uint8)[unit_ids]
+    scopes = np.array([zlib.crc32((name or "").encode()) for name in names], np.uint64)[unit_ids]
+    leaves = forest.leaves()
+    leaves = leaves[is_live[unit_ids[leaves]]]
+    blamed, places = _align_terminals(forest, leaves, flags, scopes)
+    contexts = mine(forest, leaves, settings)
+    keys = context_keys(contexts, forest.tokens)
+    differs = unmatched(keys + scopes[contexts[:, LEFT]], contexts, flags)
+    return Edit(source, texts, forest, names, flags, blamed, contexts, keys, differs, places)
+
+
+def unmatched(keys: NDArray[np.uint64], contexts: NDArray[np.uint32], flags: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """The symmetric difference, counting repeats: mark the contexts that have no partner on the other side."""
+    slots = 2 << len(keys).bit_length()
+    surplus = np.zeros(len(keys), bool)
+    _mark_surplus(keys, contexts, flags, np.zeros(slots, np.int32), np.zeros((len(keys), 2), np.int32), surplus)
+    return surplus
+
+
+def _changed_units(source: SourceChange, settings: Extraction) -> tuple[tuple[bytes, bytes], list[Unit], list[Unit]]:
+    language, grammar = source.language, load_grammar(source.language)
+    before, after = source.before, source.after
+    if source.fragment:
+        before, after = completed(language, before), completed(language, after)
+    elif language.sections and before and after:
+        before, after = without_shared_sections(before, after)
+    # History is read newest first, so the old version is the one to remember for the next commit.
+    new_tree, old_tree = (
+        _versions.parse(grammar, source.path, text) if text and not source.fragment else parse(grammar, text)
+        for text in (after, before)
+    )
+    roots, texts = (old_tree.root_node, new_tree.root_node), (before, after)
+    return texts, *changed_units(grammar, roots, texts, settings.max_width)
+
+
+def _align_terminals(
+    forest: Forest, leaves: NDArray[np.intp], flags: NDArray[np.uint8], scopes: NDArray[np.uint64]
+) -> tuple[NDArray[np.intp], int]:
+    """Flag the terminals that were edited; return `Edit.blamed` and `Edit.places`."""
+    split = np.count_nonzero(flags[leaves] & REMOVED)
+    # With its parent's label in its key, an operand changes when its operator does.
+    keys = (forest.tokens[leaves] + forest.nodes[forest.nodes[leaves, PARENT], LABEL].astype(np.uint64)).tolist()
+    old, new = leaves[:split], leaves[split:]
+    blamed = np.arange(len(flags))
+    found = hunks(keys[:split], keys[split:])
+    old_from = new_from = 0
+    for start, stop, new_start, new_stop in found:
+        flags[old[start:stop]] |= CHANGED
+        flags[new[new_start:new_stop]] |= CHANGED
+        anchor = new[new_start] if new_stop > new_start else old[start]
+        blamed[old[old_from:start]] = blamed[new[new_from:new_start]] = anchor
+        old_from, new_from = stop, new_stop
+    if found:
+        blamed[old[old_from:]] = blamed[new[new_from:]] = anchor
+    return np.where(scopes[blamed] == scopes, blamed, np.arange(len(flags))), len(found)
+
+
+@njit(cache=True)
+def _mark_surplus(
+    keys: NDArray[np.uint64],
+    contexts: NDArray[np.uint32],
+    flags: NDArray[np.uint8],
+    table: NDArray[np.int32],
+    groups: NDArray[np.int32],
+    surplus: NDArray[np.bool_],
+) -> None:
+    """Group equal keys in an open hash table, and mark as many of each group as one side has extra.
+
+    A row of `groups` holds the first row with its key and, in that first row, the group's
+    balance. Among equals, those with an edited terminal are marked first.
+    """
+    mask = len(table) - 1
+    for row in range(len(keys)):
+        slot = np.int64(keys[row] >> np.uint64(24)) + np.int64(keys[row] & np.uint64(0xFFFFFF)) & mask
+        while table[slot] and keys[table[slot] - 1] != keys[row]:
+            slot = (slot + 1) & mask
+        if not table[slot]:
+            table[slot] = row + 1
+        groups[row, 0] = table[slot] - 1
+        groups[table[slot] - 1, 1] += -1 if flags[contexts[row, LEFT]] & REMOVED else 1
+    for edited in (CHANGED, 0):
+        for row in range(len(keys)):
+            ends = flags[contexts[row, LEFT]] | flags[contexts[row, RIGHT]]
+            sign = -1 if ends & REMOVED else 1
+            if ends & CHANGED == edited and groups[groups[row, 0], 1] * sign > 0:
+                groups[groups[row, 0], 1] -= sign
+                surplus[row] = True

@@ -1,0 +1,77 @@
+"""Run a function over the differences of many commits, on all cores."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from gitvec.commits.difference import Difference, difference
+from gitvec.errors import Reason
+from gitvec.git.changes import Commit, FileChange
+from gitvec.git.history import read_commits, read_header
+from gitvec.git.objects import ObjectReader, ObjectStore, worker_reader
+from gitvec.syntax.files import language_of
+from gitvec.syntax.miner import Extraction
+from gitvec.workers import Progress, map_batches, watched
+
+Result = TypeVar("Result")
+
+_BATCH = 100
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Commits to read: ids in a store, or whole commits from a patch."""
+
+    commits: Sequence[str] | Sequence[Commit]
+    store: ObjectStore | None = None
+    paths: Sequence[str] = ()
+
+
+def map_differences(
+    selection: Selection,
+    settings: Extraction,
+    finish: Callable[[Difference], Result],
+    *,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Result]:
+    """Yield `finish` of each commit's difference, in order. `finish` runs in the workers."""
+    if selection.commits:
+        finish(load_kernels())
+    return map_batches(
+        partial(_work, selection.store, selection.paths, settings, finish),
+        selection.commits,
+        crashed=lambda item: finish(Difference(_header(selection.store, item), skipped=Reason.CRASH)),
+        batch_size=_BATCH,
+        jobs=jobs,
+        progress=progress,
+    )
+
+
+def load_kernels() -> Difference:
+    """Load or compile the kernels by diffing a tiny commit, so that workers inherit them."""
+    return difference(Commit("", files=[FileChange("a.java", b"int a;", b"int b = c;")]), None, Extraction())
+
+
+def _work(
+    store: ObjectStore | None,
+    paths: Sequence[str],
+    settings: Extraction,
+    finish: Callable[[Difference], Result],
+    items: Sequence[str | Commit],
+) -> list[Result]:
+    reader = worker_reader(store) if store else None
+    commits = read_commits(store, reader, items, language_of, paths) if store and reader else items  # type: ignore[arg-type]
+    return [finish(difference(commit, reader, settings)) for commit in watched(commits)]  # type: ignore[arg-type]
+
+
+def _header(store: ObjectStore | None, item: str | Commit) -> Commit:
+    if isinstance(item, Commit):
+        return item
+    assert store
+    reader = ObjectReader(store)
+    try:
+        return read_header(store, reader, item)[0]
+    finally:
+        reader.close()

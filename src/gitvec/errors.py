@@ -1,0 +1,41 @@
+"""The one exception family, and the reasons for which an input is skipped."""
+
+from enum import StrEnum
+
+
+class GitvecError(Exception):
+    """A failure whose message names the cause and, where there is one, the remedy."""
+
+
+class Reason(StrEnum):
+    """Why a commit or file has no result. The first two mean that there was nothing to judge."""
+
+    NO_CODE_FILES = "no code change: only non-code files"
+    NO_CODE_CHANGE = "no code change: only comments, formatting or file names"
+    EXCLUDED = "only vendored, generated or minified code"
+    UNSUPPORTED = "unsupported language: not analysed"
+    SUBMODULE = "submodule update: scan the submodule's own repository"
+    SHALLOW = "shallow clone boundary: run 'git fetch --unshallow' to get its parent"
+    MISSING = "missing git objects: fetch or clone the repository again"
+    UNREADABLE = "file cannot be read"
+    BINARY = "source file is binary or UTF-16"
+    NO_CONTEXTS = "changed code is too small for a path context"
+    FILE_SIZE = "over the file size limit"
+    FILE_COUNT = "over the limit of code files or bytes in a commit"
+    NESTING = "over the nesting limit"
+    CONTEXT_COUNT = "over the limit of path contexts"
+    PARSE_TIME = "over the parse time limit"
+    CRASH = "the parser crashed or hung"
+
+    @property
+    def harmless(self) -> bool:
+        """Whether gitvec saw the whole change and found no code in it."""
+        return self in (Reason.NO_CODE_FILES, Reason.NO_CODE_CHANGE)
+
+
+class SkipError(GitvecError):
+    """Raised where one item cannot be read, and caught where it becomes a skip record."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason)
+        self.reason = reason

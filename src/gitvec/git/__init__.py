@@ -1,0 +1,1 @@
+"""Commits, changed files and trees out of a repository, folder or patch. Knows no language."""

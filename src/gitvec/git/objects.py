@@ -1,0 +1,154 @@
+"""Read objects through a git directory of our own, which borrows a repository's objects.
+
+The repository's config, hooks and attributes are thus never loaded, and what a partial clone
+lacks is fetched into our directory instead of into the repository.
+"""
+
+import os
+import subprocess
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from gitvec import limits
+from gitvec.errors import Reason, SkipError
+from gitvec.git.process import Git, GitError
+
+_ATTRIBUTES = ("linguist-vendored", "linguist-generated")
+
+
+@dataclass(frozen=True)
+class ObjectStore:
+    """Small and picklable, so that each worker can open its own reader."""
+
+    directory: Path
+    promisor: str | None = field(default=None, repr=False)
+    """The URL that has a partial clone's missing objects."""
+    has_attributes: bool = False
+
+    @classmethod
+    def create(cls, directory: Path, object_format: str = "sha1", objects: Path | None = None) -> "ObjectStore":
+        (directory / "objects" / "info").mkdir(parents=True)
+        (directory / "refs").mkdir()
+        (directory / "HEAD").write_text("ref: refs/heads/main\n")
+        (directory / "config").write_text(
+            f"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {object_format}\n"
+        )
+        if objects:
+            (directory / "objects" / "info" / "alternates").write_bytes(os.fsencode(objects) + b"\n")
+        return cls(directory)
+
+    @property
+    def git(self) -> Git:
+        return Git(("-C", str(self.directory), "--git-dir=."))
+
+    @property
+    def fetching_git(self) -> Git:
+        """Git that fetches what a partial clone lacks when it needs it."""
+        if not self.promisor:
+            return self.git
+        remote = {"url": self.promisor, "promisor": "true", "partialCloneFilter": "blob:none"}
+        settings = {f"remote.origin.{key}": value for key, value in remote.items()}
+        return replace(self.git, online=True, settings=settings | {"fetch.negotiationAlgorithm": "noop"})
+
+    @cached_property
+    def shallow(self) -> frozenset[str]:
+        path = self.directory / "shallow"
+        return frozenset(path.read_text().split() if path.exists() else ())
+
+    def prefetch(self, blobs: Iterable[str]) -> None:
+        """Fetch a partial clone's missing blobs in one request. What cannot be had stays missing."""
+        if not self.promisor:
+            return
+        answers = self.git.lines("cat-file", "--batch-check", stdin=as_lines(set(blobs)))
+        if missing := [answer.split()[0] for answer in answers if answer.endswith(" missing")]:
+            with suppress(GitError):
+                self.fetching_git.run(
+                    "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no",
+                    "--filter=blob:none", "--stdin", "origin", stdin=as_lines(missing),
+                )  # fmt: skip
+
+    def tree(self, commit: str) -> dict[str, str]:
+        """Return the blob id of each regular file of a commit."""
+        listing = os.fsdecode(self.fetching_git.run("ls-tree", "-r", "-z", commit)).split("\0")
+        entries = (entry.partition("\t") for entry in listing if entry.startswith("100"))
+        return {path: description[12:] for description, _, path in entries}
+
+    def with_attributes(self, tree: dict[str, str]) -> "ObjectStore":
+        """Adopt the .gitattributes files of a tree, if they mark anything as vendored or generated."""
+        files = {path: blob for path, blob in tree.items() if f"/{path}".endswith("/.gitattributes")}
+        if not files:
+            return self
+        self.prefetch(files.values())
+        if b"linguist-" not in self.git.run("cat-file", "--batch", stdin=as_lines(files.values())):
+            return self
+        entries = "".join(f"100644 {blob}\t{path}\0" for path, blob in files.items())
+        self.git.run("update-index", "-z", "--index-info", stdin=os.fsencode(entries))
+        return replace(self, has_attributes=True)
+
+    def marks(self, paths: Sequence[str], folder: Path | None = None) -> dict[str, bool]:
+        """Say which paths are marked as vendored or generated, or as neither, here or in `folder`."""
+        if not paths or not (folder or self.has_attributes):
+            return {}
+        git = Git(("-C", str(folder), "--git-dir", str(self.directory), "--work-tree=.")) if folder else self.git
+        source = () if folder else ("--cached",)
+        # A path that climbs out of the tree would stop git.
+        inside = (path for path in paths if ".." not in path.split("/") and not path.startswith("/"))
+        answer = git.run("check-attr", *source, "-z", "--stdin", *_ATTRIBUTES, stdin=as_lines(inside, "\0"))
+        fields = os.fsdecode(answer).split("\0")
+        marks: dict[str, bool] = {}
+        for path, value in zip(fields[0::3], fields[2::3], strict=False):
+            if value != "unspecified":
+                marks[path] = marks.get(path, False) or value not in ("unset", "false")
+        return marks
+
+
+class ObjectReader:
+    """A long-lived `git cat-file`."""
+
+    def __init__(self, store: ObjectStore) -> None:
+        self._store = store
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def read(self, name: str) -> bytes:
+        process = self._process = self._process or self._store.git.start("cat-file", "--batch")
+        assert process.stdin and process.stdout
+        process.stdin.write(os.fsencode(name) + b"\n")
+        process.stdin.flush()
+        header = process.stdout.readline()
+        if header.endswith((b" missing\n", b" ambiguous\n")):
+            raise SkipError(Reason.MISSING)
+        size = int(header.split()[2]) if header else 0
+        if size <= limits.FILE_BYTES:
+            content = process.stdout.read(size)
+            if process.stdout.read(1):
+                return content
+        # Git died on a damaged object, or is about to send more than is worth waiting for.
+        self.close()
+        raise SkipError(Reason.FILE_SIZE if size > limits.FILE_BYTES else Reason.MISSING)
+
+    def close(self) -> None:
+        if self._process:
+            with self._process:
+                self._process.kill()
+            self._process = None
+
+
+def as_lines(items: Iterable[str], end: str = "\n") -> bytes:
+    return os.fsencode("".join(item + end for item in items))
+
+
+_readers: dict[tuple[int, Path], ObjectReader] = {}
+
+
+def worker_reader(store: ObjectStore) -> ObjectReader:
+    """Return this worker's reader, which keeps git's caches warm from batch to batch."""
+    key = os.getpid(), store.directory
+    if key not in _readers:
+        for reader in _readers.values():
+            reader.close()
+        _readers.clear()
+        _readers[key] = ObjectReader(store)
+    return _readers[key]

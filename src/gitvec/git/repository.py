@@ -1,0 +1,165 @@
+"""Open a work tree, bare repository or URL, and choose commits from it."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from gitvec.errors import GitvecError
+from gitvec.git.objects import ObjectStore, as_lines
+from gitvec.git.process import Git, GitError, redact
+
+Source = str | os.PathLike[str]
+
+_URL = re.compile(r"(?i)(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
+_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30.44, "year": 365.25}
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+    refs: Git
+    """Git inside the repository itself, used only to turn names into ids."""
+    store: ObjectStore
+
+    def resolve(self, names: Sequence[str]) -> list[str | None]:
+        """Return the full commit id for each name or short id; None if it is unknown or ambiguous."""
+        queries = (f"{name}^{{commit}}" if name.isprintable() else "" for name in names)
+        answers = self.refs.lines("cat-file", "--batch-check=%(objectname)", stdin=as_lines(queries))
+        return [None if " " in answer else answer for answer in answers]
+
+    def require(self, names: Sequence[str]) -> list[str]:
+        commits = self.resolve(names)
+        if unknown := [name for name, commit in zip(names, commits, strict=True) if not commit]:
+            more = f" and {len(unknown) - 1} more" if len(unknown) > 1 else ""
+            raise GitvecError(f"unknown revision {unknown[0]!r}{more} in {self.name}; check the spelling or fetch it")
+        return [commit for commit in commits if commit]
+
+    def select(
+        self,
+        revisions: str | None = None,
+        *,
+        commits: Sequence[str] | None = None,
+        since: str | datetime | None = None,
+        max_count: int | None = None,
+        paths: Sequence[str] = (),
+    ) -> list[str]:
+        """List the commits of a range, newest first and without merges, or else the named ones."""
+        if revisions and commits is not None:
+            raise GitvecError("give either a range or a list of commits, not both")
+        if max_count is not None and max_count < 0:
+            raise GitvecError(f"the number of commits cannot be negative: {max_count}")
+        if revisions and revisions.endswith("^!") and " " not in revisions:
+            commits = [revisions[:-2]]
+        oldest = _timestamp(since) if since else None
+        if commits is not None:
+            dated = self.dates(self.require(commits))
+        else:
+            # Git's own --since stops at the first old commit, and so loses those behind a wrong clock.
+            limit = [f"--max-count={max_count}"] if max_count is not None and oldest is None else []
+            dated = self._dated(["--no-merges", "--full-history", *limit], self._range(revisions), paths)
+        return [commit for time, commit in dated if oldest is None or time >= oldest][:max_count]
+
+    def dates(self, commits: Sequence[str]) -> list[tuple[int, str]]:
+        """Return the time and id of each commit, in the given order and without repeats."""
+        return self._dated(["--no-walk=unsorted"], commits, ())
+
+    def history(self, tips: Sequence[str] = ()) -> list[tuple[int, str]]:
+        """Return the time and id of every commit that is no merge, on any branch or behind `tips`."""
+        refs = self.refs.lines("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/remotes")
+        return self._dated(["--no-merges"], [*filter(None, self.resolve(["HEAD", *refs])), *tips], ())
+
+    def _dated(self, options: Sequence[str], tips: Sequence[str], paths: Sequence[str]) -> list[tuple[int, str]]:
+        if not tips:
+            return []
+        try:
+            lines = self.store.fetching_git.lines(
+                "rev-list", "--timestamp", *options, "--stdin", "--", *pathspecs(paths), stdin=as_lines(tips)
+            )
+        except GitError as error:
+            raise GitvecError(f"cannot list the commits of {self.name}: {error}") from None
+        return [(int(time), commit) for time, commit in map(str.split, lines)]
+
+    def _range(self, revisions: str | None) -> list[str]:
+        if not revisions:
+            if head := self.resolve(["HEAD"])[0]:
+                return [head]
+            if not self.refs.run("for-each-ref", "--count=1"):
+                return []
+            raise GitvecError(f"HEAD of {self.name} names no commit; give a branch or range")
+        with suppress(GitError):
+            if not any(word.startswith("-") for word in revisions.split()):
+                words = [revisions] if "{" in revisions else revisions.split()
+                tips = self.refs.lines("rev-parse", *words, "--")[:-1]
+                if all(self.resolve([tip.lstrip("^") for tip in tips])):
+                    return tips
+        raise GitvecError(
+            f"unknown revision or range {revisions!r} in {self.name}; give one that git knows, such as v1.0..v1.1"
+        )
+
+
+def is_url(source: Source) -> bool:
+    return bool(_URL.match(os.fspath(source))) and not os.path.exists(source)
+
+
+def pathspecs(globs: Sequence[str]) -> list[str]:
+    """Read each glob both ways that git can: `*.java` at any depth, and `src/**/*.java` in `src` too."""
+    return [spec for glob in globs for spec in ([glob] if glob.startswith(":") else [glob, f":(glob){glob}"])]
+
+
+@contextmanager
+def open_repository(source: Source, *, cache: bool = True) -> Iterator[Repository]:
+    name = redact(os.fspath(source))
+    with tempfile.TemporaryDirectory(prefix="gitvec-", ignore_cleanup_errors=True) as scratch:
+        if is_url(source):
+            from gitvec.git.remote import cloned  # Local runs need not pay for its imports.
+
+            source = cloned(os.fspath(source), None if cache else Path(scratch))
+        if not os.path.isdir(source):
+            cause = "is a file" if os.path.exists(source) else "does not exist"
+            raise GitvecError(f"{name} {cause}; give the folder of a git repository, or an https, ssh, git or file URL")
+        refs = Git(("-C", os.path.abspath(source)))
+        try:
+            object_format, objects, shallow = refs.lines(
+                "rev-parse", "--show-object-format", "--path-format=absolute",
+                "--git-path", "objects", "--git-path", "shallow",
+            )  # fmt: skip
+        except GitError as error:
+            if "not a git repository" in str(error):
+                raise GitvecError(f"{name} is not a git repository; give a work tree, bare repository or URL") from None
+            raise GitvecError(f"git cannot open {name}: {error}") from None
+        store = ObjectStore.create(Path(scratch, "store"), object_format, Path(objects))
+        if os.path.exists(shallow):
+            shutil.copyfile(shallow, store.directory / "shallow")
+        repository = Repository(name, refs, replace(store, promisor=_promisor(refs, Path(source))))
+        if head := repository.resolve(["HEAD"])[0]:
+            with suppress(GitError):  # Each commit reports its own missing trees.
+                repository = replace(repository, store=repository.store.with_attributes(repository.store.tree(head)))
+        yield repository
+
+
+def _promisor(refs: Git, root: Path) -> str | None:
+    entries = os.fsdecode(refs.run("config", "--list", "-z")).split("\0")
+    config = {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
+    remotes = [key[7:-9] for key, value in config.items() if key.endswith(".promisor") and value == "true"]
+    for remote in [*remotes, config.get("extensions.partialclone")]:
+        if url := config.get(f"remote.{remote}.url"):
+            return url if ":" in url else str(root.absolute() / url)
+    return None
+
+
+def _timestamp(since: str | datetime) -> float:
+    # Git reads any text as some date, so a typing error would pass unnoticed.
+    if isinstance(since, str):
+        if relative := re.fullmatch(r"(\d{1,4})[ .](hour|day|week|month|year)s?([ .]ago)?", since.strip().lower()):
+            return datetime.now(UTC).timestamp() - timedelta(days=int(relative[1]) * _DAYS[relative[2]]).total_seconds()
+        try:
+            since = datetime.fromisoformat(since.strip())
+        except ValueError:
+            raise GitvecError(f"cannot read the date {since!r}; write it as 2024-03-31 or '6 months ago'") from None
+    return since.replace(tzinfo=since.tzinfo or UTC).timestamp()

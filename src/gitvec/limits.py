@@ -1,0 +1,10 @@
+"""The sizes past which an input is skipped or refused. docs/limits.md lists them for users."""
+
+FILE_BYTES = 4 * 2**20
+FILES_PER_COMMIT = 5_000
+COMMIT_BYTES = 128 * 2**20
+NESTING = 20_000
+CONTEXTS = 5_000_000
+PARSE_SECONDS = 10.0
+ITEM_CPU_SECONDS = 120.0
+PATCH_BYTES = 256 * 2**20

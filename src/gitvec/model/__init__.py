@@ -1,0 +1,1 @@
+"""The model folder format and the forward pass, without torch."""

@@ -1,0 +1,1 @@
+"""Whole source trees: their functions and path contexts."""

@@ -1,0 +1,1 @@
+"""Source text to path contexts. Knows no git."""

@@ -1,0 +1,147 @@
+"""Flat trees: the units of a file as integer arrays in preorder, with shared kinds and operators."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from gitvec.syntax.grammar import (
+    ERROR_ID,
+    IS_OPERATED,
+    IS_POSITIONAL,
+    IS_SEQUENCE,
+    NAME_HASH,
+    OPERATOR_ID,
+    OPERATOR_NAMES,
+    READING,
+    ROLE,
+    SHARED_KIND,
+    TOKEN,
+    TRANSPARENT,
+    UNIT,
+    Grammar,
+)
+from gitvec.syntax.tokens import FEATURES, as_array, hash_terminal, mix
+from gitvec.syntax.units import Unit
+
+# Columns of `Forest.nodes`. END is the row after a node's last descendant; INDEX is the child
+# index shown in paths, or -1; START and STOP are a terminal's bytes.
+PARENT, END, DEPTH, LABEL, INDEX, UNIT_ID, START, STOP, _KIND, _CHILDREN = range(10)
+_COLUMNS = 10
+_OPERATORS = len(OPERATOR_NAMES)
+_LAST_INDEX = 9
+
+
+@dataclass(frozen=True)
+class Forest:
+    grammar: Grammar
+    nodes: NDArray[np.int32]
+    tokens: NDArray[np.uint64]
+    """Each terminal's exact text, hashed."""
+    features: NDArray[np.uint32]
+    """Each terminal's features, as `tokens.FEATURES` describes them."""
+    details: NDArray[np.uint64]
+    """Each node's own kind in the grammar and its keywords and symbols, hashed."""
+    roots: NDArray[np.int32]
+    """The row of each unit's root."""
+    fingerprints: NDArray[np.uint64]
+    """A hash for each unit that only comments and formatting leave unchanged."""
+
+    def leaves(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.nodes[:, END] == np.arange(1, len(self.nodes) + 1))
+
+
+def flatten(grammar: Grammar, units: Sequence[Unit], texts: Sequence[bytes]) -> Forest:
+    """Build the flat trees of walked units; `texts` has the source of each."""
+    size = sum(len(unit.walk) for unit in units) // 4
+    nodes = np.empty((size, _COLUMNS), np.int32)
+    tokens, details = np.zeros(size, np.uint64), np.empty(size, np.uint64)
+    features = np.zeros((size, FEATURES), np.uint32)
+    roots, fingerprints = np.empty(len(units), np.int32), np.empty(len(units), np.uint64)
+    count = 0
+    for index, (unit, text) in enumerate(zip(units, texts, strict=True)):
+        roots[index] = first = count
+        walk = np.fromiter(unit.walk, np.int32, len(unit.walk))
+        count = _link(walk, grammar.table, nodes, details, first, index)
+        fingerprints[index] = _label(as_array(text), grammar.table, nodes, details, tokens, features, first, count)
+    return Forest(grammar, nodes[:count], tokens[:count], features[:count], details[:count], roots, fingerprints)
+
+
+@njit(cache=True)
+def _link(
+    walk: NDArray[np.int32],
+    table: NDArray[np.int64],
+    nodes: NDArray[np.int32],
+    details: NDArray[np.uint64],
+    first: int,
+    unit: int,
+) -> int:
+    """Append one unit's nodes from row `first`, folding symbols into their parents; return the next free row."""
+    count, parent = first, -1
+    for step in range(0, len(walk), 4):
+        kind, depth = np.int64(walk[step]), walk[step + 1]
+        if kind == ERROR_ID:
+            kind = len(table) - 2
+        # END holds a node's depth in the walk for as long as the node is open.
+        while parent >= 0 and nodes[parent, END] >= depth:
+            nodes[parent, END] = count
+            parent = nodes[parent, PARENT]
+        role = table[kind, ROLE]
+        if parent >= 0:
+            above = nodes[parent, _KIND]
+            is_leaf = step + 4 == len(walk) or walk[step + 5] <= depth
+            # A nested function is a terminal where it is a value, and no node where it is a member.
+            if role == TOKEN or (role == UNIT and is_leaf and table[above, IS_SEQUENCE]):
+                details[parent] = mix(details[parent], np.uint64(table[kind, NAME_HASH] + nodes[parent, _CHILDREN]))
+                if table[above, IS_OPERATED] and nodes[parent, LABEL] % _OPERATORS == 0:
+                    nodes[parent, LABEL] += table[kind, OPERATOR_ID]
+                if role == TOKEN and not nodes[parent, STOP]:  # the text of a node like `return;`
+                    nodes[parent, START], nodes[parent, STOP] = walk[step + 2], walk[step + 3]
+                continue
+            if role == TRANSPARENT:
+                continue
+        node = nodes[count]
+        node[PARENT], node[END], node[UNIT_ID] = parent, depth, unit
+        node[START], node[STOP] = walk[step + 2], walk[step + 3]
+        node[LABEL], node[_KIND], node[_CHILDREN] = table[kind, SHARED_KIND] * _OPERATORS, kind, 0
+        node[DEPTH], node[INDEX] = 0, -1
+        if parent >= 0:
+            node[DEPTH], node[INDEX] = nodes[parent, DEPTH] + 1, min(nodes[parent, _CHILDREN], _LAST_INDEX)
+            nodes[parent, _CHILDREN] += 1
+        details[count] = table[kind, NAME_HASH]
+        parent = count
+        count += 1
+    while parent >= 0:
+        nodes[parent, END] = count
+        parent = nodes[parent, PARENT]
+    return count
+
+
+@njit(cache=True)
+def _label(
+    text: NDArray[np.uint8],
+    table: NDArray[np.int64],
+    nodes: NDArray[np.int32],
+    details: NDArray[np.uint64],
+    tokens: NDArray[np.uint64],
+    features: NDArray[np.uint32],
+    first: int,
+    count: int,
+) -> np.uint64:
+    """Hash one unit's terminals and settle which nodes show their index; return its fingerprint."""
+    fingerprint = np.uint64(0)
+    for row in range(first, count):
+        node = nodes[row]
+        is_leaf = node[END] == row + 1
+        if is_leaf:
+            node[STOP] = max(node[START], node[STOP])
+            reading = table[node[_KIND], READING]
+            tokens[row] = hash_terminal(text, np.int64(node[START]), np.int64(node[STOP]), reading, features[row])
+        if row > first:
+            above = nodes[node[PARENT], _KIND]
+            if not (table[above, IS_POSITIONAL] or (is_leaf and not table[above, IS_SEQUENCE])):
+                node[INDEX] = -1
+        fingerprint = mix(mix(fingerprint, details[row]), tokens[row] + np.uint64(node[DEPTH]))
+    return fingerprint

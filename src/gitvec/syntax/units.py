@@ -1,0 +1,180 @@
+"""Cut a syntax tree into units and list each unit's nodes.
+
+A unit is a function, a class without its functions, or a file without either. Every terminal
+belongs to exactly one, so a change costs only the units that it touches.
+"""
+
+from dataclasses import dataclass, field
+from itertools import islice
+
+from tree_sitter import Node
+
+from gitvec import limits
+from gitvec.align import differing, hunks
+from gitvec.errors import Reason, SkipError
+from gitvec.syntax.grammar import DESCEND, DROP, EMIT, NEST, STATEMENT, TEMPLATE, Grammar
+
+
+@dataclass(slots=True)
+class Unit:
+    node: Node
+    members: list[Node] | None = None
+    """The children to read, if not all."""
+    name: str | None = None
+    """Its own name, or that of the nearest named unit around it."""
+    name_start: int = -1
+    """Where its own name stands, if it has one."""
+    in_test: bool = False
+    depth: int = 0
+    walk: list[int] = field(default_factory=list)
+    """Kind id, depth, first byte and, for a terminal, end byte of each node, in preorder."""
+
+
+def all_units(grammar: Grammar, root: Node, text: bytes) -> list[Unit]:
+    units = [Unit(root)]
+    for unit in units:
+        units += [_nested_unit(grammar, unit, node, depth, text) for node, depth in _walk(grammar, unit)]
+    return sorted(units, key=_position)
+
+
+def named_functions(grammar: Grammar, root: Node, text: bytes) -> list[Unit]:
+    """Return the functions that have a name and a body."""
+    return [unit for unit in all_units(grammar, root, text) if unit.name_start >= 0 and _has_body(grammar, unit.node)]
+
+
+def changed_units(
+    grammar: Grammar, roots: tuple[Node, Node], texts: tuple[bytes, bytes], max_width: int
+) -> tuple[list[Unit], list[Unit]]:
+    """Return the units of two versions whose text differs, without entering those that match."""
+    level = [
+        [Unit(root, members)] if members else []
+        for root, members in zip(roots, _members_near_changes(grammar, roots, texts, max_width), strict=True)
+    ]
+    found: tuple[list[Unit], list[Unit]] = [], []
+    while level[0] or level[1]:
+        nested = [[(unit, *inner) for unit in units for inner in _walk(grammar, unit)] for units in level]
+        old, new = (_texts([node for _, node, _ in inner], text) for inner, text in zip(nested, texts, strict=True))
+        for side, positions in enumerate(differing(old, new)):
+            found[side].extend(level[side])
+            level[side] = [_nested_unit(grammar, *nested[side][position], texts[side]) for position in positions]
+    return sorted(found[0], key=_position), sorted(found[1], key=_position)
+
+
+def _members_near_changes(
+    grammar: Grammar, roots: tuple[Node, Node], texts: tuple[bytes, bytes], max_width: int
+) -> tuple[list[Node], list[Node]]:
+    """Keep the top-level nodes that changed, and those that a path can reach from them.
+
+    The contexts of the others are the same in both versions, and would only cancel.
+    """
+    old, new = ([node for node in root.children if not _is_comment(grammar.actions, node)] for root in roots)
+    kept: tuple[set[int], set[int]] = set(), set()
+    for start, stop, new_start, new_stop in hunks(_texts(old, texts[0]), _texts(new, texts[1])):
+        for side, nodes, first, last in ((0, old, start, stop), (1, new, new_start, new_stop)):
+            # The next node stays even if it is a function: an attribute belongs to what follows it.
+            kept[side].update(range(max(first - 1, 0), min(last + 1, len(nodes))))
+            for outward in (range(first - 1, -1, -1), range(last, len(nodes))):
+                neighbours = (place for place in outward if grammar.actions[nodes[place].kind_id] != NEST)
+                kept[side].update(islice(neighbours, max_width))
+    return [old[place] for place in sorted(kept[0])], [new[place] for place in sorted(kept[1])]
+
+
+def _has_body(grammar: Grammar, node: Node) -> bool:
+    node = node.child_by_field_name("definition") or node
+    if node.kind_id not in grammar.function_ids:
+        return False
+    # Kotlin's grammar gives the body no field name.
+    return bool(node.child_by_field_name("body")) or node.child(node.child_count - 1).type == "function_body"
+
+
+def _texts(nodes: list[Node], text: bytes) -> list[bytes]:
+    return [text[node.start_byte : node.end_byte] for node in nodes]
+
+
+def _position(unit: Unit) -> tuple[int, int]:
+    return unit.node.start_byte, unit.depth
+
+
+def _walk(grammar: Grammar, unit: Unit) -> list[tuple[Node, int]]:
+    """Fill `unit.walk`, and return the units nested directly inside it with their depths.
+
+    This loop meets every node that gitvec reads, so it calls nothing that it can avoid.
+    """
+    actions, out, nested = grammar.actions, unit.walk, []
+    cursor = unit.node.walk()
+    down, across, up = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
+    decorated = unit.node.child_by_field_name("definition")
+    out += (unit.node.kind_id, 0, unit.node.start_byte, 0)
+    deepest = limits.NESTING - unit.depth
+    for member in unit.members or unit.node.children:
+        cursor.reset(member)
+        depth = 1
+        while depth:
+            node: Node = cursor.node  # type: ignore[assignment]
+            kind = node.kind_id
+            action = actions[kind]
+            if action == EMIT:
+                out += (kind, depth, node.start_byte, node.end_byte)
+            elif action == DROP or (action == STATEMENT and _is_comment(actions, node)):
+                pass
+            elif action == NEST and node != decorated:
+                out += (kind, depth, node.start_byte, 0)
+                nested.append((node, unit.depth + depth))
+            elif action == TEMPLATE and _is_plain_string(actions, node):
+                out += (grammar.string_id, depth, node.start_byte, node.end_byte)
+            elif down():
+                out += (kind, depth, node.start_byte, 0)
+                depth += 1
+                if depth > deepest:
+                    raise SkipError(Reason.NESTING)
+                continue
+            else:
+                out += (kind, depth, node.start_byte, node.end_byte)
+            while depth and not across():
+                depth -= 1
+                up()
+    return nested
+
+
+def _is_plain_string(actions: bytes, node: Node) -> bool:
+    # PHP interpolates bare variables, which are terminals but not fragments.
+    return not any(actions[part.kind_id] == DESCEND or part.type == "variable_name" for part in node.named_children)
+
+
+def _is_comment(actions: bytes, node: Node) -> bool:
+    """Whether a node is a comment, a docstring or mere punctuation."""
+    action = actions[node.kind_id]
+    if action != STATEMENT or node.child_count != 1:
+        return action == DROP
+    only = node.child(0)
+    return actions[only.kind_id] == TEMPLATE and _is_plain_string(actions, only)
+
+
+def _nested_unit(grammar: Grammar, outer: Unit, node: Node, depth: int, text: bytes) -> Unit:
+    name_node = _name_node(node)
+    if name_node is None:
+        return Unit(node, None, outer.name, -1, outer.in_test, depth)
+    name = " ".join(text[name_node.start_byte : name_node.end_byte][:200].decode(errors="replace").split())
+    is_test_scope = name in grammar.language.test_scopes.split() and node.kind_id not in grammar.function_ids
+    return Unit(node, None, name, name_node.start_byte, outer.in_test or is_test_scope, depth)
+
+
+def _name_node(node: Node) -> Node | None:
+    node = node.child_by_field_name("definition") or node
+    if name := node.child_by_field_name("name"):
+        return name
+    if inner := node.child_by_field_name("declarator"):  # C buries the name under pointers and parameters
+        while deeper := (
+            inner.child_by_field_name("declarator")
+            or inner.child_by_field_name("name")
+            or (inner.named_children[-1] if inner.type.endswith("_declarator") and inner.named_children else None)
+        ):
+            inner = deeper
+        return inner
+    # A function without a name goes by what it is assigned to.
+    parent = node.parent
+    if parent and node in (parent.child_by_field_name("value"), parent.child_by_field_name("right")):
+        for field_name in ("name", "key", "left", "property"):
+            if target := parent.child_by_field_name(field_name):
+                return target.child_by_field_name("property") or target
+    return None

@@ -1,0 +1,77 @@
+"""Read the lists and CSV files that users write, as editors and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from gitvec.errors import GitvecError
+
+_DELIMITERS = ",;\t|"
+_TITLE_ROWS = 20
+_MAX_BYTES = 512 * 2**20
+
+Record = tuple[int, dict[str, str]]
+"""A row's line number, and its cells by lower-case column name."""
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise GitvecError(f"{path} is larger than {_MAX_BYTES // 2**20} MB; split it")
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    except OSError as error:
+        raise GitvecError(f"cannot read {path}: {error.strerror}") from None
+    if "\0" in text:
+        raise GitvecError(f"{path} is not UTF-8 text; save it as UTF-8 (in a spreadsheet: 'CSV UTF-8')")
+    return text
+
+
+def read_records(path: Path, required: Sequence[str]) -> list[Record]:
+    """Return the rows under the header that has the `required` columns, whatever separates them."""
+    if (found := find_records(path, read_text(path), required)) is None:
+        raise GitvecError(f"{path} has no header row with the columns {', '.join(required)}")
+    return found
+
+
+def find_records(path: Path, text: str, required: Sequence[str]) -> list[Record] | None:
+    for delimiter in _DELIMITERS:
+        rows = split_rows(path, text, delimiter)
+        for position, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+            header = [cell.lower() for cell in cells]
+            if set(required) <= set(header):
+                if repeated := [name for name in header if name and header.count(name) > 1]:
+                    raise GitvecError(f"{path} has two columns named {repeated[0]!r}; remove one")
+                return [
+                    (line, dict(zip(header, cells + [""] * len(header), strict=False)))
+                    for line, cells in rows[position + 1 :]
+                    if [cell.lower() for cell in cells] != header
+                ]
+    return None
+
+
+def split_rows(path: Path, text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    """Return the line number and trimmed cells of each row that is not empty."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise GitvecError(f"{path}, line {reader.line_num}: {error}") from None
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def read_commit_list(path: Path) -> list[str]:
+    """Return the first word of each line, or the `commit` column if the file has one."""
+    text = read_text(path)
+    if (records := find_records(path, text, ["commit"])) is not None:
+        return [record["commit"] for _, record in records if record["commit"]]
+    words = (re.findall(r"[^\s,;\"']+", line) for line in text.splitlines())
+    return [found[0] for found in words if found and not found[0].startswith("#")]
+
+
+def spreadsheet_safe(cell: str) -> str:
+    """Keep a spreadsheet from reading text as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell

@@ -1,0 +1,1 @@
+"""Data sets, label sources, the torch network, baselines and evaluation."""

@@ -1,0 +1,59 @@
+"""Find the clone that a label names, and the project that a repository belongs to."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from gitvec.errors import GitvecError
+from gitvec.git.process import redact
+from gitvec.git.repository import Source, is_url
+
+
+def repo_name(source: Source) -> str:
+    """Return OWNER/NAME for a URL, a folder or such a name."""
+    text = redact(os.fspath(source))
+    if os.path.exists(text) and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", text):
+        text = Path(text).absolute().as_posix()
+    parts = re.split(r"[/:]", text.rstrip("/").removesuffix(".git").rstrip("/"))
+    return "/".join(parts[-2:])
+
+
+def project_name(repo: str) -> str:
+    """Forks, moves and numbered branches such as tomcat70 are one project, and one side of a split."""
+    name = repo.rpartition("/")[2].lower()
+    return re.sub(r"(?<=[a-z]{4})\d{2}$", "", name)
+
+
+class Clones:
+    """A folder of OWNER/NAME clones, matched without regard to case or a .git ending."""
+
+    def __init__(self, folder: Path | None) -> None:
+        if folder and not folder.is_dir():
+            raise GitvecError(f"{folder} is not a folder; --repos takes a folder of OWNER/NAME clones")
+        self.folder = folder
+        found = sorted(path for path in folder.glob("*/*") if _is_repository(path)) if folder else []
+        found += sorted(path for path in folder.iterdir() if _is_repository(path)) if folder else []
+        self.paths = {path.relative_to(folder or "").as_posix().removesuffix(".git"): path for path in found}
+        self._folded = {name.lower(): name for name in self.paths}
+
+    def find(self, repo: str) -> tuple[str, Source] | None:
+        """Return a repository's name and where to open it. With a folder, nothing is ever cloned."""
+        name = repo_name(repo)
+        if known := self._folded.get(name.lower()):
+            return known, self.paths[known]
+        return (name, repo) if _is_repository(Path(repo)) or (is_url(repo) and not self.folder) else None
+
+
+def named_sources(sources: Sequence[Source], repos: Path | None) -> list[tuple[str, Source]]:
+    """Name the given sources, looking them up in `repos`; without any, take every clone there."""
+    clones = Clones(repos)
+    if not sources and not clones.paths:
+        raise GitvecError("no repository was given; name some, or give --repos with OWNER/NAME clones in it")
+    if not sources:
+        return list(clones.paths.items())
+    return list(dict.fromkeys(clones.find(os.fspath(source)) or (repo_name(source), source) for source in sources))
+
+
+def _is_repository(path: Path) -> bool:
+    return path.name != ".git" and (os.path.exists(path / ".git") or os.path.isfile(path / "HEAD"))

@@ -1,0 +1,133 @@
+"""Hand batches to worker processes, keep their order, and survive a worker's death."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from multiprocessing.connection import wait
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from gitvec import limits
+from gitvec.errors import GitvecError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]
+"""Called with the number of items done and the number in all."""
+
+_has_watchdog = False
+
+
+def map_batches(
+    work: Callable[[Sequence[Item]], Sequence[Result]],
+    items: Sequence[Item],
+    *,
+    crashed: Callable[[Item], Result],
+    batch_size: int,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Result]:
+    """Yield `work`'s result for each item, in order, holding only a few batches at a time.
+
+    The batch in hand when a worker dies is run again item by item, and an item that kills a
+    worker on its own gives `crashed(item)`.
+    """
+    jobs = min(_job_count(jobs), len(items))
+    if not jobs:
+        return
+    size = max(1, min(batch_size, len(items) // (2 * jobs)))
+    waiting = deque(items[start : start + size] for start in range(0, len(items), size))
+    running: deque[tuple[Sequence[Item], Future[Sequence[Result]]]] = deque()
+    pool = _start_pool(jobs)
+    done = suspects = 0
+    try:
+        while waiting or running:
+            try:
+                # A suspect runs alone, so that a death can be blamed on it.
+                while waiting and len(running) < (1 if suspects else 4 * jobs):
+                    running.append((waiting[0], pool.submit(_run, work, waiting[0])))
+                    waiting.popleft()
+                results = running[0][1].result()
+                running.popleft()
+            except BrokenExecutor:
+                _stop_pool(pool)
+                pool = _start_pool(jobs)
+                waiting.extendleft(batch for batch, _ in reversed(running))
+                running.clear()
+                batch = waiting.popleft()
+                if not suspects:
+                    waiting.extendleft([item] for item in reversed(batch))
+                    suspects = len(batch)
+                    continue
+                results = [crashed(batch[0])]
+            suspects = max(0, suspects - 1)
+            done += len(results)
+            if progress:
+                progress(done, len(items))
+            yield from results
+    finally:
+        _stop_pool(pool)
+
+
+def watched(items: Iterable[Item]) -> Iterator[Item]:
+    """Give each item its own allowance of processor time; the worker dies if one overruns it."""
+    for item in items:
+        _arm_watchdog(limits.ITEM_CPU_SECONDS)
+        yield item
+
+
+def _job_count(jobs: int | None) -> int:
+    if jobs is None:
+        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if jobs < 1:
+        raise GitvecError(f"the number of jobs must be at least 1, not {jobs}")
+    return jobs
+
+
+def _arm_watchdog(seconds: float) -> None:
+    # The signal's default action ends the process even inside C code, which no handler could do.
+    if _has_watchdog:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _run(work: Callable[[Sequence[Item]], Sequence[Result]], batch: Sequence[Item]) -> Sequence[Result]:
+    try:
+        return work(batch)
+    finally:
+        _arm_watchdog(0)
+
+
+def _start_pool(jobs: int) -> Executor:
+    # Forked workers inherit the loaded kernels and model instead of loading them again.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    return ProcessPoolExecutor(jobs, context, initializer=_prepare_worker)
+
+
+def _stop_pool(pool: Executor) -> None:
+    # Python before 3.14 has no public way to end workers that are in the middle of a batch.
+    for process in list((getattr(pool, "_processes", None) or {}).values()):
+        process.kill()
+    pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    global _has_watchdog
+    _has_watchdog = hasattr(signal, "setitimer")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threadpool_limits(1)
+    gc.freeze()
+    gc.set_threshold(100_000)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        wait([parent.sentinel])
+        os._exit(1)
