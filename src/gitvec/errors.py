@@ -19,7 +19,6 @@ class Reason(StrEnum):
     MISSING = "missing git objects: fetch or clone the repository again"
     UNREADABLE = "file cannot be read"
     BINARY = "source file is binary or UTF-16"
-    NO_CONTEXTS = "changed code is too small for a path context"
     FILE_SIZE = "over the file size limit"
     FILE_COUNT = "over the limit of code files or bytes in a commit"
     NESTING = "over the nesting limit"

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from multiprocessing.connection import wait
 from typing import TypeVar
@@ -33,7 +33,7 @@ def map_batches(
     batch_size: int,
     jobs: int | None = None,
     progress: Progress | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield `work`'s result for each item, in order, holding only a few batches at a time.
 
     The batch in hand when a worker dies is run again item by item, and an item that kills a

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gitvec.syntax.bag import FLAGS, REMOVED, TEST, Bag
 from gitvec.syntax.miner import LEFT, PATH, RIGHT
 
-Sketch = frozenset[int]
+Sketch = NDArray[np.uint32]
 
 _SKETCH_SIZE = 24
 _SIMILARITY = 0.6
@@ -22,7 +23,7 @@ def sketch(bag: Bag) -> Sketch:
     keys = left[:, 0] * _FACTORS[0] + right[:, 0] * _FACTORS[1] + bag.contexts[:, PATH] + (left[:, FLAGS] & REMOVED)
     keys = (keys ^ (keys >> 15)) * _FACTORS[2]
     outside_tests = keys[left[:, FLAGS] & TEST == 0]
-    return frozenset(np.sort(outside_tests if len(outside_tests) else keys)[:_SKETCH_SIZE].tolist())
+    return np.sort(outside_tests if len(outside_tests) else keys)[:_SKETCH_SIZE].copy()
 
 
 def group_backports(sketches: Sequence[Sketch]) -> list[int]:
@@ -30,7 +31,7 @@ def group_backports(sketches: Sequence[Sketch]) -> list[int]:
     leaders_by_key: dict[int, list[int]] = defaultdict(list)
     groups = []
     for position, keys in enumerate(sketches):
-        lowest = sorted(keys)[:4]
+        lowest = keys[:3].tolist()
         candidates = sorted({leader for key in lowest for leader in leaders_by_key[key][-_CANDIDATES:]})
         leader = next((leader for leader in candidates if _is_twin(keys, sketches[leader])), position)
         groups.append(leader)
@@ -42,5 +43,6 @@ def group_backports(sketches: Sequence[Sketch]) -> list[int]:
 
 def _is_twin(first: Sketch, second: Sketch) -> bool:
     """Estimate the Jaccard similarity from the lowest hashes of the union."""
-    shared, union = first & second, sorted(first | second)[:_SKETCH_SIZE]
-    return len(shared.intersection(union)) >= _SIMILARITY * len(union)
+    ours, theirs = set(first.tolist()), set(second.tolist())
+    union = sorted(ours | theirs)[:_SKETCH_SIZE]
+    return len(ours.intersection(theirs, union)) >= _SIMILARITY * len(union)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gitvec import limits
 from gitvec.commits.edit import Edit, SourceChange, find_edit, unmatched
+from gitvec.commits.records import UnreadFile
 from gitvec.errors import Reason, SkipError
 from gitvec.git.changes import Commit, FileChange, pair_renames
 from gitvec.git.objects import ObjectReader
@@ -22,14 +23,6 @@ _SIDE_SALTS = np.array([0, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3
 
 
 @dataclass(frozen=True)
-class UnreadFile:
-    """A changed file that may hold code and had no part in the score."""
-
-    path: str
-    reason: Reason
-
-
-@dataclass(frozen=True)
 class Difference:
     commit: Commit
     bag: Bag | None = None
@@ -40,13 +33,15 @@ class Difference:
     """The two nodes of each of the bag's contexts, counting through the forests of `edits`."""
 
 
-def difference(commit: Commit, reader: ObjectReader | None, settings: Extraction) -> Difference:
+def difference(
+    commit: Commit, reader: ObjectReader | None, settings: Extraction, max_bytes: int = limits.COMMIT_BYTES
+) -> Difference:
     if commit.problem:
         return Difference(commit, skipped=commit.problem)
     unread: list[UnreadFile] = []
     try:
         code = _code_files(commit.files, unread)
-        edits = _edits(_sources(code, reader, unread), settings, unread)
+        edits = _edits(_sources(code, reader, max_bytes, unread), settings, unread)
         if edits:
             bag, ends = _bag(edits, settings)
             return Difference(commit, bag, None, tuple(unread), edits, ends)
@@ -80,7 +75,9 @@ def _code_files(changes: Sequence[FileChange], unread: list[UnreadFile]) -> list
     return code
 
 
-def _sources(code: Sequence[FileChange], reader: ObjectReader | None, unread: list[UnreadFile]) -> list[SourceChange]:
+def _sources(
+    code: Sequence[FileChange], reader: ObjectReader | None, max_bytes: int, unread: list[UnreadFile]
+) -> list[SourceChange]:
     loaded, size = [], 0
     for change in code:
         try:
@@ -90,7 +87,7 @@ def _sources(code: Sequence[FileChange], reader: ObjectReader | None, unread: li
             continue
         loaded.append(replace(change, before=before, after=after))
         size += len(before) + len(after)
-        if size > limits.COMMIT_BYTES:
+        if size > max_bytes:
             raise SkipError(Reason.FILE_COUNT)
     return [
         SourceChange(change.path, language, change.before, change.after, change.fragment)  # type: ignore[arg-type]
@@ -134,8 +131,6 @@ def _bag(edits: Sequence[Edit], settings: Extraction) -> tuple[Bag, NDArray[np.u
     elif not len(contexts):
         # The change lies beyond the reach of any path, as when a deep statement leaves its loop.
         contexts, keys = _gather(edits, only_differing=False)
-    if not len(contexts):
-        raise SkipError(Reason.NO_CONTEXTS)
     sides = flags[contexts[:, LEFT]] & (REMOVED | TEST)
     ranks = (keys ^ _SIDE_SALTS[sides]) >> np.where(sides & TEST, 0, _TEST_PENALTY_BITS).astype(np.uint64)
     sample = contexts[lowest(ranks, settings.max_contexts)]
@@ -154,12 +149,14 @@ def _gather(edits: Sequence[Edit], *, only_differing: bool) -> tuple[NDArray[np.
     return np.concatenate(contexts), np.concatenate(keys)
 
 
-def _shape(edits: Sequence[Edit], flags: NDArray[np.uint8], sides: NDArray[np.uint8]) -> NDArray[np.float32]:
+def _shape(edits: Sequence[Edit], flags: NDArray[np.uint8], sides: NDArray[np.integer]) -> NDArray[np.float32]:
     """Count what `bag.SHAPE` names."""
     units, touched, places = [0] * 4, (set[str](), set[str]()), [0, 0]
     for edit in edits:
         changed = np.flatnonzero(edit.flags & CHANGED)
-        changed_flags = dict(zip(edit.forest.nodes[changed, UNIT_ID].tolist(), edit.flags[changed].tolist(), strict=True))
+        changed_flags = dict(
+            zip(edit.forest.nodes[changed, UNIT_ID].tolist(), edit.flags[changed].tolist(), strict=True)
+        )
         for unit_flags in changed_flags.values():
             units[unit_flags - CHANGED] += 1
         in_test = files.is_test(edit.source.path)

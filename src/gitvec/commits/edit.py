@@ -14,7 +14,7 @@ from gitvec.syntax.forest import LABEL, PARENT, START, STOP, UNIT_ID, Forest, fl
 from gitvec.syntax.fragment import completed, heading_name
 from gitvec.syntax.grammar import load_grammar
 from gitvec.syntax.languages import Language
-from gitvec.syntax.miner import LEFT, RIGHT, Extraction, mine
+from gitvec.syntax.miner import COLUMNS, LEFT, RIGHT, Extraction, mine
 from gitvec.syntax.parser import VersionParser, parse, without_shared_sections
 from gitvec.syntax.units import Unit, changed_units
 
@@ -53,8 +53,8 @@ class Edit:
     places: int
     """How many separate stretches of terminals changed."""
 
-    def lines(self, rows: list[int]) -> list[tuple[int, int]]:
-        """Return the first and last line of each terminal; `rows` must ascend."""
+    def lines(self, rows: NDArray[np.intp]) -> list[tuple[int, int]]:
+        """Return the first and last line of each terminal. Ascending rows are quickest."""
         found = []
         positions, lines = [0, 0], [1 + skipped for skipped in (self.source.fragment or (0, 0))[:2]]
         for (start, stop), flags in zip(
@@ -73,7 +73,7 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | None:
     texts, old_units, new_units = _changed_units(source, settings)
     units = old_units + new_units
     forest = flatten(load_grammar(source.language), units, [texts[0]] * len(old_units) + [texts[1]] * len(new_units))
-    fingerprints = forest.fingerprints.tolist()
+    fingerprints = list(zip(forest.fingerprints.tolist(), (unit.place for unit in units), strict=True))
     old, new = differing(fingerprints[: len(old_units)], fingerprints[len(old_units) :])
     if not old and not new:
         return None
@@ -92,6 +92,9 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | None:
     leaves = leaves[is_live[unit_ids[leaves]]]
     blamed, places = _align_terminals(forest, leaves, flags, scopes)
     contexts = mine(forest, leaves, settings)
+    if not len(contexts):  # A lone terminal, such as a file's only import, pairs with itself.
+        contexts = np.zeros((len(leaves), COLUMNS), np.uint32)
+        contexts[:, LEFT] = contexts[:, RIGHT] = leaves
     keys = context_keys(contexts, forest.tokens)
     differs = unmatched(keys + scopes[contexts[:, LEFT]], contexts, flags)
     return Edit(source, texts, forest, names, flags, blamed, contexts, keys, differs, places)

@@ -1,6 +1,6 @@
 """Run a function over the differences of many commits, on all cores."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -35,13 +35,14 @@ def map_differences(
     *,
     jobs: int | None = None,
     progress: Progress | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield `finish` of each commit's difference, in order. `finish` runs in the workers."""
     if selection.commits:
         finish(load_kernels())
+    items: Sequence[str | Commit] = selection.commits
     return map_batches(
         partial(_work, selection.store, selection.paths, settings, finish),
-        selection.commits,
+        items,
         crashed=lambda item: finish(Difference(_header(selection.store, item), skipped=Reason.CRASH)),
         batch_size=_BATCH,
         jobs=jobs,

@@ -4,6 +4,7 @@ The repository's config, hooks and attributes are thus never loaded, and what a 
 lacks is fetched into our directory instead of into the repository.
 """
 
+import hashlib
 import os
 import subprocess
 from collections.abc import Iterable, Sequence
@@ -26,7 +27,8 @@ class ObjectStore:
     directory: Path
     promisor: str | None = field(default=None, repr=False)
     """The URL that has a partial clone's missing objects."""
-    has_attributes: bool = False
+    attributes: str = ""
+    """A digest of the .gitattributes files in force, if any marks a path."""
 
     @classmethod
     def create(cls, directory: Path, object_format: str = "sha1", objects: Path | None = None) -> "ObjectStore":
@@ -86,11 +88,11 @@ class ObjectStore:
             return self
         entries = "".join(f"100644 {blob}\t{path}\0" for path, blob in files.items())
         self.git.run("update-index", "-z", "--index-info", stdin=os.fsencode(entries))
-        return replace(self, has_attributes=True)
+        return replace(self, attributes=hashlib.sha256(os.fsencode(entries)).hexdigest())
 
     def marks(self, paths: Sequence[str], folder: Path | None = None) -> dict[str, bool]:
         """Say which paths are marked as vendored or generated, or as neither, here or in `folder`."""
-        if not paths or not (folder or self.has_attributes):
+        if not paths or not (folder or self.attributes):
             return {}
         git = Git(("-C", str(folder), "--git-dir", str(self.directory), "--work-tree=.")) if folder else self.git
         source = () if folder else ("--cached",)

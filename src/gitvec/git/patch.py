@@ -28,7 +28,9 @@ _BLOBS = re.compile(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 _BYTES = "latin-1"
 
 
-def read_patch(content: bytes, name: str, repository: Repository | None, wanted: Callable[[str], object]) -> list[Commit]:
+def read_patch(
+    content: bytes, name: str, repository: Repository | None, wanted: Callable[[str], object]
+) -> list[Commit]:
     """Return the patch's commits. `wanted` files are whole where `repository` has a version that fits."""
     if len(content) > limits.PATCH_BYTES:
         raise GitvecError(f"{name} is larger than {limits.PATCH_BYTES // 2**20} MB; scan the repository instead")
@@ -109,7 +111,9 @@ def _changes(file: PatchedFile, files: _WholeFiles | None) -> Iterator[FileChang
     else:
         for hunk in file:
             position = max(hunk.source_start - 1, 0), max(hunk.target_start - 1, 0), _decoded(hunk.section_header)
-            yield replace(change, before=_side(hunk.source_lines()), after=_side(hunk.target_lines()), fragment=position)
+            yield replace(
+                change, before=_side(hunk.source_lines()), after=_side(hunk.target_lines()), fragment=position
+            )
 
 
 def _apply(file: PatchedFile, content: bytes, *, reverse: bool) -> bytes | None:

@@ -15,6 +15,8 @@ from gitvec.git.objects import ObjectStore, as_lines
 from gitvec.git.process import Git, GitError, redact
 
 Source = str | os.PathLike[str]
+ALL_REFS = "--all"
+"""The range that covers every branch and tag."""
 
 _URL = re.compile(r"(?i)(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30.44, "year": 365.25}
@@ -62,7 +64,7 @@ class Repository:
         else:
             # Git's own --since stops at the first old commit, and so loses those behind a wrong clock.
             limit = [f"--max-count={max_count}"] if max_count is not None and oldest is None else []
-            dated = self._dated(["--no-merges", "--full-history", *limit], self._range(revisions), paths)
+            dated = self._dated(["--no-merges", "--full-history", *limit], self.tips(revisions), paths)
         return [commit for time, commit in dated if oldest is None or time >= oldest][:max_count]
 
     def dates(self, commits: Sequence[str]) -> list[tuple[int, str]]:
@@ -71,8 +73,7 @@ class Repository:
 
     def history(self, tips: Sequence[str] = ()) -> list[tuple[int, str]]:
         """Return the time and id of every commit that is no merge, on any branch or behind `tips`."""
-        refs = self.refs.lines("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/remotes")
-        return self._dated(["--no-merges"], [*filter(None, self.resolve(["HEAD", *refs])), *tips], ())
+        return self._dated(["--no-merges"], [*self.tips(ALL_REFS), *tips], ())
 
     def _dated(self, options: Sequence[str], tips: Sequence[str], paths: Sequence[str]) -> list[tuple[int, str]]:
         if not tips:
@@ -85,7 +86,11 @@ class Repository:
             raise GitvecError(f"cannot list the commits of {self.name}: {error}") from None
         return [(int(time), commit) for time, commit in map(str.split, lines)]
 
-    def _range(self, revisions: str | None) -> list[str]:
+    def tips(self, revisions: str | None) -> list[str]:
+        """Turn a range into ids, those to exclude with ^ in front."""
+        if revisions == ALL_REFS:
+            refs = self.refs.lines("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/remotes")
+            return [*filter(None, self.resolve(["HEAD", *refs]))]
         if not revisions:
             if head := self.resolve(["HEAD"])[0]:
                 return [head]

@@ -42,13 +42,17 @@ def open_snapshot(
             blobs = {path: blob for commit in commits for path, blob in store.tree(commit).items() if wanted(path)}
             store.prefetch(blobs.values())
             marks = store.marks(list(blobs))
-            yield Snapshot(repository.name, [TreeFile(path, blob, marks.get(path)) for path, blob in blobs.items()], store)
+            yield Snapshot(
+                repository.name, [TreeFile(path, blob, marks.get(path)) for path, blob in blobs.items()], store
+            )
     elif root.is_dir():
         yield Snapshot(str(root), _folder_files(root.absolute(), wanted))
     elif root.is_file():
         yield Snapshot(str(root), [TreeFile(root.name, str(root), marked=False)] if wanted(root.name) else [])
     else:
-        raise GitvecError(f"{redact(os.fspath(source))} does not exist; give a source file, a folder or a git repository")
+        raise GitvecError(
+            f"{redact(os.fspath(source))} does not exist; give a source file, a folder or a git repository"
+        )
 
 
 def read_file(file: TreeFile, reader: ObjectReader | None) -> bytes:

@@ -6,10 +6,9 @@ import zlib
 SECURITY_WORDS = re.compile(
     r"secur|vulnerab|\bcve\b|\bcwe\b|\bghsa\b|exploit|attack|malicious|advisory|\bxss\b|\bcsrf\b|\bxsrf\b|\bxxe\b"
     r"|\bssrf\b|\brce\b|\b(re|d)?dos\b|denial.of.service|injection|overflow|over-?read|out.of.bounds|use.after.free"
-    r"|double.free|traversal|privilege|saniti[sz]|cross.site|unauthori[sz]|bypass|spoof|pollution|untrusted|unsafe",
-    re.IGNORECASE,
+    r"|double.free|traversal|privilege|saniti[sz]|cross.site|unauthori[sz]|bypass|spoof|pollution|untrusted|unsafe"
 )
-"""What gives a security fix away in a message."""
+"""What gives a security fix away in a lower-cased message. Ignoring case would be several times slower."""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TRAILER = re.compile(r"^\s*([\w-]+-(by|id|on|to)|cc|\(?cherry.picked from).*$", re.IGNORECASE | re.MULTILINE)
@@ -25,7 +24,7 @@ def name_words(name: str) -> list[str]:
 def message_words(message: str) -> list[str]:
     """Return what the author says, without trailers, addresses and ids."""
     text = _TRAILER.sub("", message[:_MESSAGE_CHARACTERS])
-    text = _NOISE.sub(lambda noise: "security" if SECURITY_WORDS.search(noise[0]) else "", text)
+    text = _NOISE.sub(lambda noise: "security" if SECURITY_WORDS.search(noise[0].lower()) else "", text)
     # Unlike names, prose has words like ReDoS and OAuth that must stay whole.
     return re.findall(r"[a-z]{2,}", text.lower())
 

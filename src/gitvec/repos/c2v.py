@@ -11,12 +11,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from gitvec.errors import GitvecError, Reason
+from gitvec.errors import Reason
 from gitvec.git.repository import Source
-from gitvec.git.tree import open_snapshot
 from gitvec.model.words import name_words
 from gitvec.repos.functions import Functions, MinedFile, map_functions
-from gitvec.syntax.files import language_of
 from gitvec.syntax.forest import START, STOP
 from gitvec.syntax.miner import LEFT, PATH, RIGHT, Extraction, path_text
 from gitvec.syntax.tokens import as_array
@@ -57,17 +55,14 @@ def write_contexts(
     With `max_contexts`, lines are sampled or padded to that many, as in code2vec's processed files.
     """
     settings = Extraction(max_length, max_width, 1 if max_contexts is None else max_contexts)
-    functions = contexts = 0
+    files = functions = contexts = 0
     skipped = Counter[Reason]()
-    with open_snapshot(source, language_of, revision=revision, cache=cache) as snapshot:
-        if not snapshot.files:
-            raise GitvecError(f"{snapshot.name} has no source file in a supported language")
-        finish = partial(_lines, max_contexts, hash_paths)
-        for text, lines, count, reason in map_functions(snapshot, settings, finish, jobs=jobs, progress=progress):
-            output.write(text)
-            functions, contexts = functions + lines, contexts + count
-            skipped.update([reason] if reason else ())
-    return ContextCounts(len(snapshot.files) - skipped.total(), functions, contexts, dict(skipped))
+    finish = partial(_lines, max_contexts, hash_paths)
+    for text, lines, count, reason in map_functions(source, revision, settings, finish, jobs, cache, progress):
+        output.write(text)
+        files, functions, contexts = files + (not reason), functions + lines, contexts + count
+        skipped.update([reason] if reason else ())
+    return ContextCounts(files, functions, contexts, dict(skipped))
 
 
 @lru_cache(maxsize=2**16)
@@ -86,7 +81,9 @@ def _lines(max_contexts: int | None, hash_paths: bool, file: MinedFile) -> tuple
         spans = zip(functions.units, functions.bounds, functions.bounds[1:], strict=False)
         samples = [(unit, functions.contexts[start:stop]) for unit, start, stop in spans if stop > start]
     tokens, spans_by_row = _tokens(functions)
-    buffer = np.empty(max((len(rows) for _, rows in samples), default=0) * (2 * _TOKEN_LENGTH + _PATH_LENGTH + 3), np.uint8)
+    buffer = np.empty(
+        max((len(rows) for _, rows in samples), default=0) * (2 * _TOKEN_LENGTH + _PATH_LENGTH + 3), np.uint8
+    )
     parts = []
     for unit, contexts in samples:
         parts.append("|".join(name_words(unit.name or "")).encode() or clean_token((unit.name or "").encode()))

@@ -8,9 +8,10 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.errors import Reason, SkipError
+from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.git.objects import ObjectStore, worker_reader
-from gitvec.git.tree import Snapshot, TreeFile, read_file
+from gitvec.git.repository import Source
+from gitvec.git.tree import TreeFile, open_snapshot, read_file
 from gitvec.syntax import files
 from gitvec.syntax.bag import CHANGED, SHAPE, Bag, context_keys, lowest, make_bag
 from gitvec.syntax.forest import START, UNIT_ID, Forest, flatten
@@ -59,24 +60,27 @@ class Functions:
 
 
 def map_functions(
-    snapshot: Snapshot,
+    source: Source,
+    revision: str | None,
     settings: Extraction,
     finish: Callable[[MinedFile], Result],
-    *,
-    jobs: int | None = None,
-    progress: Progress | None = None,
+    jobs: int | None,
+    cache: bool,
+    progress: Progress | None,
 ) -> Iterator[Result]:
-    """Yield `finish` of each file, in order. `finish` runs in the workers."""
-    if snapshot.files:
+    """Yield `finish` of each source file, in order. `finish` runs in the workers."""
+    with open_snapshot(source, files.language_of, revision=revision, cache=cache) as snapshot:
+        if not snapshot.files:
+            raise GitvecError(f"{snapshot.name} has no source file in a supported language")
         finish(load_kernels())
-    return map_batches(
-        partial(_work, snapshot.store, settings, finish),
-        snapshot.files,
-        crashed=lambda file: finish(MinedFile(file.path, Reason.CRASH)),
-        batch_size=_BATCH,
-        jobs=jobs,
-        progress=progress,
-    )
+        yield from map_batches(
+            partial(_work, snapshot.store, settings, finish),
+            snapshot.files,
+            crashed=lambda file: finish(MinedFile(file.path, Reason.CRASH)),
+            batch_size=_BATCH,
+            jobs=jobs,
+            progress=progress,
+        )
 
 
 def load_kernels() -> MinedFile:

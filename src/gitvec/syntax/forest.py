@@ -81,7 +81,7 @@ def _link(
     """Append one unit's nodes from row `first`, folding symbols into their parents; return the next free row."""
     count, parent = first, -1
     for step in range(0, len(walk), 4):
-        kind, depth = np.int64(walk[step]), walk[step + 1]
+        kind, depth = int(walk[step]), walk[step + 1]
         if kind == ERROR_ID:
             kind = len(table) - 2
         # END holds a node's depth in the walk for as long as the node is open.
@@ -138,7 +138,7 @@ def _label(
         if is_leaf:
             node[STOP] = max(node[START], node[STOP])
             reading = table[node[_KIND], READING]
-            tokens[row] = hash_terminal(text, np.int64(node[START]), np.int64(node[STOP]), reading, features[row])
+            tokens[row] = hash_terminal(text, int(node[START]), int(node[STOP]), reading, features[row])
         if row > first:
             above = nodes[node[PARENT], _KIND]
             if not (table[above, IS_POSITIONAL] or (is_leaf and not table[above, IS_SEQUENCE])):

@@ -4,6 +4,7 @@ import time
 from collections import OrderedDict
 from functools import cache
 from itertools import accumulate
+from typing import Any
 
 from tree_sitter import Parser, Tree
 
@@ -20,11 +21,10 @@ _SECTION_END = b"\n}\n"
 def parse(grammar: Grammar, text: bytes, old_tree: Tree | None = None) -> Tree:
     parser, view = _parser(grammar), memoryview(text)
     deadline = time.monotonic() + limits.PARSE_SECONDS
+    reuse: dict[str, Any] = {"old_tree": old_tree} if old_tree else {}  # The binding refuses None.
     try:
         return parser.parse(
-            lambda offset, _: view[offset:],
-            **({"old_tree": old_tree} if old_tree else {}),
-            progress_callback=lambda *_: time.monotonic() > deadline,
+            lambda offset, _: view[offset:], progress_callback=lambda *_: time.monotonic() > deadline, **reuse
         )
     except ValueError:
         parser.reset()  # Otherwise the next call would resume this parse.

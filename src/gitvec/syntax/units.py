@@ -26,6 +26,8 @@ class Unit:
     """Where its own name stands, if it has one."""
     in_test: bool = False
     depth: int = 0
+    place: int = 0
+    """How many unchanged units of its level come before it, which tells a moved unit from one that stayed."""
     walk: list[int] = field(default_factory=list)
     """Kind id, depth, first byte and, for a terminal, end byte of each node, in preorder."""
 
@@ -57,6 +59,8 @@ def changed_units(
         for side, positions in enumerate(differing(old, new)):
             found[side].extend(level[side])
             level[side] = [_nested_unit(grammar, *nested[side][position], texts[side]) for position in positions]
+            for changed_before, (unit, position) in enumerate(zip(level[side], positions, strict=True)):
+                unit.place = position - changed_before
     return sorted(found[0], key=_position), sorted(found[1], key=_position)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gitvec.align import hunks
 from gitvec.commits.difference import Difference, difference
+from gitvec.errors import Reason
 from gitvec.git.changes import Commit
 from gitvec.git.history import read_commits
 from gitvec.git.objects import ObjectStore, worker_reader
@@ -28,7 +29,8 @@ _SIZE_RATIO = 3
 _LINE_TOKENS = 4000
 _MESSAGE_CHARACTERS = 2000
 _TARGET_WORDS = 32
-_MESSAGE_FILES = 12
+# Larger commits take most of the time, and their messages say the least about each line.
+_MESSAGE_FILES, _MESSAGE_BYTES = 5, 200_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,9 +79,9 @@ def message_examples(extraction: Extraction, batch: Sequence[CommitJob]) -> list
         if not words:
             reason = "the message has no words"
         elif sum(bool(language_of(file.path)) for file in commit.files) > _MESSAGE_FILES:
-            reason = "too many files for one message to describe"
+            reason = Reason.FILE_COUNT
         else:
-            found = difference(commit, worker_reader(job.store), extraction)
+            found = difference(commit, worker_reader(job.store), extraction, _MESSAGE_BYTES)
             reason = found.skipped
         if reason or not found.bag:
             outcomes.append(Outcome([], [(job.repo, job.id, reason or "")]))
@@ -105,7 +107,7 @@ def _negatives(
         origin = "random" if wanted["random"] else "hard"
         if not wanted[origin]:
             return
-        if (sampling.screened or origin == "hard") and SECURITY_WORDS.search(commit.message):
+        if (sampling.screened or origin == "hard") and SECURITY_WORDS.search(commit.message.lower()):
             continue
         if origin == "hard" and not _BUG_WORDS.search(commit.subject):
             continue
@@ -136,12 +138,13 @@ def _row(job: CommitJob, found: Difference) -> Row:
 
 
 def _line_tokens(found: Difference) -> NDArray[np.uint32]:
-    parts, room = [np.empty(0, np.uint32)], _LINE_TOKENS
+    parts: list[NDArray[np.uint32]] = [np.empty(0, np.uint32)]
+    room = _LINE_TOKENS
     for edit in found.edits:
         old, new = edit.source.before.split(b"\n"), edit.source.after.split(b"\n")
         for start, stop, new_start, new_stop in hunks(old, new):
             for lines, removed in ((old[start:stop], 1), (new[new_start:new_stop], 0)):
-                parts.append(subtokens(b"\n".join(lines), room) >> 1 << 1 | removed)
+                parts.append(subtokens(b"\n".join(lines), room) & ~np.uint32(1) | np.uint32(removed))
                 room -= len(parts[-1])
                 if not room:
                     return np.concatenate(parts)

@@ -1,0 +1,63 @@
+"""The command line: a thin layer over the Python API, and the only part that prints or exits.
+
+Commands import what they need when they run, so that --help loads no numeric library.
+"""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import gitvec
+from gitvec.cli import contexts, dataset, embed, evaluate, explain, scan, train
+from gitvec.errors import GitvecError
+from gitvec.report.text import plain
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (scan.scan, explain.explain, contexts.contexts, train.train, evaluate.evaluate):
+    app.command()(command)
+app.add_typer(embed.app, name="embed")
+app.add_typer(dataset.app, name="dataset")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"gitvec {gitvec.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Turn git commits into vectors, and find the vulnerability fixes that nobody announced."""
+
+
+def main() -> None:
+    # Unwinding, unlike dying, stops the workers and removes temporary files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="gitvec")
+    except (GitvecError, OSError, MemoryError) as error:
+        _fail(_describe(error))
+    except Exception as error:
+        if os.environ.get("GITVEC_DEBUG"):
+            raise
+        _fail(f"unexpected {error!r}; please report it with the output of GITVEC_DEBUG=1")
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    return str(error) or "out of memory; try fewer --jobs"
+
+
+def _fail(message: str) -> None:
+    from gitvec.git.process import redact
+
+    print(f"gitvec: error: {plain(redact(message))}", file=sys.stderr)
+    sys.exit(2)

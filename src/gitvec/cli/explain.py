@@ -1,0 +1,39 @@
+"""gitvec explain"""
+
+from dataclasses import fields
+from typing import Annotated
+
+from typer import Argument
+
+import gitvec
+from gitvec.cli import console, options
+from gitvec.cli.scan import FIELDS
+
+
+def explain(
+    repo: Annotated[str, Argument(metavar="REPO", help="A work tree, bare repository or URL.")],
+    commit: Annotated[str, Argument(metavar="COMMIT", help="An id, tag or branch.")],
+    format: options.Format = None,
+    output: options.Output = None,
+    model: options.Model = "detector",
+    no_cache: options.NoCache = False,
+    strict: options.Strict = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Show a commit's diff, with the lines that drove its score."""
+    from gitvec.report import machine, tables
+
+    with console.results(output) as stream:
+        explanation = gitvec.explain(repo, commit, model=model, cache=not no_cache)
+        format_name = console.format_of(format, output)
+        if format_name == "table":
+            tables.print_explanation(explanation, stream)
+        elif format_name == "csv":
+            names = [field.name for field in fields(gitvec.DiffLine)]
+            machine.write_records(map(machine.as_dict, explanation.lines), names, format_name, stream)
+        else:
+            record = machine.as_dict(explanation.record, [*FIELDS, *["label"] * (model != "detector")])
+            machine.write_document(record | {"lines": explanation.lines}, stream)
+    if explanation.record.skipped and format_name != "table":
+        console.note(f"Skipped: {explanation.record.skipped}", quiet)
+    console.fail_if(strict and not explanation.record.complete, "the commit changed code that was not read")

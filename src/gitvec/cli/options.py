@@ -1,0 +1,73 @@
+"""The options that several commands share."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from gitvec import limits
+from gitvec.errors import GitvecError
+from gitvec.tables import read_commit_list
+
+Format = Annotated[
+    Literal["table", "json", "jsonl", "csv"] | None,
+    Option("--format", help="By default the ending of -o, or else table.", case_sensitive=False),
+]
+Output = Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Write here instead of to stdout.")]
+Model = Annotated[str, Option("--model", metavar="NAME|DIR", help="A shipped model, or the folder of your own.")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Worker processes. [default: all cores]")]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache folder.")]
+Strict = Annotated[bool, Option("--strict", help="Exit with 1 if any code could not be read.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no counts.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds every random choice.")]
+
+Repo = Annotated[str | None, Argument(metavar="[REPO]", help="A work tree, bare repository or URL. [default: .]")]
+Range = Annotated[str | None, Argument(metavar="[RANGE]", help="In git's syntax, such as v2.3..v2.4. [default: HEAD]")]
+All = Annotated[bool, Option("--all", help="Take every branch and tag instead of a range.")]
+Commits = Annotated[Path | None, Option(metavar="FILE", help="Take these commits, one id a line; merges too.")]
+Patch = Annotated[str | None, Option(metavar="FILE|-", help="Take a patch; with REPO its whole files are used.")]
+Since = Annotated[str | None, Option(metavar="DATE", help="Only commits since 2024-03-31, or since '6 months ago'.")]
+MaxCount = Annotated[int | None, Option("--max-count", "-n", min=0, metavar="N", help="Only the newest N commits.")]
+Paths = Annotated[list[str] | None, Option("--path", metavar="GLOB", help="Only changes to these files. Repeatable.")]
+Tree = Annotated[str, Argument(metavar="PATH", help="A source file, folder, bare repository or URL.")]
+Revision = Annotated[str | None, Option(metavar="REV", help="Read this commit of a repository, not the files on disk.")]
+
+MaxLength = Annotated[int, Option(metavar="N", help="The most edges in a path.")]
+MaxWidth = Annotated[int, Option(metavar="N", help="The widest gap between siblings in a path.")]
+MaxContexts = Annotated[int, Option(metavar="N", help="The most contexts kept of an example.")]
+
+DatasetPath = Annotated[Path, Argument(metavar="DATASET", help="A folder that 'gitvec dataset' built.")]
+Init = Annotated[str | None, Option(metavar="MODEL", help="Start from this model, with a new head.")]
+Architecture = Annotated[Literal["default", "paper"] | None, Option(help="Ours, or the network as the paper has it.")]
+Positive = Annotated[str | None, Option(metavar="LABEL", help="The class to score. [default: fix, or the rarest]")]
+Epochs = Annotated[int | None, Option(min=1, metavar="N", help="The most epochs. [default: by the data's size]")]
+Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to train.")]
+
+
+def selection(
+    repo: str | None,
+    revisions: str | None,
+    every_ref: bool,
+    commits: Path | None,
+    patch: str | None,
+    since: str | None,
+    max_count: int | None,
+    paths: list[str] | None,
+) -> dict[str, Any]:
+    """Turn the options that choose commits into the API's arguments."""
+    if repo and not revisions and not os.path.exists(repo) and re.fullmatch(r"[^:]*[^./:]\.\.\.?([^./][^:]*)?", repo):
+        repo, revisions = None, repo  # a range alone, in the current repository
+    if every_ref and revisions:
+        raise GitvecError("give either a range or --all, not both")
+    return {
+        "repo": repo,
+        "revisions": "--all" if every_ref else revisions,
+        "commits": read_commit_list(Path("/dev/stdin") if str(commits) == "-" else commits) if commits else None,
+        "patch": sys.stdin.buffer.read(limits.PATCH_BYTES + 1) if patch == "-" else patch,
+        "since": since,
+        "max_count": max_count,
+        "paths": paths or (),
+    }

@@ -1,0 +1,43 @@
+"""A vector for each commit."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from gitvec.commits.scoring import assessments
+from gitvec.commits.selection import select_commits
+from gitvec.errors import Reason
+from gitvec.git.repository import Source
+from gitvec.model.embeddings import Embeddings
+from gitvec.model.forward import DETECTOR, ModelSource, load_model
+from gitvec.workers import Progress
+
+
+def embed_commits(
+    repo: Source | None = None,
+    revisions: str | None = None,
+    *,
+    commits: Sequence[str] | None = None,
+    patch: Source | bytes | None = None,
+    since: str | datetime | None = None,
+    max_count: int | None = None,
+    paths: Sequence[str] = (),
+    model: ModelSource = DETECTOR,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Embeddings:
+    """Embed the commits that `scan` would select, in git's order."""
+    loaded = load_model(model)
+    skipped: dict[str, Reason] = {}
+
+    def rows() -> Iterator[Any]:
+        with select_commits(repo, revisions, commits, patch, since, max_count, paths, cache) as (_, selection):
+            for assessment in assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress):
+                record = assessment.record
+                if record.skipped:
+                    skipped[record.commit] = record.skipped
+                else:
+                    yield (record.commit, record.subject, record.date), assessment.vector
+
+    return Embeddings.collect(("commit", "subject", "date"), loaded.config.architecture.dimensions, rows(), skipped)

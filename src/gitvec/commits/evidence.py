@@ -1,0 +1,83 @@
+"""Trace a score back to the changed terminals, and through them to lines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gitvec.commits.difference import Difference
+from gitvec.commits.edit import Edit
+from gitvec.commits.records import Evidence, printable_path
+from gitvec.model.forward import Model, Prediction
+from gitvec.syntax.bag import CHANGED, REMOVED
+from gitvec.syntax.forest import UNIT_ID
+from gitvec.syntax.miner import PATH
+
+_MOST_EVIDENCE = 5
+_LINE_GAP = 2
+
+
+@dataclass(slots=True)
+class Span:
+    """Lines of one side of a file, and what they add to the log-odds."""
+
+    edit: Edit
+    removed: bool
+    function: str | None
+    start_line: int
+    end_line: int
+    contribution: float
+
+
+def terminal_spans(found: Difference, model: Model, prediction: Prediction) -> Iterator[Span]:
+    """Yield a span for each terminal that answers for a context, in the order of the files."""
+    assert found.bag and found.ends is not None
+    by_context, by_terminal = model.contributions(prediction)
+    offsets = np.cumsum([0, *(len(edit.flags) for edit in found.edits)])
+    blamed = np.concatenate([edit.blamed + offset for edit, offset in zip(found.edits, offsets, strict=False)])
+    if by_terminal is not None:
+        terminals = found.bag.contexts[:, :PATH]
+        by_context = by_context + (by_terminal / np.bincount(terminals.ravel()))[terminals].sum(axis=1)
+    # A context is put down to its edited terminals, or else to the edit that it spans.
+    edited = found.bag.terminals[found.bag.contexts[:, :PATH], -1] & CHANGED > 0
+    nodes = np.where(edited, found.ends, np.where(edited[:, ::-1], found.ends[:, ::-1], blamed[found.ends[:, :1]]))
+    rows, places = np.unique(nodes.ravel(), return_inverse=True)
+    contributions = np.bincount(places, np.repeat(by_context / 2, 2)).tolist()
+    bounds = np.searchsorted(rows, offsets).tolist()
+    for edit, offset, start, stop in zip(found.edits, offsets, bounds, bounds[1:], strict=False):
+        if stop > start:
+            own = rows[start:stop] - offset
+            described = edit.lines(own), edit.flags[own].tolist(), edit.forest.nodes[own, UNIT_ID].tolist()
+            for (first, last), flags, unit, contribution in zip(*described, contributions[start:stop], strict=True):
+                yield Span(edit, bool(flags & REMOVED), edit.names[unit], first, last, contribution)
+
+
+def strongest(spans: Iterator[Span]) -> tuple[Evidence, ...]:
+    """Join neighbouring spans, and return those that raise the score most, or else the least harmless."""
+    joined: list[Span] = []
+    for span in spans:
+        last = joined[-1] if joined else None
+        if (
+            last
+            and last.edit is span.edit
+            and (last.removed, last.function) == (span.removed, span.function)
+            and last.start_line <= span.start_line <= last.end_line + _LINE_GAP
+        ):
+            last.end_line = max(last.end_line, span.end_line)
+            last.contribution += span.contribution
+        else:
+            joined.append(span)
+    joined.sort(key=lambda span: -span.contribution)
+    raising = [span for span in joined if span.contribution > 0]
+    total = sum(span.contribution for span in raising)
+    return tuple(
+        Evidence(
+            printable_path(span.edit.source.path),
+            span.function,
+            span.start_line,
+            span.end_line,
+            round(span.contribution / total, 4) if raising else 0.0,
+            "removed" if span.removed else "added",
+        )
+        for span in raising[:_MOST_EVIDENCE] or joined[:1]
+    )

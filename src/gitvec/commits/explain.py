@@ -1,0 +1,80 @@
+"""A commit's diff, with what each line adds to the score."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from gitvec.align import hunks
+from gitvec.commits.difference import Difference
+from gitvec.commits.edit import SourceChange
+from gitvec.commits.evidence import terminal_spans
+from gitvec.commits.records import ScanRecord, printable_path
+from gitvec.commits.scoring import assess
+from gitvec.commits.stream import Selection, map_differences
+from gitvec.git.repository import Source, open_repository
+from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
+
+_CONTEXT_LINES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class DiffLine:
+    path: str
+    side: Literal["added", "removed", "unchanged"]
+    old_line: int | None
+    new_line: int | None
+    text: str
+    contribution: float
+    """What the line adds to the log-odds of `code_score`."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    record: ScanRecord
+    lines: tuple[DiffLine, ...]
+    """The diff of the files whose code changed."""
+
+
+def explain(repo: Source, commit: str, *, model: ModelSource = DETECTOR, cache: bool = True) -> Explanation:
+    """Explain one commit's score. A merge is compared with its first parent."""
+    loaded = load_classifier(model)
+    with open_repository(repo, cache=cache) as repository:
+        selection = Selection(repository.require([commit]), repository.store)
+        (explanation,) = map_differences(selection, loaded.config.extraction, partial(_explain, loaded))
+    return explanation
+
+
+def _explain(model: Model, found: Difference) -> Explanation:
+    contributions = {edit.source.path: Counter[tuple[bool, int]]() for edit in found.edits}
+    for span in terminal_spans(found, model, model.predict(found.bag)) if found.bag else ():
+        share = span.contribution * model.config.calibration.slope / (span.end_line - span.start_line + 1)
+        for line in range(span.start_line, span.end_line + 1):
+            contributions[span.edit.source.path][span.removed, line] += share  # type: ignore[assignment]
+    lines = [line for edit in found.edits for line in _diff(edit.source, contributions[edit.source.path])]
+    return Explanation(assess(model, found).record, tuple(lines))
+
+
+def _diff(source: SourceChange, contributions: Counter[tuple[bool, int]]) -> Iterator[DiffLine]:
+    old, new = source.before.split(b"\n")[:-1], source.after.split(b"\n")[:-1]
+    pairs: list[tuple[int | None, int | None]] = []
+    old_at = new_at = 0
+    for start, stop, new_start, new_stop in [*hunks(old, new), (len(old), len(old), len(new), len(new))]:
+        pairs += zip(range(old_at + 1, start + 1), range(new_at + 1, new_start + 1), strict=True)
+        pairs += [(line + 1, None) for line in range(start, stop)]
+        pairs += [(None, line + 1) for line in range(new_start, new_stop)]
+        old_at, new_at = stop, new_stop
+    weights = [contributions[True, old_line or 0] + contributions[False, new_line or 0] for old_line, new_line in pairs]
+    notable = [place for place, pair in enumerate(pairs) if None in pair or weights[place]]
+    shown = {near for place in notable for near in range(place - _CONTEXT_LINES, place + _CONTEXT_LINES + 1)}
+    for place, (old_line, new_line) in enumerate(pairs):
+        if place in shown:
+            yield DiffLine(
+                printable_path(source.path),
+                "unchanged" if old_line and new_line else "added" if new_line else "removed",
+                old_line,
+                new_line,
+                (new[new_line - 1] if new_line else old[(old_line or 0) - 1]).decode(errors="replace"),
+                round(float(weights[place]), 6),
+            )

@@ -1,0 +1,74 @@
+"""What a scan says about a commit."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.errors import Reason
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """Changed lines that raised the score."""
+
+    path: str
+    function: str | None
+    """The function, or outside one the class; None at the top of a file."""
+    start_line: int
+    end_line: int
+    weight: float
+    """Their share of all that the commit's lines add to the score."""
+    side: Literal["added", "removed"]
+    """Removed lines are numbered as in the parent's version of the file."""
+
+
+@dataclass(frozen=True, slots=True)
+class UnreadFile:
+    """A changed file that may hold code and had no part in the score."""
+
+    path: str
+    reason: Reason
+
+
+@dataclass(frozen=True, slots=True)
+class ScanRecord:
+    commit: str
+    score: float | None
+    code_score: float | None
+    subject: str
+    date: str | None
+    evidence: tuple[Evidence, ...] = ()
+    skipped: Reason | None = None
+    unread: tuple[UnreadFile, ...] = ()
+    label: str | None = None
+    """The likeliest class."""
+    first_tag: str | None = None
+    backport_of: str | None = None
+    """A commit ranked higher that makes nearly the same change."""
+    advisories: tuple[str, ...] | None = None
+    """The advisories that name the commit or a backport of it; None if none were given to the scan."""
+    similarity: float | None = None
+    """The cosine with the commit that the scan was to find the like of."""
+
+    @property
+    def complete(self) -> bool:
+        """Whether gitvec read all the code that the commit changes."""
+        return not self.unread and (self.skipped is None or self.skipped.harmless)
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """All that a model makes of one commit on its own."""
+
+    record: ScanRecord
+    vector: NDArray[np.float32] | None = None
+    sketch: NDArray[np.uint32] | None = None
+    """What `backports` compares."""
+
+
+def printable_path(path: str) -> str:
+    """Spell the bytes of a name that are not UTF-8 as escapes, so that any format can hold it."""
+    return os.fsencode(path).decode(errors="backslashreplace")

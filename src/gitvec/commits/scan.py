@@ -1,0 +1,106 @@
+"""Rank commits by how likely they are to fix a vulnerability, as a list ready for triage."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.commits.backports import Sketch, group_backports
+from gitvec.commits.records import ScanRecord, printable_path
+from gitvec.commits.scoring import assessments
+from gitvec.commits.selection import select_commits
+from gitvec.commits.stream import Selection
+from gitvec.errors import GitvecError
+from gitvec.git.repository import Repository, Source
+from gitvec.git.tags import first_tags
+from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
+from gitvec.workers import Progress
+
+
+def scan(
+    repo: Source | None = None,
+    revisions: str | None = None,
+    *,
+    commits: Sequence[str] | None = None,
+    patch: Source | bytes | None = None,
+    since: str | datetime | None = None,
+    max_count: int | None = None,
+    paths: Sequence[str] = (),
+    code_only: bool = False,
+    like: str | None = None,
+    advisories: Source | None = None,
+    model: ModelSource = DETECTOR,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> list[ScanRecord]:
+    """Return a record for every selected commit: the likeliest fix first, and skipped commits last.
+
+    `code_only` makes `score` the same as `code_score`. `like` ranks by similarity to that commit.
+    """
+    loaded = load_classifier(model)
+    with select_commits(repo, revisions, commits, patch, since, max_count, paths, cache) as (repository, selection):
+        known = None
+        if advisories is not None:
+            from gitvec.commits.advisories import advisories_by_commit  # Other scans need not pay for its imports.
+
+            known = advisories_by_commit(Path(advisories), repository)
+        query = _query_vector(like, repository, loaded, cache) if like else None
+        records, sketches = [], {}
+        for assessment in assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress):
+            record = assessment.record
+            if assessment.vector is not None and assessment.sketch is not None:
+                sketches[record.commit] = assessment.sketch
+                if query is not None:
+                    record = replace(record, similarity=round(float(_unit(assessment.vector) @ query), 6))
+            records.append(replace(record, score=record.code_score) if code_only else record)
+        tags = {}
+        if repository and selection.store:
+            excluded = [tip for tip in repository.tips(revisions) if tip.startswith("^")] if revisions else []
+            tags = first_tags(repository, [record.commit for record in records], excluded)
+    records.sort(key=lambda record: (record.score is None, -((record.similarity if like else record.score) or 0)))
+    leaders = _backport_leaders(records, sketches)
+    named = defaultdict[str, set[str]](set)
+    for record in records if known else ():
+        named[leaders.get(record.commit, record.commit)].update(known.get(record.commit, ()) if known else ())
+    for position, record in enumerate(records):
+        leader, tag = leaders.get(record.commit), tags.get(record.commit)
+        if leader or tag or known is not None:
+            ids = None if known is None else tuple(sorted(named[leader or record.commit]))
+            records[position] = replace(
+                record, first_tag=tag and printable_path(tag), backport_of=leader, advisories=ids
+            )
+    return records
+
+
+def _query_vector(commit: str, repository: Repository | None, model: Model, cache: bool) -> NDArray[np.float32]:
+    if not repository:
+        raise GitvecError("finding commits like another needs a repository; name one")
+    selection = Selection(repository.require([commit]), repository.store)
+    (assessment,) = assessments(selection, model, cache=cache, jobs=1, progress=None)
+    if assessment.vector is None:
+        raise GitvecError(f"{commit} has no vector ({assessment.record.skipped}); choose a commit that changes code")
+    return _unit(assessment.vector)
+
+
+def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vector / max(float(np.linalg.norm(vector)), 1e-9)
+
+
+def _backport_leaders(records: Sequence[ScanRecord], sketches: dict[str, Sketch]) -> dict[str, str]:
+    """Map each backport to the highest-ranked commit that makes its change in a file of the same name."""
+    scored = [record for record in records if record.commit in sketches]
+    leaders = {}
+    for record, group in zip(scored, group_backports([sketches[record.commit] for record in scored]), strict=True):
+        leader = scored[group]
+        if leader is not record and _file_names(leader) & _file_names(record):
+            leaders[record.commit] = leader.commit
+    return leaders
+
+
+def _file_names(record: ScanRecord) -> set[str]:
+    return {evidence.path.rpartition("/")[2] for evidence in record.evidence}

@@ -1,0 +1,48 @@
+"""Turn what a caller asks for, a range, a list or a patch, into commits to read."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from datetime import datetime
+from pathlib import Path
+
+from gitvec import limits
+from gitvec.commits.stream import Selection
+from gitvec.errors import GitvecError
+from gitvec.git.repository import Repository, Source, open_repository
+from gitvec.syntax.files import language_of
+
+
+@contextmanager
+def select_commits(
+    repo: Source | None,
+    revisions: str | None,
+    commits: Sequence[str] | None,
+    patch: Source | bytes | None,
+    since: str | datetime | None,
+    max_count: int | None,
+    paths: Sequence[str],
+    cache: bool,
+) -> Iterator[tuple[Repository | None, Selection]]:
+    if isinstance(commits, str) or isinstance(paths, str):
+        raise GitvecError("commits and paths must be lists of strings, not one string")
+    if patch is None:
+        with open_repository("." if repo is None else repo, cache=cache) as opened:
+            ids = opened.select(revisions, commits=commits, since=since, max_count=max_count, paths=paths)
+            yield opened, Selection(ids, opened.store, tuple(paths))
+        return
+    if revisions or since or paths or commits is not None or max_count is not None:
+        raise GitvecError("a patch is scanned whole; leave out the range, commits, date, count and paths")
+    from gitvec.git.patch import read_patch  # Other scans need not pay for its imports.
+
+    name, content = ("patch", patch) if isinstance(patch, bytes) else (Path(patch).name, _read(patch))
+    with nullcontext() if repo is None else open_repository(repo, cache=cache) as repository:
+        yield repository, Selection(read_patch(content, name, repository, language_of))
+
+
+def _read(path: Source) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(limits.PATCH_BYTES + 1)
+    except OSError as error:
+        raise GitvecError(f"cannot read the patch {os.fspath(path)}: {error.strerror}") from None

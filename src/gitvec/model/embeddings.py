@@ -1,0 +1,38 @@
+"""Vectors with the fields that identify them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.errors import Reason
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    fields: dict[str, list[Any]]
+    """For each field, its value in every row."""
+    vectors: NDArray[np.float32]
+    skipped: dict[str, Reason]
+    """The commits or files that gave no vector."""
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    @classmethod
+    def collect(
+        cls,
+        names: Sequence[str],
+        dimensions: int,
+        rows: Iterable[tuple[Sequence[Any], NDArray[np.float32]]],
+        skipped: dict[str, Reason],
+    ) -> "Embeddings":
+        fields: dict[str, list[Any]] = {name: [] for name in names}
+        vectors = bytearray()
+        for values, vector in rows:
+            for column, value in zip(fields.values(), values, strict=True):
+                column.append(value)
+            vectors += vector.tobytes()
+        return cls(fields, np.frombuffer(vectors, np.float32).reshape(-1, dimensions), skipped)

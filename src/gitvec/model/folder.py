@@ -1,0 +1,106 @@
+"""The model folder: config.json, weights.safetensors and a card. Nothing in it is ever executed."""
+
+import json
+import math
+import os
+import zlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from gitvec.errors import GitvecError
+from gitvec.files import write_atomically
+from gitvec.model.settings import Architecture
+from gitvec.syntax.bag import FEATURE_VERSION
+from gitvec.syntax.miner import Extraction
+
+FORMAT = 1
+CONFIG, WEIGHTS, CARD = "config.json", "weights.safetensors", "README.md"
+SHIPPED = Path(__file__).parent / "shipped"
+
+Weights = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Turns the network's log-odds, and the message's, into probabilities."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+    code_weight: float = 1.0
+    message_weight: float = 0.0
+    message_floor: float = 0.0
+    """A message counts only above this, so a bland one cannot pull a commit down."""
+    joint_intercept: float = 0.0
+
+    def code_score(self, code: float) -> float:
+        return _sigmoid(self.slope * code + self.intercept)
+
+    def score(self, code: float, message: float) -> float:
+        alarm = max(message - self.message_floor, 0)
+        return _sigmoid(self.code_weight * code + self.message_weight * alarm + self.joint_intercept)
+
+
+@dataclass(frozen=True)
+class Config:
+    task: str
+    """The kind of data set that it learned from: commits, messages or methods."""
+    outputs: list[str]
+    """The classes, or the words of a pretext task."""
+    extraction: Extraction
+    architecture: Architecture
+    positive: str | None = None
+    """The class whose probability is the score."""
+    calibration: Calibration = field(default_factory=Calibration)
+    projects: list[str] = field(default_factory=list)
+    """Every project that the weights learned from, in pre-training too."""
+    training: dict[str, Any] = field(default_factory=dict)
+    """The data, settings and metrics that the card shows."""
+    features: int = FEATURE_VERSION
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    """Return the folder of a shipped model's name, or of a path."""
+    names = sorted(path.name for path in SHIPPED.glob("*"))
+    if isinstance(model, str) and model in names:
+        return SHIPPED / model
+    if not Path(model).is_dir():
+        raise GitvecError(f"no model {os.fspath(model)!r}; give a model's folder or one of: {', '.join(names)}")
+    return Path(model).absolute()
+
+
+def read_model(folder: Path) -> tuple[Config, Weights]:
+    try:
+        stored = json.loads((folder / CONFIG).read_bytes())
+        if (version := stored.pop("format")) > FORMAT or stored["features"] != FEATURE_VERSION:
+            raise GitvecError(f"the model {folder} (format {version}) is from a newer gitvec; upgrade to use it")
+        content = (folder / WEIGHTS).read_bytes()
+        if zlib.crc32(content) != stored.pop("checksum"):
+            raise ValueError(f"{WEIGHTS} does not match its checksum")
+        for key, kind in (("extraction", Extraction), ("architecture", Architecture), ("calibration", Calibration)):
+            stored[key] = kind(**stored[key])
+        return Config(**stored), load(content)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, SafetensorError) as error:
+        raise damaged(folder, error) from None
+
+
+def write_model(folder: Path, config: Config, weights: Weights, card: str) -> None:
+    content = save(weights)
+    stored = {"format": FORMAT, "checksum": zlib.crc32(content), **asdict(config)}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in ((WEIGHTS, content), (CARD, card.encode()), (CONFIG, json.dumps(stored, indent=1).encode())):
+        with write_atomically(folder / name) as output:
+            output.write(data)
+
+
+def damaged(folder: Path, error: Exception) -> GitvecError:
+    cause = f"no {Path(error.filename).name}" if isinstance(error, FileNotFoundError) else repr(error)
+    return GitvecError(f"the model {folder} is damaged ({cause}); copy or train it again")
+
+
+def _sigmoid(logit: float) -> float:
+    return 0.5 * (1 + math.tanh(logit / 2))

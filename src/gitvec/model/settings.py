@@ -1,0 +1,35 @@
+"""The shape of the attention network."""
+
+from dataclasses import dataclass
+
+from gitvec.errors import GitvecError
+
+
+@dataclass(frozen=True)
+class Architecture:
+    dimensions: int = 128
+    heads: int = 4
+    """Each head attends to the contexts on its own and fills its share of the vector."""
+    tokens: int = 20_000
+    """The most terminals and subtokens that get an embedding."""
+    paths: int = 12_000
+    subtokens: bool = True
+    """Whether terminals are read as subtokens too, and paths as their two halves too."""
+    flags: bool = True
+    """Whether a terminal knows if it was added or removed, edited, or in a test."""
+    shape: bool = True
+    """Whether the head also sees the size of the change."""
+    linear: bool = True
+    """Whether a linear term over the terminals stands beside the network."""
+
+    def __post_init__(self) -> None:
+        if min(self.dimensions, self.heads, self.tokens, self.paths) < 1 or self.dimensions % self.heads:
+            raise GitvecError(f"sizes must be positive, and dimensions a multiple of heads, not {self}")
+
+
+ARCHITECTURES = {
+    "default": Architecture(),
+    "paper": Architecture(
+        heads=1, tokens=50_000, paths=50_000, subtokens=False, flags=False, shape=False, linear=False
+    ),
+}

@@ -1,0 +1,1 @@
+"""Results as tables and machine formats. Text from a repository stays text in each."""

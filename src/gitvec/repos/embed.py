@@ -1,0 +1,48 @@
+"""A vector for each function."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from gitvec.commits.records import printable_path
+from gitvec.errors import Reason
+from gitvec.git.repository import Source
+from gitvec.model.embeddings import Embeddings
+from gitvec.model.forward import FUNCTIONS, Model, ModelSource, load_model
+from gitvec.repos.functions import MinedFile, map_functions
+from gitvec.workers import Progress
+
+_FIELDS = ("path", "function", "start_line", "end_line")
+
+
+def embed_functions(
+    source: Source,
+    *,
+    revision: str | None = None,
+    model: ModelSource = FUNCTIONS,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Embeddings:
+    """Embed every function that has a name and a body, in a file, folder, repository or URL."""
+    loaded = load_model(model)
+    skipped: dict[str, Reason] = {}
+
+    def rows() -> Iterator[Any]:
+        settings, finish = loaded.config.extraction, partial(_embed, loaded)
+        for path, reason, embedded in map_functions(source, revision, settings, finish, jobs, cache, progress):
+            if reason:
+                skipped[path] = reason
+            yield from embedded
+
+    return Embeddings.collect(_FIELDS, loaded.config.architecture.dimensions, rows(), skipped)
+
+
+def _embed(model: Model, file: MinedFile) -> tuple[str, Reason | None, list[Any]]:
+    path = printable_path(file.path)
+    bags = file.functions.bags(model.config.extraction.max_contexts) if file.functions else ()
+    rows = [
+        ((path, unit.name, unit.node.start_point.row + 1, unit.node.end_point.row + 1), model.predict(bag).vector)
+        for unit, bag in bags
+    ]
+    return path, file.skipped, rows

@@ -1,0 +1,34 @@
+import os
+import signal
+
+import pytest
+
+from gitvec import GitvecError, limits
+from gitvec.workers import map_batches, watched
+
+
+def fragile(batch):
+    results = []
+    for item in watched(batch):
+        if item in (13, 14, 77):
+            os.kill(os.getpid(), signal.SIGKILL)
+        while item == 40:
+            pass
+        results.append(item * 2)
+    return results
+
+
+def refusing(batch):
+    raise GitvecError("no")
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_crash_or_a_hang_costs_one_item(jobs, monkeypatch):
+    monkeypatch.setattr(limits, "ITEM_CPU_SECONDS", 0.2)
+    results = list(map_batches(fragile, range(100), crashed=lambda item: None, batch_size=8, jobs=jobs))
+    assert results == [None if item in (13, 14, 40, 77) else item * 2 for item in range(100)]
+
+
+def test_an_error_is_not_mistaken_for_a_crash():
+    with pytest.raises(GitvecError, match="no"):
+        list(map_batches(refusing, [1], crashed=lambda item: None, batch_size=1))
