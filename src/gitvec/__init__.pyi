@@ -13,6 +13,7 @@ from .model.embeddings import Embeddings as Embeddings
 from .model.forward import Model as Model
 from .model.forward import load_model as load_model
 from .model.settings import Architecture as Architecture
+from .model.words import has_security_words as has_security_words
 from .repos.c2v import ContextCounts as ContextCounts
 from .repos.c2v import write_contexts as write_contexts
 from .repos.embed import embed_functions as embed_functions

@@ -1,9 +1,9 @@
 import random
 
 import pytest
+from repos import Repo, java
 
 import gitvec
-from repos import Repo, java
 
 KINDS = {
     "fix": ('if (!allowed({0})) throw new Denied("{1}");', "Reject forged {0}, a vulnerability"),

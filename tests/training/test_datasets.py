@@ -3,12 +3,12 @@ import shutil
 
 import numpy as np
 import pytest
+from repos import FIXTURES, Repo, java, same_bag
 
 import gitvec
 from gitvec import GitvecError
 from gitvec.training import build as building
 from gitvec.training.labels import Label, read_labels
-from repos import FIXTURES, Repo, java, same_bag
 
 
 def test_negatives_come_from_the_same_project_and_year(build, tmp_path):
@@ -51,7 +51,9 @@ def test_project_kb_and_osv_labels(tmp_path):
     span = {"type": "GIT", "repo": "https://github.com/a/b", "events": [{"introduced": "0"}, {"fixed": "1" * 40}]}
     links = [{"type": "FIX", "url": f"https://github.com/a/b/{end}"} for end in ("commit/" + "2" * 40, "pull/7")]
     for name, commits in (("PYSEC-1", "12"), ("CVE-1", "2")):  # NVD's `fixed` may be a release
-        (tmp_path / "osv.json").write_text(json.dumps({"id": name, "affected": [{"ranges": [span]}], "references": links}))
+        (tmp_path / "osv.json").write_text(
+            json.dumps({"id": name, "affected": [{"ranges": [span]}], "references": links})
+        )
         assert [label.commit for label in read_labels(tmp_path / "osv.json")[0]] == [digit * 40 for digit in commits]
 
 
@@ -107,7 +109,9 @@ def test_methods_from_source_and_from_c2v_agree(tmp_path):
     from_text = gitvec.dataset_methods([tmp_path / "all.c2v"], tmp_path / "text")
     assert len({row.language for row in from_source.rows()}) == 12
     assert {row.label for row in from_text.rows()} == {row.label for row in from_source.rows()} == {"read item"}
-    paths = [np.sort(np.concatenate([e.bag.contexts[:, 2] for e in data.examples()])) for data in (from_source, from_text)]
+    paths = [
+        np.sort(np.concatenate([e.bag.contexts[:, 2] for e in data.examples()])) for data in (from_source, from_text)
+    ]
     assert np.array_equal(*paths)
     (tmp_path / "bad.c2v").write_text("name a,b\n")
     with pytest.raises(GitvecError, match="token,path,token"):

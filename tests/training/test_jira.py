@@ -4,11 +4,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from repos import java
 
 import gitvec
 from gitvec import GitvecError
 from gitvec.training import jira_client
-from repos import java
 
 TICKETS = [("Blocker", ["Security"]), ("Minor", []), ("P1", []), (None, []), ("Trivial", [])]
 MESSAGES = ["APP-1 Stop it", "app-2: tidy, see APP-5", "APP-3", "APP-4", "APP-99 is unknown", "Use UTF-8"]
@@ -69,7 +69,9 @@ def labels(dataset, commits):
 def test_priorities_from_a_file(repo, commits, tmp_path):
     rows = "".join(f"APP-{number};{priority or ''}\n" for number, (priority, _) in enumerate(TICKETS, 1))
     (tmp_path / "tickets.csv").write_text(f"Key;Priority\n{rows}")
-    dataset = gitvec.dataset_jira(tmp_path / "tickets.csv", tmp_path / "set", sources=[repo], priorities={"p1": "critical"})
+    dataset = gitvec.dataset_jira(
+        tmp_path / "tickets.csv", tmp_path / "set", sources=[repo], priorities={"p1": "critical"}
+    )
     assert labels(dataset, commits) == EXPECTED
     assert dataset.skipped == {"the ticket's priority is unknown": 2}
 

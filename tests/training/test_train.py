@@ -4,13 +4,13 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
+from repos import run, run_json
 
 import gitvec
 from gitvec import GitvecError
 from gitvec.training.corpus import Corpus
 from gitvec.training.metrics import ranking_metrics
 from gitvec.training.splits import make_folds
-from repos import run, run_json
 
 
 def test_from_labels_to_a_scan_with_any_classes(projects, tmp_path):
@@ -40,7 +40,9 @@ def test_a_resumed_run_equals_an_unbroken_one(binary, tmp_path):
     with pytest.raises(GitvecError, match="other data or settings"):
         gitvec.train(binary.path, tmp_path / "broken", epochs=3, seed=1)
     shares = []
-    resumed = gitvec.train(binary.path, tmp_path / "broken", epochs=3, progress=lambda done, of: shares.append(done / of))
+    resumed = gitvec.train(
+        binary.path, tmp_path / "broken", epochs=3, progress=lambda done, of: shares.append(done / of)
+    )
     assert shares[0] > 0.6
     assert resumed.digest == whole.digest != gitvec.train(binary.path, tmp_path / "other", epochs=3, seed=1).digest
     with pytest.raises(GitvecError, match="already holds a model"):

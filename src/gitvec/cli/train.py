@@ -17,6 +17,7 @@ def train(
     teacher: Annotated[
         Path | None, Option(metavar="DATASET", help="Labelled commits whose messages teach a messages data set.")
     ] = None,
+    exclude: Annotated[Path | None, Option(metavar="DATASET", help="Leave out this data set's projects.")] = None,
     architecture: options.Architecture = None,
     positive: options.Positive = None,
     prevalence: Annotated[float | None, Option(metavar="SHARE", help="Calibrate for this share of positives.")] = None,
@@ -37,6 +38,7 @@ def train(
             init=init,
             validation=validation,
             teacher=teacher,
+            exclude=exclude,
             architecture=architecture,
             positive=positive,
             prevalence=prevalence,

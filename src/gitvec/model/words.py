@@ -16,6 +16,10 @@ _NOISE = re.compile(r"https?://\S+|\S+@\S+|\b[0-9a-f]{7,}\b")
 _MESSAGE_CHARACTERS = 2000
 
 
+def has_security_words(message: str) -> bool:
+    return bool(SECURITY_WORDS.search(message.lower()))
+
+
 def name_words(name: str) -> list[str]:
     """Split `parseHTTPHeader2` into parse, http and header."""
     return [word.lower() for word in _WORD.findall(name)]
@@ -24,7 +28,7 @@ def name_words(name: str) -> list[str]:
 def message_words(message: str) -> list[str]:
     """Return what the author says, without trailers, addresses and ids."""
     text = _TRAILER.sub("", message[:_MESSAGE_CHARACTERS])
-    text = _NOISE.sub(lambda noise: "security" if SECURITY_WORDS.search(noise[0].lower()) else "", text)
+    text = _NOISE.sub(lambda noise: "security" if has_security_words(noise[0]) else "", text)
     # Unlike names, prose has words like ReDoS and OAuth that must stay whole.
     return re.findall(r"[a-z]{2,}", text.lower())
 

@@ -15,7 +15,7 @@ from gitvec.errors import Reason
 from gitvec.git.changes import Commit
 from gitvec.git.history import read_commits
 from gitvec.git.objects import ObjectStore, worker_reader
-from gitvec.model.words import SECURITY_WORDS, message_words, word_hash
+from gitvec.model.words import has_security_words, message_words, word_hash
 from gitvec.syntax.files import language_of
 from gitvec.syntax.miner import Extraction
 from gitvec.syntax.tokens import subtokens
@@ -107,7 +107,7 @@ def _negatives(
         origin = "random" if wanted["random"] else "hard"
         if not wanted[origin]:
             return
-        if (sampling.screened or origin == "hard") and SECURITY_WORDS.search(commit.message.lower()):
+        if (sampling.screened or origin == "hard") and has_security_words(commit.message):
             continue
         if origin == "hard" and not _BUG_WORDS.search(commit.subject):
             continue

@@ -1,6 +1,7 @@
 """The few numbers about each example that splitting and training need in memory."""
 
 import zlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -74,6 +75,13 @@ class Corpus:
             return groups
         order = np.lexsort((~self.is_positive, groups))
         return np.sort(order[np.unique(groups[order], return_index=True)[1]])
+
+    def projects_of(self, indices: Indices) -> list[str]:
+        return [self.project_names[project] for project in np.unique(self.projects[indices]).tolist()]
+
+    def outside(self, projects: Collection[str], indices: Indices) -> Indices:
+        """Keep the examples of all other projects."""
+        return indices.compress(np.isin(self.project_names, list(projects), invert=True)[self.projects[indices]])
 
     def messages(self, indices: Indices) -> list[str]:
         """`indices` must ascend."""

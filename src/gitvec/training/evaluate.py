@@ -88,16 +88,15 @@ def evaluate(
         pairs = [((other, other.distinct()), (corpus, _unseen(corpus, indices, other.project_names)))]
     pairs = pairs[:1] * repeats if repeats else pairs
     initial = None if init is None else load_model(init)
+    network = choose_architecture(architecture, initial, "commits")
     runs: dict[str, list[Run]] = {}
     for done, (method, (fold, (train, test))) in enumerate(product(methods, enumerate(pairs))):
         if progress:
             progress(done, len(methods) * len(pairs))
         if method == NETWORK:
             learn, held = train[0].hold_out(train[1], seed, by_project=split == "project")
-            schedule = choose_schedule("commits", len(learn), initial is not None, epochs=epochs, seed=seed + fold)
-            recipe = Recipe(
-                choose_architecture(architecture, initial, "commits"), schedule, choose_device(device), initial
-            )
+            schedule = choose_schedule(opened, len(learn), network, initial, epochs=epochs, seed=seed + fold)
+            recipe = Recipe(network, schedule, choose_device(device), initial)
             guesses = _guesses(fit_model((train[0], learn), (train[0], held[~train[0].hard[held]]), recipe), test)
             runs.setdefault(method, []).append(_run(guesses["code_score"], test))
         else:
@@ -121,8 +120,7 @@ def _test(model: Model, dataset: Dataset, collapse: bool) -> list[Result]:
 
 
 def _unseen(corpus: Corpus, indices: Indices, seen: Sequence[str]) -> Indices:
-    is_new = np.isin(corpus.project_names, seen, invert=True)
-    indices = indices[is_new[corpus.projects[indices]] & ~corpus.hard[indices]]
+    indices = corpus.outside(seen, indices[~corpus.hard[indices]])
     if not len(indices):
         raise GitvecError(
             f"every project in {corpus.dataset.path} was seen in training, so a test would prove nothing; "

@@ -21,7 +21,7 @@ from gitvec.training.dataset import Dataset, Example
 from gitvec.training.loader import Indices, batches, thinned
 from gitvec.training.network import Network
 from gitvec.training.optimizer import RowAdam
-from gitvec.training.tasks import Task
+from gitvec.training.tasks import TEACHER_OUTPUT, Task
 from gitvec.workers import Progress
 
 _TABLES = ("tokens.weight", "paths.weight", "linear.weight")
@@ -80,6 +80,8 @@ class Learner:
             for name in _TRANSFERRED:  # New words keep their random rows, and the head is new.
                 inherited = torch.from_numpy(init.weights[name].astype(np.float32))
                 self.network.state_dict()[name][: len(inherited)] = inherited
+            if positive is not None and TEACHER_OUTPUT in init.config.outputs:
+                self._inherit_teacher(init, outputs.index(positive))
         self.network.to(device).fused = device.type == "cpu"
         named = dict(self.network.named_parameters())
         rates = dict.fromkeys(_TABLES, schedule.table_rate) | {"linear.weight": schedule.linear_rate}
@@ -143,6 +145,16 @@ class Learner:
         # Half precision halves the files, and moves a logit by about a thousandth.
         arrays = {name: array.astype(np.float16) if array.size > 2**16 else array for name, array in arrays.items()}
         return arrays | {"token_slots": self.vocabularies[0].known, "path_slots": self.vocabularies[1].known}
+
+    def _inherit_teacher(self, init: Model, positive: int) -> None:
+        """Start the positive class from what pre-training learned of fixes, instead of from nothing."""
+        state, taught = self.network.state_dict(), init.config.outputs.index(TEACHER_OUTPUT)
+        for name in state.keys() & init.weights.keys() - set(_TRANSFERRED):
+            inherited = torch.from_numpy(init.weights[name].astype(np.float32))
+            if name.startswith(("head.", "shape.2.")):
+                state[name].zero_()[positive] = inherited[taught]
+            elif name.startswith("shape."):
+                state[name][:] = inherited
 
     def _encode(self, examples: Sequence[Example]) -> Batch:
         return encode([example.bag for example in examples], *self.vocabularies, self.network.architecture)

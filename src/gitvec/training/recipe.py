@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,7 +21,7 @@ from gitvec.training.dataset import Dataset
 from gitvec.training.fitting import Learner, Schedule
 from gitvec.training.loader import Indices, count_vocabularies
 from gitvec.training.metrics import ranking_metrics
-from gitvec.training.tasks import Classes, Task, Words, common_words
+from gitvec.training.tasks import TEACHER_OUTPUT, Classes, Task, Words, common_words
 from gitvec.workers import Progress
 
 Part = tuple[Corpus, Indices]
@@ -35,7 +36,7 @@ class Recipe:
     schedule: Schedule
     device: torch.device
     init: Model | None = None
-    teacher: Corpus | None = None
+    teacher: Part | None = None
     prevalence: float | None = None
 
 
@@ -53,15 +54,22 @@ def choose_architecture(chosen: str | Architecture | None, init: Model | None, k
     )
 
 
-def choose_schedule(kind: str, examples: int, pretrained: bool, **given: float | None) -> Schedule:
+def choose_schedule(
+    dataset: Dataset, examples: int, architecture: Architecture, init: Model | None, **given: float | None
+) -> Schedule:
+    """Small data sets get more epochs and smaller batches. `given` overrides what is not None."""
     epochs = int(np.clip(round(1500 / examples**0.6), 2, 40))
-    if kind == "commits":
-        schedule = Schedule(epochs, batch_size=int(np.clip(examples // 16, 4, 32)))
+    if dataset.kind != "commits":
+        batch_size = int(np.clip(examples // 200, 8, 128))
+        schedule = Schedule(epochs, batch_size, table_rate=0.015, dropout=0.1, token_dropout=0.03, contexts=100)
     else:
-        schedule = Schedule(
-            epochs, int(np.clip(examples // 200, 8, 128)), dropout=0.1, token_dropout=0.03, contexts=100
-        )
-    return replace(schedule, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
+        schedule = Schedule(epochs, int(np.clip(examples // 16, 4, 32)))
+        if init and TEACHER_OUTPUT in init.config.outputs:  # It knows the task already, and would forget it.
+            schedule = replace(schedule, learning_rate=0.0005, table_rate=0.002, linear_rate=0.003)
+        if not architecture.subtokens:  # The paper's network sees every context.
+            schedule = replace(schedule, contexts=dataset.extraction.max_contexts, token_dropout=0)
+    overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    return replace(schedule, **overrides)
 
 
 def check_extraction(model: Config | Dataset, name: str, dataset: Dataset, *, same_cap: bool) -> None:
@@ -89,8 +97,8 @@ def fit_model(
     learner = Learner(
         recipe.architecture, vocabularies, task.outputs, recipe.schedule, recipe.device, init, corpus.positive
     )
-    sources = dataset.digest, validation[0].dataset.digest, recipe.teacher and recipe.teacher.dataset.digest
-    run = repr((sources, recipe.architecture, recipe.schedule, init and init.digest, corpus.positive))
+    sources = dataset.digest, validation[0].dataset.digest, recipe.teacher and recipe.teacher[0].dataset.digest
+    run = repr((sources, len(indices), recipe.architecture, recipe.schedule, init and init.digest, corpus.positive))
     losses = learner.fit(
         dataset,
         indices,
@@ -99,8 +107,8 @@ def fit_model(
         (checkpoint, run) if checkpoint else None,
         progress,
     )
-    projects = {corpus.project_names[project] for project in np.unique(corpus.projects[indices]).tolist()}
-    projects.update(init.config.projects if init else (), recipe.teacher.project_names if recipe.teacher else ())
+    projects = {*corpus.projects_of(indices), *(init.config.projects if init else ())}
+    projects.update(recipe.teacher[0].projects_of(recipe.teacher[1]) if recipe.teacher else ())
     training = {
         "examples": len(indices),
         "classes": dict(zip(corpus.classes, np.bincount(corpus.labels[indices]).tolist(), strict=False)),
@@ -116,14 +124,14 @@ def fit_model(
     return _calibrated(model, train, validation, recipe.prevalence) if corpus.classes else model
 
 
-def _task(corpus: Corpus, teacher: Corpus | None) -> Task:
-    if teacher and (corpus.dataset.kind != "messages" or not teacher.classes):
+def _task(corpus: Corpus, teacher: Part | None) -> Task:
+    if teacher and (corpus.dataset.kind != "messages" or not teacher[0].classes):
         raise GitvecError("a teacher is a labelled data set, and it teaches only a data set of messages")
     if corpus.classes:
         return Classes(corpus)
     if not teacher:
         return Words(common_words(corpus))
-    weights = fit_messages(teacher, teacher.distinct())
+    weights = fit_messages(*teacher)
     logits = np.fromiter((message_logit(weights, row.message) for row in corpus.dataset.rows()), np.float32)
     return Words(common_words(corpus), expit(logits + _TEACHER_SHIFT))
 

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from gitvec.errors import GitvecError
 from gitvec.git.repository import Source
 from gitvec.model.folder import CONFIG, WEIGHTS, write_model
@@ -13,7 +15,7 @@ from gitvec.training.corpus import Corpus
 from gitvec.training.dataset import Dataset
 from gitvec.training.evaluate import measure
 from gitvec.training.fitting import choose_device
-from gitvec.training.recipe import Recipe, check_extraction, choose_architecture, choose_schedule, fit_model
+from gitvec.training.recipe import Part, Recipe, check_extraction, choose_architecture, choose_schedule, fit_model
 from gitvec.workers import Progress
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -28,6 +30,7 @@ def train(
     init: ModelSource | None = None,
     validation: Source | None = None,
     teacher: Source | None = None,
+    exclude: Source | None = None,
     architecture: str | Architecture | None = None,
     positive: str | None = None,
     prevalence: float | None = None,
@@ -44,13 +47,14 @@ def train(
 
     Without `validation`, about 15% of the data set is held out, by project if it has enough.
     `teacher` is a labelled data set whose message classifier adds soft labels to a messages data set.
+    `exclude` is a data set whose projects are left out, so that it can serve as a test.
     """
     folder = Path(output)
     _check_output(folder, overwrite)
     if prevalence is not None and not 0 < prevalence < 1:
         raise GitvecError(f"the prevalence is a share between 0 and 1, not {prevalence}")
-    corpus = Corpus.read(Dataset(dataset), positive)
-    kind, indices = corpus.dataset.kind, corpus.distinct()
+    corpus, indices = _examples(dataset, positive, exclude)
+    kind = corpus.dataset.kind
     if validation is None:
         held_corpus = corpus
         indices, held = corpus.hold_out(indices, seed)
@@ -64,20 +68,24 @@ def train(
     held = held[~held_corpus.hard[held]]
     initial = None if init is None else load_model(init)
     given = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "seed": seed}
-    recipe = Recipe(
-        choose_architecture(architecture, initial, kind),
-        choose_schedule(kind, len(indices), initial is not None, **given),
-        choose_device(device),
-        initial,
-        None if teacher is None else Corpus.read(Dataset(teacher)),
-        prevalence,
-    )
+    network = choose_architecture(architecture, initial, kind)
+    schedule = choose_schedule(corpus.dataset, len(indices), network, initial, **given)
+    teaching = None if teacher is None else _examples(teacher, None, exclude)
+    recipe = Recipe(network, schedule, choose_device(device), initial, teaching, prevalence)
     model = fit_model((corpus, indices), (held_corpus, held), recipe, folder / CHECKPOINT, progress)
     metrics = measure(model, (held_corpus, held)) if len(held) else {}
     config = replace(model.config, training=model.config.training | {"metrics": metrics, "credit": credit})
     write_model(folder, config, model.weights, model_card(config))
     (folder / CHECKPOINT).unlink()
     return load_model(folder)
+
+
+def _examples(dataset: Source, positive: str | None, exclude: Source | None) -> Part:
+    corpus = Corpus.read(Dataset(dataset), positive)
+    indices = corpus.outside(() if exclude is None else Dataset(exclude).projects, corpus.distinct())
+    if len(np.unique(corpus.labels[indices])) < (2 if corpus.classes else 1):
+        raise GitvecError(f"without repeated changes and excluded projects, {dataset} has too little left to learn")
+    return corpus, indices
 
 
 def _check_output(folder: Path, overwrite: bool) -> None:

@@ -1,0 +1,63 @@
+"""`gitvec scan` against PyDriller, and `gitvec contexts` against code2vec's JavaExtractor.
+
+Usage: peers.py REPO REVISION JAVA_EXTRACTOR.jar
+"""
+
+import io
+import os
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from measure import GITVEC, git, megabytes, seconds
+
+COMMITS, RUNS = 2000, 5
+JOBS = str(len(os.sched_getaffinity(0)))
+
+
+def scan(repo, revision, scratch):
+    out, ids = scratch / "out", scratch / "ids"
+    ids.write_bytes(git(repo, "rev-list", "--no-merges", f"--max-count={COMMITS}", revision))
+    cached = [*GITVEC, "scan", repo, revision, "--max-count", str(COMMITS), "--format", "jsonl"]
+    command = [*cached, "--no-cache"]
+    ours = seconds(command, out, RUNS)
+    print(f"scan: {ours:.2f} s, {megabytes(command)} MB")
+    print(f"scan again, cached: {seconds(cached, out, 3, env=os.environ | {'XDG_CACHE_HOME': str(scratch)}):.2f} s")
+    print(
+        f"git log -p: {seconds(['git', '-C', repo, 'log', '-p', '--no-merges', f'-{COMMITS}', revision], out, 3):.2f} s"
+    )
+    one = [*GITVEC, "scan", repo, revision, "--max-count", "1", "--no-cache"]
+    first = seconds(one, out, env=os.environ | {"NUMBA_CACHE_DIR": str(scratch / "kernels")})
+    print(f"one commit: {seconds(one, out, RUNS):.2f} s; on the first run, compiling: {first:.2f} s")
+    # PyDriller writes to the repository that it reads, so it gets a clone.
+    git(scratch, "clone", "--quiet", "--shared", "--no-checkout", repo, "clone")
+    theirs = seconds([sys.executable, Path(__file__).with_name("pydriller_peer.py"), scratch / "clone", ids], out)
+    print(f"PyDriller: {theirs:.1f} s, {theirs / ours:.1f} times as long")
+
+
+def contexts(repo, revision, jar, scratch):
+    tree, out = scratch / "tree", scratch / "out"
+    with tarfile.open(fileobj=io.BytesIO(git(repo, "archive", revision, "*.java"))) as archive:
+        archive.extractall(tree, filter="data")
+    peer = ["java", "-cp", jar, "JavaExtractor.App", "--max_path_length", "8", "--max_path_width", "2"]
+    results = {}
+    for name, command, runs in (
+        ("contexts", [*GITVEC, "contexts", tree, "--jobs", JOBS], RUNS),
+        ("JavaExtractor", [*peer, "--dir", tree, "--num_threads", JOBS], 3),
+    ):
+        time, text = seconds(command, out, runs), out.read_bytes()
+        results[name] = time, text.count(b" "), text.count(b"\n")
+        print("{}: {:.2f} s, {:,} contexts of {:,} functions".format(name, *results[name]))
+    ours, theirs = results.values()
+    print(
+        f"JavaExtractor takes {theirs[0] / ours[0]:.1f} times as long; we find {ours[1] / theirs[1] - 1:+.0%} contexts"
+    )
+
+
+if __name__ == "__main__":
+    repo, revision, jar = os.path.abspath(sys.argv[1]), sys.argv[2], sys.argv[3]
+    with tempfile.TemporaryDirectory() as folder:
+        print(f"--help: {seconds([*GITVEC, '--help'], Path(folder, 'out'), RUNS):.2f} s")
+        contexts(repo, revision, jar, Path(folder))
+        scan(repo, revision, Path(folder))
