@@ -63,9 +63,8 @@ def test_reusing_a_tree_gives_the_tree_of_a_fresh_parse(versions):
 def test_unmatched_is_the_difference_of_multisets(items):
     keys = np.array([key << 40 for key, _, _ in items], np.uint64)
     flags = np.array([REMOVED * removed + CHANGED * edited for _, removed, edited in items], np.uint8)
-    contexts = np.repeat(np.arange(len(items), dtype=np.uint32)[:, None], 5, axis=1)
     old, new = (Counter(key for key, removed, _ in items if removed == side) for side in (True, False))
-    marked = [item[:2] for item, surplus in zip(items, unmatched(keys, contexts, flags), strict=True) if surplus]
+    marked = [item[:2] for item, surplus in zip(items, unmatched(keys, flags), strict=True) if surplus]
     assert Counter(key for key, removed in marked if removed) == old - new
     assert Counter(key for key, removed in marked if not removed) == new - old
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,11 @@ from gitvec.git.objects import ObjectReader
 from gitvec.syntax import files
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST, Bag, lowest, make_bag
 from gitvec.syntax.forest import UNIT_ID
-from gitvec.syntax.miner import LEFT, PATH, Extraction
+from gitvec.syntax.miner import PATH, Extraction
 
-# A context outside tests is 2**3 times as likely to be kept, so a long test cannot crowd out the fix.
-_TEST_PENALTY_BITS = 3
+# By a context's REMOVED and TEST flags. One outside tests is 2**3 times as likely to be kept, so
+# that a long test cannot crowd out the fix.
+_SIDE_SHIFTS = np.array([3, 3, 0, 0], np.uint64)
 _SIDE_SALTS = np.array([0, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
 
@@ -122,31 +124,34 @@ def _edits(sources: Sequence[SourceChange], settings: Extraction, unread: list[U
 
 
 def _bag(edits: Sequence[Edit], settings: Extraction) -> tuple[Bag, NDArray[np.uint32]]:
+    # If no context differs, the change lies beyond the reach of any path, and its units count whole.
+    differs = any(edit.differs for edit in edits)
+    sizes = [len(edit.keys) if edit.differs == differs else 0 for edit in edits]
+    keys = np.concatenate([edit.keys[:size] for edit, size in zip(edits, sizes, strict=True)])
+    ends = np.concatenate([edit.context_flags[:size] for edit, size in zip(edits, sizes, strict=True)])
+    # What merely moved to another function or file cancels too, unless that is all there is.
+    kept = unmatched(keys, ends)
+    rows = np.flatnonzero(kept if differs and kept.any() else ~np.zeros_like(kept))
+    sides, ranks = ends[rows] & (REMOVED | TEST), keys[rows]
+    ranks ^= _SIDE_SALTS[sides]
+    ranks >>= _SIDE_SHIFTS[sides]
+    sample = _contexts_at(edits, sizes, rows[lowest(ranks, settings.max_contexts)])
     flags = np.concatenate([edit.flags for edit in edits])
-    contexts, keys = _gather(edits, only_differing=True)
-    # What merely moved to another function or file cancels too.
-    kept = unmatched(keys, contexts, flags)
-    if kept.any():
-        contexts, keys = contexts[kept], keys[kept]
-    elif not len(contexts):
-        # The change lies beyond the reach of any path, as when a deep statement leaves its loop.
-        contexts, keys = _gather(edits, only_differing=False)
-    sides = flags[contexts[:, LEFT]] & (REMOVED | TEST)
-    ranks = (keys ^ _SIDE_SALTS[sides]) >> np.where(sides & TEST, 0, _TEST_PENALTY_BITS).astype(np.uint64)
-    sample = contexts[lowest(ranks, settings.max_contexts)]
     features = np.concatenate([edit.forest.features for edit in edits])
     return make_bag(sample, features, flags, _shape(edits, flags, sides)), sample[:, :PATH]
 
 
-def _gather(edits: Sequence[Edit], *, only_differing: bool) -> tuple[NDArray[np.uint32], NDArray[np.uint64]]:
-    contexts, keys, offset = [], [], 0
-    for edit in edits:
-        rows = np.flatnonzero(edit.differs) if only_differing else np.arange(len(edit.keys))
-        contexts.append(edit.contexts.take(rows, axis=0))
-        contexts[-1][:, :PATH] += offset
-        keys.append(edit.keys[rows])
-        offset += len(edit.flags)
-    return np.concatenate(contexts), np.concatenate(keys)
+def _contexts_at(edits: Sequence[Edit], sizes: Sequence[int], rows: NDArray[np.intp]) -> NDArray[np.uint32]:
+    """Fetch contexts by their ascending rows among all the edits', with ends that count through all forests."""
+    starts = list(accumulate(sizes, initial=0))
+    bounds = np.searchsorted(rows, starts).tolist()
+    parts, nodes = [], 0
+    for edit, start, first, last in zip(edits, starts, bounds, bounds[1:], strict=False):
+        if last > first:
+            parts.append(edit.contexts[rows[first:last] - start])
+            parts[-1][:, :PATH] += nodes
+        nodes += len(edit.flags)
+    return np.concatenate(parts)
 
 
 def _shape(edits: Sequence[Edit], flags: NDArray[np.uint8], sides: NDArray[np.integer]) -> NDArray[np.float32]:

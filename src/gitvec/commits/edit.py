@@ -46,10 +46,12 @@ class Edit:
     """The bag's flags for each node."""
     blamed: NDArray[np.intp]
     """For each terminal, the changed terminal that answers for it: itself or the next one."""
+    differs: bool
     contexts: NDArray[np.uint32]
+    """Those that the same unit of the other version lacks; if none `differs`, all of the changed units."""
     keys: NDArray[np.uint64]
-    differs: NDArray[np.bool_]
-    """Which contexts the same unit of the other version lacks."""
+    context_flags: NDArray[np.uint8]
+    """The flags of each context's two terminals together."""
     places: int
     """How many separate stretches of terminals changed."""
 
@@ -96,15 +98,19 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | None:
         contexts = np.zeros((len(leaves), COLUMNS), np.uint32)
         contexts[:, LEFT] = contexts[:, RIGHT] = leaves
     keys = context_keys(contexts, forest.tokens)
-    differs = unmatched(keys + scopes[contexts[:, LEFT]], contexts, flags)
-    return Edit(source, texts, forest, names, flags, blamed, contexts, keys, differs, places)
+    lefts = contexts[:, LEFT].astype(np.intp)
+    ends = flags.take(lefts) | flags.take(contexts[:, RIGHT])
+    rows = np.flatnonzero(unmatched(keys + scopes.take(lefts), ends))
+    if len(rows):
+        contexts, keys, ends = contexts.take(rows, axis=0), keys.take(rows), ends.take(rows)
+    return Edit(source, texts, forest, names, flags, blamed, bool(len(rows)), contexts, keys, ends, places)
 
 
-def unmatched(keys: NDArray[np.uint64], contexts: NDArray[np.uint32], flags: NDArray[np.uint8]) -> NDArray[np.bool_]:
+def unmatched(keys: NDArray[np.uint64], flags: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """The symmetric difference, counting repeats: mark the contexts that have no partner on the other side."""
-    slots = 2 << len(keys).bit_length()
+    slots = 1 << (3 * len(keys) // 2 + 1).bit_length()
     surplus = np.zeros(len(keys), bool)
-    _mark_surplus(keys, contexts, flags, np.zeros(slots, np.int32), np.zeros((len(keys), 2), np.int32), surplus)
+    _mark_surplus(keys, flags, np.zeros(slots, np.int32), np.zeros((len(keys), 2), np.int32), surplus)
     return surplus
 
 
@@ -149,7 +155,6 @@ def _align_terminals(
 @njit(cache=True)
 def _mark_surplus(
     keys: NDArray[np.uint64],
-    contexts: NDArray[np.uint32],
     flags: NDArray[np.uint8],
     table: NDArray[np.int32],
     groups: NDArray[np.int32],
@@ -168,11 +173,10 @@ def _mark_surplus(
         if not table[slot]:
             table[slot] = row + 1
         groups[row, 0] = table[slot] - 1
-        groups[table[slot] - 1, 1] += -1 if flags[contexts[row, LEFT]] & REMOVED else 1
+        groups[table[slot] - 1, 1] += -1 if flags[row] & REMOVED else 1
     for edited in (CHANGED, 0):
         for row in range(len(keys)):
-            ends = flags[contexts[row, LEFT]] | flags[contexts[row, RIGHT]]
-            sign = -1 if ends & REMOVED else 1
-            if ends & CHANGED == edited and groups[groups[row, 0], 1] * sign > 0:
+            sign = -1 if flags[row] & REMOVED else 1
+            if flags[row] & CHANGED == edited and groups[groups[row, 0], 1] * sign > 0:
                 groups[groups[row, 0], 1] -= sign
                 surplus[row] = True

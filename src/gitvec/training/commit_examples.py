@@ -131,7 +131,7 @@ def _row(job: CommitJob, found: Difference) -> Row:
     languages = Counter[str]()
     for edit in found.edits:
         is_header = edit.source.path.endswith(".h")  # which says nothing of whether a project is C or C++
-        languages["C" if is_header else edit.source.language.name] += 1 if is_header else len(edit.contexts)
+        languages["C" if is_header else edit.source.language.name] += 1 if is_header else len(edit.flags)
     commit = found.commit
     message = commit.message[:_MESSAGE_CHARACTERS]
     return Row(job.repo, job.project, commit.id, job.label, languages.most_common(1)[0][0], commit.date, message)
