@@ -15,7 +15,7 @@ HELD_OUT_FIXES = 8
 """Only a project with this many fixes gives figures steady enough to be held out."""
 MOST_FIXES = 80
 MOST_COMMITS = 12_000
-MOST_FILES = 900
+MOST_FILES = {"train": 1500, "validation": 60, "test": 150}
 
 
 def digest(text):
@@ -52,7 +52,7 @@ def main(fixes, repos, work, parts):
         if "messages" in parts and side == "train":
             built += [gitvec.dataset_messages(names, work / "messages", repos=repos, max_count=MOST_COMMITS)]
         if "methods" in parts:
-            built += [gitvec.dataset_methods(names, work / f"methods-{side}", repos=repos, max_files=MOST_FILES)]
+            built += [gitvec.dataset_methods(names, work / f"methods-{side}", repos=repos, max_files=MOST_FILES[side])]
         for dataset in built:
             print(dataset.path, len(dataset), dataset.labels, len(dataset.projects), dataset.skipped, flush=True)
 

@@ -17,6 +17,7 @@ class Reason(StrEnum):
     SUBMODULE = "submodule update: scan the submodule's own repository"
     SHALLOW = "shallow clone boundary: run 'git fetch --unshallow' to get its parent"
     MISSING = "missing git objects: fetch or clone the repository again"
+    ABSENT = "the patch names a file without its content: use diff -N"
     UNREADABLE = "file cannot be read"
     BINARY = "source file is binary or UTF-16"
     FILE_SIZE = "over the file size limit"

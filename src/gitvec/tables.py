@@ -43,14 +43,21 @@ def find_records(path: Path, text: str, required: Sequence[str]) -> list[Record]
         for position, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
             header = [cell.lower() for cell in cells]
             if set(required) <= set(header):
-                if repeated := [name for name in header if name and header.count(name) > 1]:
+                if repeated := [name for name in (*required, "label") if header.count(name) > 1]:
                     raise GitvecError(f"{path} has two columns named {repeated[0]!r}; remove one")
                 return [
-                    (line, dict(zip(header, cells + [""] * len(header), strict=False)))
+                    (line, _by_name(header, cells))
                     for line, cells in rows[position + 1 :]
                     if [cell.lower() for cell in cells] != header
                 ]
     return None
+
+
+def _by_name(header: list[str], cells: list[str]) -> dict[str, str]:
+    record = dict.fromkeys(header, "")
+    for name, cell in zip(header, cells, strict=False):  # Jira's export has a column for each of a ticket's labels.
+        record[name] = f"{record[name]} {cell}".strip()
+    return record
 
 
 def split_rows(path: Path, text: str, delimiter: str) -> list[tuple[int, list[str]]]:
@@ -67,7 +74,9 @@ def read_commit_list(path: Path) -> list[str]:
     """Return the first word of each line, or the `commit` column if the file has one."""
     text = read_text(path)
     if (records := find_records(path, text, ["commit"])) is not None:
-        return [record["commit"] for _, record in records if record["commit"]]
+        if empty := [line for line, record in records if not record["commit"]]:
+            raise GitvecError(f"{path}, line {empty[0]}: the commit is empty; fill it in or remove the row")
+        return [record["commit"] for _, record in records]
     words = (re.findall(r"[^\s,;\"']+", line) for line in text.splitlines())
     return [found[0] for found in words if found and not found[0].startswith("#")]
 

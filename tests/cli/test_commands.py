@@ -119,7 +119,7 @@ def test_embeddings_in_every_format(repo, history, tmp_path):
     run("embed", "functions", repo.path / "Store.java", "-o", tmp_path / "out.jsonl")
     function = json.loads((tmp_path / "out.jsonl").read_text())
     assert len(function.pop("vector")) == 128
-    assert function == {"path": "Store.java", "function": "read", "start_line": 2, "end_line": 5}
+    assert function == {"path": "Store.java", "function": "read", "start_line": 2, "end_line": 5, "test": False}
 
 
 def test_contexts_follow_the_c2v_format(tmp_path):

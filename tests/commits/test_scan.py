@@ -50,6 +50,13 @@ def test_the_shipped_model_puts_a_guard_above_routine_changes(repo):
     assert (records[0].evidence[0].function, records[0].evidence[0].start_line) == ("read", 3)
 
 
+def test_evidence_is_in_tests_only_when_nothing_else_changed(repo):
+    both = repo.commit({"Store.java": java("open(name);"), "test/StoreTest.java": java(GUARD)})
+    alone = repo.commit({"test/StoreTest.java": java("draw();")})
+    records = by_id(gitvec.scan(repo))
+    assert [{item.test for item in records[commit].evidence} for commit in (both, alone)] == [{False}, {True}]
+
+
 def test_only_score_sees_the_message(repo):
     base = repo.commit({"Store.java": java("")})
     commits = []

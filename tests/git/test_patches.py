@@ -54,6 +54,40 @@ def test_a_hunk_inside_a_comment_is_no_code_change(repo):
     assert gitvec.scan(patch=repo.git("show", text=False))[0].skipped == Reason.NO_CODE_CHANGE
 
 
+@pytest.mark.parametrize(
+    ("path", "context", "old", "new"),
+    [
+        ("a.php", 'preg_match("/a.*/", $b);', "echo $a;", "echo h($a);"),
+        ("a.js", 's.replace(/\\s*/, "");', "f(a);", "f(h(a));"),
+        ("a.c", "* out = 0;", "f(a);", "f(h(a));"),
+        ("a.php", "<p>", '<a href="http://x">', '<a href="http://x" rel="noopener">'),
+    ],
+)
+def test_code_in_a_hunk_is_not_taken_for_a_comment(path, context, old, new):
+    patch = f"--- {path}\n+++ {path}.new\n@@ -7,3 +7,3 @@\n {context}\n-{old}\n+{new}\n {context}\n"
+    assert gitvec.scan(patch=patch.encode())[0].evidence[0].start_line == 8
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("format-patch", "--stdout", "--zero-commit"),
+        ("log", "-p", "--stat", "--abbrev-commit", "--date=iso"),
+        ("log", "-p", "--oneline"),
+        ("log", "-p", "--format=raw"),
+    ],
+)
+def test_other_ways_to_export_commits(repo, series, command):
+    records = gitvec.scan(patch=repo.git(*command, "-2", text=False))
+    assert {record.subject for record in records} == {"Change", "Check the café"}
+    assert len({record.commit for record in records}) == 2
+
+
+def test_a_file_that_the_patch_only_names_is_reported():
+    (record,) = gitvec.scan(patch=b"Only in new: B.java\n--- old/a.txt\n+++ new/a.txt\n@@ -1 +1 @@\n-a\n+b\n")
+    assert record.skipped == Reason.ABSENT
+
+
 def test_renames_binaries_and_other_languages(repo):
     repo.commit({"A.java": java(STEPS)})
     moved = repo.commit({"A.java": None, "B.java": java(STEPS)})
@@ -67,6 +101,7 @@ def test_renames_binaries_and_other_languages(repo):
     ("patch", "message"),
     [
         (b"", "no unified diff"),
+        (b"diff --cc a.c\n--- a/a.c\n+++ b/a.c\n@@@ -1 -1 +1 @@@\n++int a;\n", "combined diff"),
         (b"Dear all,\n", "no unified diff"),
         (b"--- a\n+++ b\n@@ -1,5 +1,5 @@\n-a\n", "damaged"),
     ],

@@ -28,6 +28,7 @@ def test_selection(repo, history):
     assert scanned(repo, paths=["*B.java"]) == scanned(repo, paths=["src/**/B.java"]) == {history[2]}
     assert scanned(repo, paths=["*A.java"], max_count=2) == {history[1], history[3]}
     assert scanned(repo, commits=[history[0][:8], "v1", "v1"]) == set(history[:2])
+    assert scanned(repo.path / "src", paths=["B.java"]) == scanned(repo, commits=history, paths=["*B*"]) == {history[2]}
     assert scanned(repo, commits=[]) == scanned(repo, "HEAD..HEAD") == set()
     record = by_id(gitvec.scan(repo))[history[0]]
     assert (record.subject, record.date, record.skipped) == ("In 2020", "2020-06-01T12:00:00+02:00", None)

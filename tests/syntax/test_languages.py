@@ -94,11 +94,46 @@ def test_a_file_with_syntax_errors_gives_what_did_parse(sample):
         ("a.js", "p.then(() => allow(), () => deny());\n", "p.then(() => deny(), () => allow());\n"),
         ("a.rs", "#[guard]\nfn a() {}\nfn b() {}\n", "fn a() {}\n#[guard]\nfn b() {}\n"),
         ("a.go", "package a\nfunc f() { go func() { a(1) }() }\n", "package a\nfunc f() { go func() { a(2) }() }\n"),
+        ("a.rb", "a =~ /^b$/i\n", "a =~ /^b$/m\n"),
+        ("a.cpp", "int *a = new int[3];\n", "int *a = new int[3]();\n"),
+        ("a.py", "x = a,\n", "x = a\n"),
+        ("a.rs", "fn f() { vec![0, n]; }\n", "fn f() { vec![0; n]; }\n"),
+        ("a.js", "const [a] = b;\n", "const [, a] = b;\n"),
+        ("a.c", "void f() { for (;a();) b(); }\n", "void f() { for (;;a()) b(); }\n"),
+        ("a.php", "<?php $x ?>", "<?= $x ?>"),
+        ("a.php", '<?php f("a\\n");', "<?php f('a\\n');"),
+        ("a.c", '#define A (c == \'"\' ? "http://a" : 0)\n', '#define A (c == \'"\' ? "http://a" : 1)\n'),
         ("A.java", "class A { public void f() {} }", "class A { private void f() {} }"),
     ],
 )
 def test_subtle_changes_count(path, before, after):
     assert diff(before, after, path).bag
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "comment"),
+    [("a.c", "#define A(x) \\\n  f(x); @ \\\n  g(x)\n", "/* why */"), ("a.jsx", "a = <b>@<i /></b>;\n", "{/* why */}")],
+)
+def test_comments_in_odd_places_are_no_change(path, text, comment):
+    assert diff(text.replace("@", ""), text.replace("@", comment), path).skipped == Reason.NO_CODE_CHANGE
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "old", "new"),
+    [
+        ("a.c", "void f() {\n@}\n", "n = sizeof(*p);", "n = sizeof(**p);"),
+        ("a.c", "void f() {\nfor_each(p) {\n@}\n}\n", "a.b = i++;", "a->b = i++;"),
+        ("a.py", "def f():\n@", " x = y[1:]", " x = y[:1]"),
+        ("a.py", "def f():\n run('''\n@''')\n", " select a", " select b"),
+    ],
+)
+def test_evidence_finds_the_one_line_in_a_long_function(repo, path, frame, old, new):
+    steps = "".join(f" step({number});\n" for number in range(10))
+    for line in (old, new):
+        repo.commit({path: (text := frame.replace("@", f"{steps}{line}\n{steps}"))})
+    (record,) = gitvec.scan(repo, max_count=1)
+    line = line_of(text, new)
+    assert {(item.function, item.start_line, item.end_line) for item in record.evidence} == {("f", line, line)}
 
 
 def test_quote_style_is_formatting():
@@ -120,6 +155,11 @@ def test_tests_are_marked(path):
 @pytest.mark.parametrize("path", ["src/Latest.java", "contest/a.py", "attest.go", "src/Testament.java"])
 def test_other_code_is_not(path):
     assert not files.is_test(path)
+
+
+@pytest.mark.parametrize("path", ["com/shop/vendor/Vendor.java", "app/assets/javascripts/lib/url.js"])
+def test_own_code_is_not_taken_for_vendored(path):
+    assert not files.is_excluded(path, None)
 
 
 def test_rust_test_modules_are_marked():

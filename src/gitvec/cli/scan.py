@@ -57,6 +57,8 @@ def scan(
     partly = sum(bool(record.unread) for record in scored)
     done = f"Scored {console.counted(len(scored), 'commit')}" + (f", {partly:,} of them in part" if partly else "")
     console.summary(done, (record.skipped for record in records if record.skipped), "commit", quiet)
+    if not records:
+        console.note("No commit was selected; check the range, date and paths.", quiet)
     if fail_above is not None:
         above = sum((record.score or 0) > fail_above for record in scored)
         console.fail_if(above, f"{console.counted(above, 'commit')} scored above {fail_above}")

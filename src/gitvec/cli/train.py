@@ -54,6 +54,8 @@ def train(
     facts = model.config.training
     epochs_run = f"epoch {facts['best_epoch']} of {facts['epochs_run']}"
     console.note(f"Trained on {console.counted(facts['examples'], 'example')} and kept {epochs_run} in {output}", quiet)
+    if model.config.positive is not None:
+        console.note(f"Scores are for the class {model.config.positive!r}; --positive chooses another", quiet)
     for name, metrics in facts["metrics"].items():
         figures = ", ".join(f"{metric} {value:.3f}" for metric, value in metrics.items())
         console.note(f"Validation, {name}: {figures}", quiet)

@@ -100,7 +100,8 @@ def _sources(
 
 def _text(side: str | bytes, change: FileChange, reader: ObjectReader | None) -> bytes:
     if isinstance(side, str):
-        assert reader
+        if not reader:
+            raise SkipError(Reason.ABSENT)
         side = reader.read(side)
     if len(side) > limits.FILE_BYTES:
         raise SkipError(Reason.FILE_SIZE)
@@ -124,7 +125,7 @@ def _edits(sources: Sequence[SourceChange], settings: Extraction, unread: list[U
 
 
 def _bag(edits: Sequence[Edit], settings: Extraction) -> tuple[Bag, NDArray[np.uint32]]:
-    # If no context differs, the change lies beyond the reach of any path, and its units count whole.
+    # If no context differs, the change lies beyond what paths show, and those around it stand in.
     differs = any(edit.differs for edit in edits)
     sizes = [len(edit.keys) if edit.differs == differs else 0 for edit in edits]
     keys = np.concatenate([edit.keys[:size] for edit, size in zip(edits, sizes, strict=True)])

@@ -2,20 +2,22 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from gitvec.align import differing, hunks
+from gitvec.align import Hunk, differing, hunks
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST, context_keys
 from gitvec.syntax.files import is_test
-from gitvec.syntax.forest import LABEL, PARENT, START, STOP, UNIT_ID, Forest, flatten
+from gitvec.syntax.forest import DEPTH, LABEL, PARENT, START, STOP, UNIT_ID, Forest, flatten
 from gitvec.syntax.fragment import completed, heading_name
 from gitvec.syntax.grammar import load_grammar
 from gitvec.syntax.languages import Language
 from gitvec.syntax.miner import COLUMNS, LEFT, RIGHT, Extraction, mine
-from gitvec.syntax.parser import VersionParser, parse, without_shared_sections
+from gitvec.syntax.parser import VersionParser, parse
+from gitvec.syntax.preprocessor import prepared
 from gitvec.syntax.units import Unit, changed_units
 
 _versions = VersionParser()
@@ -48,7 +50,7 @@ class Edit:
     """For each terminal, the changed terminal that answers for it: itself or the next one."""
     differs: bool
     contexts: NDArray[np.uint32]
-    """Those that the same unit of the other version lacks; if none `differs`, all of the changed units."""
+    """Those that the same unit of the other version lacks; if none `differs`, those around the edit."""
     keys: NDArray[np.uint64]
     context_flags: NDArray[np.uint8]
     """The flags of each context's two terminals together."""
@@ -58,7 +60,7 @@ class Edit:
     def lines(self, rows: NDArray[np.intp]) -> list[tuple[int, int]]:
         """Return the first and last line of each terminal. Ascending rows are quickest."""
         found = []
-        positions, lines = [0, 0], [1 + skipped for skipped in (self.source.fragment or (0, 0))[:2]]
+        positions, lines = [0, 0], self._first_lines()
         for (start, stop), flags in zip(
             self.forest.nodes[rows, START : STOP + 1].tolist(), self.flags[rows].tolist(), strict=True
         ):
@@ -66,8 +68,19 @@ class Edit:
             text, position = self.texts[side], positions[side]
             lines[side] += text.count(b"\n", position, start) - text.count(b"\n", start, position)
             positions[side] = start
-            found.append((lines[side], lines[side] + text.count(b"\n", start, max(start, stop - 1))))
+            first, last = lines[side], lines[side] + text.count(b"\n", start, max(start, stop - 1))
+            # Of a long string or a page of markup, only some lines changed.
+            edited = [line for line in self._edited_lines[side] if first <= line <= last] if last > first else []
+            found.append((edited[0], edited[-1]) if edited else (first, last))
         return found
+
+    @cached_property
+    def _edited_lines(self) -> list[list[int]]:
+        positions = differing(self.texts[0].split(b"\n"), self.texts[1].split(b"\n"))
+        return [[first + line for line in side] for side, first in zip(positions, self._first_lines(), strict=True)]
+
+    def _first_lines(self) -> list[int]:
+        return [1 + skipped for skipped in (self.source.fragment or (0, 0))[:2]]
 
 
 def find_edit(source: SourceChange, settings: Extraction) -> Edit | None:
@@ -101,9 +114,11 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | None:
     lefts = contexts[:, LEFT].astype(np.intp)
     ends = flags.take(lefts) | flags.take(contexts[:, RIGHT])
     rows = np.flatnonzero(unmatched(keys + scopes.take(lefts), ends))
+    if not (differs := bool(len(rows))):
+        rows = np.flatnonzero(ends & CHANGED)
     if len(rows):
         contexts, keys, ends = contexts.take(rows, axis=0), keys.take(rows), ends.take(rows)
-    return Edit(source, texts, forest, names, flags, blamed, bool(len(rows)), contexts, keys, ends, places)
+    return Edit(source, texts, forest, names, flags, blamed, differs, contexts, keys, ends, places)
 
 
 def unmatched(keys: NDArray[np.uint64], flags: NDArray[np.uint8]) -> NDArray[np.bool_]:
@@ -119,8 +134,8 @@ def _changed_units(source: SourceChange, settings: Extraction) -> tuple[tuple[by
     before, after = source.before, source.after
     if source.fragment:
         before, after = completed(language, before), completed(language, after)
-    elif language.sections and before and after:
-        before, after = without_shared_sections(before, after)
+    if language.preprocessed:
+        before, after = prepared(before, after)
     # History is read newest first, so the old version is the one to remember for the next commit.
     new_tree, old_tree = (
         _versions.parse(grammar, source.path, text) if text and not source.fragment else parse(grammar, text)
@@ -139,7 +154,7 @@ def _align_terminals(
     keys = (forest.tokens[leaves] + forest.nodes[forest.nodes[leaves, PARENT], LABEL].astype(np.uint64)).tolist()
     old, new = leaves[:split], leaves[split:]
     blamed = np.arange(len(flags))
-    found = hunks(keys[:split], keys[split:])
+    found = hunks(keys[:split], keys[split:]) or _structure_hunks(forest, old, new)
     old_from = new_from = 0
     for start, stop, new_start, new_stop in found:
         flags[old[start:stop]] |= CHANGED
@@ -150,6 +165,19 @@ def _align_terminals(
     if found:
         blamed[old[old_from:]] = blamed[new[new_from:]] = anchor
     return np.where(scopes[blamed] == scopes, blamed, np.arange(len(flags))), len(found)
+
+
+def _structure_hunks(forest: Forest, old: NDArray[np.intp], new: NDArray[np.intp]) -> list[Hunk]:
+    """Where the terminals are all equal, let the first one under each differing node stand for it."""
+    if not len(old):
+        return []
+    nodes = forest.nodes
+    # The nodes that open between two terminals belong to the second.
+    sums = np.cumsum(forest.details * (2 * nodes[:, DEPTH] + 1).astype(np.uint64))
+    every = forest.leaves()
+    keys = np.zeros(len(nodes), np.uint64)
+    keys[every] = np.diff(sums[every], prepend=np.uint64(0))
+    return [(place, place + 1, place, place + 1) for place in np.flatnonzero(keys[old] != keys[new]).tolist()]
 
 
 @njit(cache=True)

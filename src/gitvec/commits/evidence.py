@@ -9,7 +9,7 @@ from gitvec.commits.difference import Difference
 from gitvec.commits.edit import Edit
 from gitvec.commits.records import Evidence, printable_path
 from gitvec.model.forward import Model, Prediction
-from gitvec.syntax.bag import CHANGED, REMOVED
+from gitvec.syntax.bag import CHANGED, REMOVED, TEST
 from gitvec.syntax.forest import UNIT_ID
 from gitvec.syntax.miner import PATH
 
@@ -23,6 +23,7 @@ class Span:
 
     edit: Edit
     removed: bool
+    test: bool
     function: str | None
     start_line: int
     end_line: int
@@ -49,7 +50,7 @@ def terminal_spans(found: Difference, model: Model, prediction: Prediction) -> I
             own = rows[start:stop] - offset
             described = edit.lines(own), edit.flags[own].tolist(), edit.forest.nodes[own, UNIT_ID].tolist()
             for (first, last), flags, unit, contribution in zip(*described, contributions[start:stop], strict=True):
-                yield Span(edit, bool(flags & REMOVED), edit.names[unit], first, last, contribution)
+                yield Span(edit, bool(flags & REMOVED), bool(flags & TEST), edit.names[unit], first, last, contribution)
 
 
 def strongest(spans: Iterator[Span]) -> tuple[Evidence, ...]:
@@ -68,8 +69,10 @@ def strongest(spans: Iterator[Span]) -> tuple[Evidence, ...]:
         else:
             joined.append(span)
     joined.sort(key=lambda span: -span.contribution)
+    total = sum(span.contribution for span in joined if span.contribution > 0)
+    # A test can give a fix away, but the reader is looking for the fix.
+    joined = [span for span in joined if not span.test] or joined
     raising = [span for span in joined if span.contribution > 0]
-    total = sum(span.contribution for span in raising)
     return tuple(
         Evidence(
             printable_path(span.edit.source.path),
@@ -78,6 +81,7 @@ def strongest(spans: Iterator[Span]) -> tuple[Evidence, ...]:
             span.end_line,
             round(span.contribution / total, 4) if raising else 0.0,
             "removed" if span.removed else "added",
+            span.test,
         )
         for span in raising[:_MOST_EVIDENCE] or joined[:1]
     )

@@ -23,6 +23,7 @@ class Evidence:
     """Their share of all that the commit's lines add to the score."""
     side: Literal["added", "removed"]
     """Removed lines are numbered as in the parent's version of the file."""
+    test: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -92,15 +92,15 @@ def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _backport_leaders(records: Sequence[ScanRecord], sketches: dict[str, Sketch]) -> dict[str, str]:
-    """Map each backport to the highest-ranked commit that makes its change in a file of the same name."""
+    """Map each backport to the highest-ranked commit that makes its change in a function and file of the same name."""
     scored = [record for record in records if record.commit in sketches]
     leaders = {}
     for record, group in zip(scored, group_backports([sketches[record.commit] for record in scored]), strict=True):
         leader = scored[group]
-        if leader is not record and _file_names(leader) & _file_names(record):
+        if leader is not record and _places(leader) & _places(record):
             leaders[record.commit] = leader.commit
     return leaders
 
 
-def _file_names(record: ScanRecord) -> set[str]:
-    return {evidence.path.rpartition("/")[2] for evidence in record.evidence}
+def _places(record: ScanRecord) -> set[tuple[str, str | None]]:
+    return {(evidence.path.rpartition("/")[2], evidence.function) for evidence in record.evidence}

@@ -28,8 +28,9 @@ def select_commits(
         raise GitvecError("commits and paths must be lists of strings, not one string")
     if patch is None:
         with open_repository("." if repo is None else repo, cache=cache) as opened:
+            paths = opened.from_root(paths)
             ids = opened.select(revisions, commits=commits, since=since, max_count=max_count, paths=paths)
-            yield opened, Selection(ids, opened.store, tuple(paths))
+            yield opened, Selection(ids, opened.store, paths)
         return
     if revisions or since or paths or commits is not None or max_count is not None:
         raise GitvecError("a patch is scanned whole; leave out the range, commits, date, count and paths")

@@ -5,11 +5,12 @@ import email
 import email.policy
 import os
 import re
-import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import product
 
 from unidiff import PatchedFile, PatchSet, UnidiffParseError
 
@@ -20,12 +21,17 @@ from gitvec.git.objects import ObjectReader
 from gitvec.git.repository import Repository
 
 _COMMIT_START = re.compile(
-    r"^(?=From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001$|commit [0-9a-f]{40,64}\b.*\n(?:Merge|Author):)", re.MULTILINE
+    r"^(?=(?:From ([0-9a-f]{40,64}) Mon Sep 17 00:00:00 2001$"
+    r"|commit ([0-9a-f]{7,64})\b.*\n(?:Merge:|Author:|tree )|([0-9a-f]{7,64}) .*\ndiff --git ))",
+    re.MULTILINE,
 )
-_DIFF_START = re.compile(r"^(diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
+# A message may quote a plain diff, so git's own header is looked for first.
+_DIFF_STARTS = [re.compile(start, re.MULTILINE) for start in ("^diff --git ", r"^--- .*\n\+\+\+ ")]
+_ONLY_IN = re.compile(r"^Only in (.*): (.*)$", re.MULTILINE)
 _BLOBS = re.compile(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 # Latin-1 maps bytes to characters one to one, so content in any encoding passes through whole.
 _BYTES = "latin-1"
+_DATE_FORMS = ("%a %b %d %H:%M:%S %Y %z", "%Y-%m-%d %H:%M:%S %z", "%Y-%m-%dT%H:%M:%S%z")
 
 
 def read_patch(
@@ -35,22 +41,26 @@ def read_patch(
     if len(content) > limits.PATCH_BYTES:
         raise GitvecError(f"{name} is larger than {limits.PATCH_BYTES // 2**20} MB; scan the repository instead")
     text = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").decode(_BYTES)
+    if re.search(r"^diff --(cc|combined) ", text, re.MULTILINE):
+        raise GitvecError(f"{name} holds the combined diff of a merge; export it with --first-parent")
     files = _WholeFiles(repository) if repository else None
-    commits = []
+    starts: dict[int, str | None] = {0: None}
+    starts |= {found.start(): found[found.lastindex or 0] for found in _COMMIT_START.finditer(text)}
+    commits, uses = [], Counter[str]()
     try:
-        for part in _COMMIT_START.split(text):
-            start = _DIFF_START.search(part)
-            if not start and not _COMMIT_START.match(part):
-                continue
-            cut = start.start() if start else len(part)
-            changes = [
-                change
-                for file in PatchSet(_lines(part[cut:]))
-                for change in _changes(file, files if wanted(_path(file)) else None)
-            ]
+        for (start, commit), stop in zip(starts.items(), [*list(starts)[1:], len(text)], strict=True):
+            part = text[start:stop]
+            cut = next((found.start() for pattern in _DIFF_STARTS if (found := pattern.search(part))), len(part))
+            if cut == len(part) and (not commit or "\nMerge: " in part):
+                continue  # A merge without a diff is left out, as from a range.
+            changes = [change for file in PatchSet(_lines(part[cut:])) for change in _changes(file, files, wanted)]
+            changes += [FileChange(_decoded("/".join(path)), b"", "absent") for path in _ONLY_IN.findall(part)]
             marks = repository.store.marks([change.path for change in changes]) if repository else {}
+            uses[commit := commit or name] += 1
+            message, date = _header(_decoded(part[:cut]))
             marked = [replace(change, marked=marks.get(change.path)) for change in changes]
-            commits.append(replace(_header(part[:cut], name), files=marked))
+            unique = f"{commit}#{uses[commit]}" if uses[commit] > 1 else commit
+            commits.append(Commit(unique, message, date, marked))
     except UnidiffParseError as error:
         raise GitvecError(f"{name} is a damaged patch ({str(error).strip()[:120]}); export it again") from None
     finally:
@@ -72,14 +82,14 @@ class _WholeFiles:
     def sides(self, file: PatchedFile) -> tuple[bytes, bytes] | None:
         for content in self._versions(file):
             if (after := _apply(file, content, reverse=False)) is not None:
-                self._patched[_path(file)] = after
+                self._patched[_paths(file)[-1]] = after
                 return content, after
             if (before := _apply(file, content, reverse=True)) is not None:
                 return before, content
         return None
 
     def _versions(self, file: PatchedFile) -> Iterator[bytes]:
-        old_path = _path(file, old=True)
+        old_path, path = _paths(file)[0], _paths(file)[-1]
         blobs = _BLOBS.search("".join(file.patch_info or ()))
         self._store.prefetch(blob for blob in (blobs.groups() if blobs else ()) if len(blob) >= 40)
         yield from self._read(*(blobs.groups() if blobs else ()))
@@ -87,8 +97,8 @@ class _WholeFiles:
             yield self._patched[old_path]
         if self._head:
             # `diff -ru old new` leaves the name of a folder in front of each path.
-            paths = dict.fromkeys([old_path, _path(file), _path(file).partition("/")[2]])
-            yield from self._read(*(f"{self._head}:{path}" for path in paths if path and path.isprintable()))
+            paths = dict.fromkeys([old_path, path, path.partition("/")[2]])
+            yield from self._read(*(f"{self._head}:{name}" for name in paths if name and name.isprintable()))
 
     def _read(self, *names: str) -> Iterator[bytes]:
         for name in names:
@@ -96,17 +106,19 @@ class _WholeFiles:
                 yield self.reader.read(name).replace(b"\r\n", b"\n")
 
 
-def _changes(file: PatchedFile, files: _WholeFiles | None) -> Iterator[FileChange]:
+def _changes(file: PatchedFile, files: _WholeFiles | None, wanted: Callable[[str], object]) -> Iterator[FileChange]:
     info = "".join(file.patch_info or ())
     modes = re.findall(r"^(?:index \S+|.* mode) (\d{6})$", info, re.MULTILINE)
-    change = FileChange(_path(file), b"", b"", "100755" in modes, "160000" in modes)
+    # `diff -u a.c a.c.new` names its language on the old side only.
+    path = next(filter(wanted, reversed(_paths(file))), _paths(file)[-1])
+    change = FileChange(path, b"", b"", "100755" in modes, "160000" in modes)
     if file.is_binary_file:
         yield replace(change, after=b"\0")
     elif not file or "120000" in modes:
         yield change
     elif "/dev/null" in (file.source_file, file.target_file):
         yield replace(change, before=_side(file[0].source_lines()), after=_side(file[0].target_lines()))
-    elif sides := files and files.sides(file):
+    elif sides := files.sides(file) if files and wanted(path) else None:
         yield replace(change, before=sides[0], after=sides[1])
     else:
         for hunk in file:
@@ -138,31 +150,32 @@ def _apply(file: PatchedFile, content: bytes, *, reverse: bool) -> bytes | None:
     return b"".join([*parts, text[position:]])
 
 
-def _header(text: str, name: str) -> Commit:
-    if not _COMMIT_START.match(text):
-        return Commit(name, name)
-    commit = text.split(maxsplit=2)[1]
-    if text.startswith("commit"):
-        header, _, message = text.partition("\n\n")
-        date = None
-        with suppress(ValueError):
-            if stated := re.search(r"^(?:Commit)?Date: +(.*)", header, re.MULTILINE):
-                date = datetime.strptime(stated[1], "%a %b %d %H:%M:%S %Y %z").isoformat()
-        return Commit(commit, _decoded(textwrap.dedent(message)), date)
+def _header(text: str) -> tuple[str, str | None]:
+    """Return the message and date that stand before a diff."""
     header, _, body = text.partition("\n\n")
-    mail = email.message_from_string(_decoded(header), policy=email.policy.default)
-    subject = re.sub(r"^\[[^]]*PATCH[^]]*\] *", "", mail["Subject"] or "")
-    sent = mail["Date"].datetime if mail["Date"] else None
-    body = re.split(r"^---$", body, maxsplit=1, flags=re.MULTILINE)[0]
-    return Commit(commit, f"{subject}\n\n{_decoded(body)}", sent.isoformat() if sent else None)
+    if re.search(r"^Subject: ", header, re.MULTILINE):
+        mail = email.message_from_string(header, policy=email.policy.default)
+        subject = re.sub(r"^\[[^]]*PATCH[^]]*\] *", "", mail["Subject"] or "")
+        sent = mail["Date"].datetime if mail["Date"] else None
+        body = re.split(r"^---$", body, maxsplit=1, flags=re.MULTILINE)[0]
+        return f"{subject}\n\n{body}", sent.isoformat() if sent else None
+    if not text.startswith("commit "):
+        one_line = re.fullmatch(r"[0-9a-f]{7,64} (.*)\n", text)
+        return one_line[1] if one_line else "", None
+    date = None
+    for stated, form in product(re.findall(r"^(?:Commit)?Date: +(.*)", header, re.MULTILINE), _DATE_FORMS):
+        with suppress(ValueError):
+            date = datetime.strptime(stated, form).isoformat()
+    return "\n".join(re.findall(r"^    (.*)", body, re.MULTILINE)), date
 
 
-def _path(file: PatchedFile, *, old: bool = False) -> str:
-    names = [name for name in (file.source_file, file.target_file) if name != "/dev/null"] or [""]
-    name = names[0 if old else -1].encode(_BYTES)
-    if name.startswith(b'"'):  # git's C-style quoting
-        name = name.strip(b'"').decode("unicode_escape", "replace").encode(_BYTES, "replace")
-    return os.fsdecode(re.sub(rb"^[ab]/", b"", name))
+def _paths(file: PatchedFile) -> list[str]:
+    """Return the file's old and new name, or the only one it has."""
+    names = [name.encode(_BYTES) for name in (file.source_file, file.target_file) if name != "/dev/null"] or [b""]
+    # Git quotes as C does, and may have one of several prefixes.
+    names = [codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name for name in names]
+    prefixed = len(names) == 1 or names[0][:2] != names[1][:2]
+    return [os.fsdecode(re.sub(rb"^[abciow]/", b"", name) if prefixed else name) for name in names]
 
 
 def _side(lines: Iterator[object]) -> bytes:

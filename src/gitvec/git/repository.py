@@ -1,6 +1,7 @@
 """Open a work tree, bare repository or URL, and choose commits from it."""
 
 import os
+import posixpath
 import re
 import shutil
 import tempfile
@@ -60,12 +61,22 @@ class Repository:
             commits = [revisions[:-2]]
         oldest = _timestamp(since) if since else None
         if commits is not None:
-            dated = self.dates(self.require(commits))
+            dated = self._dated(["--no-walk=unsorted", "--full-history"], self.require(commits), paths)
         else:
             # Git's own --since stops at the first old commit, and so loses those behind a wrong clock.
             limit = [f"--max-count={max_count}"] if max_count is not None and oldest is None else []
             dated = self._dated(["--no-merges", "--full-history", *limit], self.tips(revisions), paths)
         return [commit for time, commit in dated if oldest is None or time >= oldest][:max_count]
+
+    def from_root(self, paths: Sequence[str]) -> tuple[str, ...]:
+        """Read paths as git does in the folder that was opened, which may lie below the root."""
+        prefix = "".join(self.refs.lines("rev-parse", "--show-prefix")) if paths else ""
+        rooted = tuple(
+            path if path.startswith(":") else posixpath.normpath(posixpath.join(prefix, path)) for path in paths
+        )
+        if outside := [path for path in rooted if path.startswith(("/", "../"))]:
+            raise GitvecError(f"the path {outside[0]} is outside the repository; give it relative to {self.name}")
+        return rooted
 
     def dates(self, commits: Sequence[str]) -> list[tuple[int, str]]:
         """Return the time and id of each commit, in the given order and without repeats."""

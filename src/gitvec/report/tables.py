@@ -111,7 +111,8 @@ def print_results(results: Sequence["Result"], output: TextIO) -> None:
 def _place(evidence: Evidence) -> str:
     lines = f"{evidence.start_line}" + (f"-{evidence.end_line}" if evidence.end_line > evidence.start_line else "")
     function = f" in {evidence.function}" if evidence.function else ""
-    return plain(f"{evidence.path}:{lines}{function}{' (removed)' if evidence.side == 'removed' else ''}")
+    marks = " (removed)" * (evidence.side == "removed") + " (test)" * evidence.test
+    return plain(f"{evidence.path}:{lines}{function}{marks}")
 
 
 def _aligned(columns: list[list[str]]) -> list[str]:

@@ -10,9 +10,11 @@ from gitvec.git.repository import Source
 from gitvec.model.embeddings import Embeddings
 from gitvec.model.forward import FUNCTIONS, Model, ModelSource, load_model
 from gitvec.repos.functions import MinedFile, map_functions
+from gitvec.syntax.files import is_test
+from gitvec.syntax.units import Unit
 from gitvec.workers import Progress
 
-_FIELDS = ("path", "function", "start_line", "end_line")
+_FIELDS = ("path", "function", "start_line", "end_line", "test")
 
 
 def embed_functions(
@@ -42,7 +44,11 @@ def _embed(model: Model, file: MinedFile) -> tuple[str, Reason | None, list[Any]
     path = printable_path(file.path)
     bags = file.functions.bags(model.config.extraction.max_contexts) if file.functions else ()
     rows = [
-        ((path, unit.name, unit.node.start_point.row + 1, unit.node.end_point.row + 1), model.predict(bag).vector)
+        ((path, unit.name, *_lines(unit), unit.in_test or is_test(file.path)), model.predict(bag).vector)
         for unit, bag in bags
     ]
     return path, file.skipped, rows
+
+
+def _lines(unit: Unit) -> tuple[int, int]:
+    return unit.node.start_point.row + 1, unit.node.end_point.row + 1

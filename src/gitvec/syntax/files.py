@@ -11,7 +11,7 @@ _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.
 # Any other suffix may be a language that gitvec cannot read, so it never counts as harmless.
 _NOT_CODE = frozenset(
     """adoc apt asc asciidoc avif bib bin bmp bz2 cer cff cfg class cnf conf config crt csproj css csv dat db der
-    diff dll doc docx dtd eot err exe expected gemspec gif golden gradle gz ico ics iml in ini ipynb jar jks jpeg
+    diff dll doc docx dtd eot err exe expected gemspec gif golden gradle gz ico ics iml ini ipynb jar jks jpeg
     jpg json json5 jsonc jsonl key keystore less license list lock log man map markdown md mdx mf mo mod mp3 mp4
     nuspec odt old org otf out p12 patch pcap pdf pem plist png po pod pom pot ppt pptx pro properties props psd pub
     rdoc resx rst rtf sample sass scss sln snap so stderr stdout sum svg tar targets tex textile tgz tif tiff tld
@@ -19,14 +19,20 @@ _NOT_CODE = frozenset(
     1 2 3 4 5 6 7 8""".split()
 )
 
+_PLAIN_NAME = re.compile(
+    r"(^|/)(\.[^/]*|[A-Z][^a-z/]*|(?i:readme|licen[sc]e|change(s|log)|authors|copyright|version|makefile|dockerfile|"
+    r"gemfile|pipfile|procfile))$"
+)
 _EXCLUDED_PATH = re.compile(
-    r"(^|/)(vendor|_vendor|vendored|node_modules|bower_components|third[-_]?party|3rd[-_]?party|Godeps"
+    # In Java and its like, vendor is the name of a package about sellers.
+    r"(^|/)(vendor(?!/.*\.(java|kt|cs)$)|_vendor|vendored|node_modules|bower_components|third[-_]?party|3rd[-_]?party|Godeps"
     r"|site-packages|\.yarn)/"
     r"|(^|/)dist/.*\.[cm]?js$|[.-]min\.js$|\.bundle\.js$|\.pb\.(go|cc|h)$|\.pb\.gw\.go$|_pb2(_grpc)?\.py$"
     r"|\.(designer|g|generated)\.cs$|(^|/)zz_generated[^/]*\.go$"
     # Browser libraries copied among a site's assets, in a folder or under a name with a version.
-    r"|(^|/)(js|javascripts?|static|assets|public|webapp|webroot|wwwroot)/(.*/)?(libs?|ace|angular|bootstrap|ckeditor"
-    r"|codemirror|dojo|extjs|fckeditor|jquery(-?ui)?|mootools|tiny_?mce|yui)/.*\.js$|-\d+\.\d+(\.\d+)?\.js$",
+    r"|(^|/)(js|javascripts?|static|assets|public|webapp|webroot|wwwroot)/(.*/)?(ace|angular|bootstrap|ckeditor"
+    r"|codemirror|dojo|extjs|fckeditor|jquery(-?ui)?|mootools|tiny_?mce|yui)/.*\.js$"
+    r"|(^|/)(js|static)/libs?/.*\.js$|-\d+\.\d+(\.\d+)?\.js$",
     re.IGNORECASE,
 )
 _TEST_PATH = re.compile(
@@ -52,7 +58,7 @@ def language_of(path: str) -> Language | None:
 def is_unsupported_code(path: str, executable: bool = False) -> bool:
     """Whether a file outside the language table may be a program all the same."""
     suffix = _suffix(path)
-    return suffix[1:] not in _NOT_CODE if suffix else executable
+    return suffix[1:] not in _NOT_CODE if suffix else executable or not _PLAIN_NAME.search(path)
 
 
 @lru_cache(maxsize=8192)

@@ -15,6 +15,7 @@ from gitvec.syntax.grammar import (
     NAME_HASH,
     OPERATOR_ID,
     OPERATOR_NAMES,
+    QUOTED,
     READING,
     ROLE,
     SHARED_KIND,
@@ -23,7 +24,7 @@ from gitvec.syntax.grammar import (
     UNIT,
     Grammar,
 )
-from gitvec.syntax.tokens import FEATURES, as_array, hash_terminal, mix
+from gitvec.syntax.tokens import FEATURES, as_array, hash_terminal, mix, whole_hash
 from gitvec.syntax.units import Unit
 
 # Columns of `Forest.nodes`. END is the row after a node's last descendant; INDEX is the child
@@ -32,6 +33,7 @@ PARENT, END, DEPTH, LABEL, INDEX, UNIT_ID, START, STOP, _KIND, _CHILDREN = range
 _COLUMNS = 10
 _OPERATORS = len(OPERATOR_NAMES)
 _LAST_INDEX = 9
+_BACKSLASH = ord("\\")
 
 
 @dataclass(frozen=True)
@@ -63,15 +65,16 @@ def flatten(grammar: Grammar, units: Sequence[Unit], texts: Sequence[bytes]) -> 
     count = 0
     for index, (unit, text) in enumerate(zip(units, texts, strict=True)):
         roots[index] = first = count
-        walk = np.fromiter(unit.walk, np.int32, len(unit.walk))
-        count = _link(walk, grammar.table, nodes, details, first, index)
-        fingerprints[index] = _label(as_array(text), grammar.table, nodes, details, tokens, features, first, count)
+        walk, source = np.fromiter(unit.walk, np.int32, len(unit.walk)), as_array(text)
+        count = _link(walk, source, grammar.table, nodes, details, first, index)
+        fingerprints[index] = _label(source, grammar.table, nodes, details, tokens, features, first, count)
     return Forest(grammar, nodes[:count], tokens[:count], features[:count], details[:count], roots, fingerprints)
 
 
 @njit(cache=True)
 def _link(
     walk: NDArray[np.int32],
+    text: NDArray[np.uint8],
     table: NDArray[np.int64],
     nodes: NDArray[np.int32],
     details: NDArray[np.uint64],
@@ -88,29 +91,33 @@ def _link(
         while parent >= 0 and nodes[parent, END] >= depth:
             nodes[parent, END] = count
             parent = nodes[parent, PARENT]
-        role = table[kind, ROLE]
+        role, start, stop = table[kind, ROLE], int(walk[step + 2]), int(walk[step + 3])
+        detail = np.uint64(table[kind, NAME_HASH] - min(stop, 0))
         if parent >= 0:
             above = nodes[parent, _KIND]
             is_leaf = step + 4 == len(walk) or walk[step + 5] <= depth
             # A nested function is a terminal where it is a value, and no node where it is a member.
             if role == TOKEN or (role == UNIT and is_leaf and table[above, IS_SEQUENCE]):
-                details[parent] = mix(details[parent], np.uint64(table[kind, NAME_HASH] + nodes[parent, _CHILDREN]))
+                detail += whole_hash(text, start, stop, int(table[kind, READING])) + np.uint64(nodes[parent, _CHILDREN])
+                details[parent] = mix(details[parent], detail)
                 if table[above, IS_OPERATED] and nodes[parent, LABEL] % _OPERATORS == 0:
                     nodes[parent, LABEL] += table[kind, OPERATOR_ID]
                 if role == TOKEN and not nodes[parent, STOP]:  # the text of a node like `return;`
-                    nodes[parent, START], nodes[parent, STOP] = walk[step + 2], walk[step + 3]
+                    nodes[parent, START], nodes[parent, STOP] = start, stop
                 continue
             if role == TRANSPARENT:
+                if stop < 0:
+                    details[parent] = mix(details[parent], detail)
                 continue
         node = nodes[count]
         node[PARENT], node[END], node[UNIT_ID] = parent, depth, unit
-        node[START], node[STOP] = walk[step + 2], walk[step + 3]
+        node[START], node[STOP] = start, max(stop, 0)
         node[LABEL], node[_KIND], node[_CHILDREN] = table[kind, SHARED_KIND] * _OPERATORS, kind, 0
         node[DEPTH], node[INDEX] = 0, -1
         if parent >= 0:
             node[DEPTH], node[INDEX] = nodes[parent, DEPTH] + 1, min(nodes[parent, _CHILDREN], _LAST_INDEX)
             nodes[parent, _CHILDREN] += 1
-        details[count] = table[kind, NAME_HASH]
+        details[count] = detail
         parent = count
         count += 1
     while parent >= 0:
@@ -139,6 +146,9 @@ def _label(
             node[STOP] = max(node[START], node[STOP])
             reading = table[node[_KIND], READING]
             tokens[row] = hash_terminal(text, int(node[START]), int(node[STOP]), reading, features[row])
+            for position in range(node[START], node[STOP] if reading == QUOTED else 0):
+                if text[position] == _BACKSLASH:  # What an escape means can depend on the quotes.
+                    details[row] = text[node[STOP] - 1]
         if row > first:
             above = nodes[node[PARENT], _KIND]
             if not (table[above, IS_POSITIONAL] or (is_leaf and not table[above, IS_SEQUENCE])):

@@ -6,6 +6,9 @@ import textwrap
 from gitvec.syntax.languages import Language
 
 _NOT_CODE = re.compile(rb"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
+_COMMENT_END = re.compile(rb"(^|[\s*])\*/[ \t]*\\?$", re.MULTILINE)
+_STARRED_LINES = re.compile(rb"(?:[ \t]*(?:\*(?:[ \t*][^\n]*)?)?(?<!;)\n)++")
+_MARKUP_OR_CODE = re.compile(rb"\?>|<\?|^[ \t]*</?[a-zA-Z!]", re.MULTILINE)
 _BRACKETS = re.compile(rb"[(){}[\]]")
 _CLOSERS = {b"(": b")", b"{": b"}", b"[": b"]"}
 _OPENERS = {b")": b"_(", b"}": b"{", b"]": b"["}
@@ -19,7 +22,7 @@ def completed(language: Language, text: bytes) -> bytes:
     if language.docstrings:  # Indentation is syntax here, and the hunk starts at any level.
         text = textwrap.dedent(text.decode("latin-1")).encode("latin-1")
     else:
-        if re.match(rb"\s*\*[\s/]", text) or b"*/" in text.partition(b"/*")[0]:
+        if _COMMENT_END.search(text.partition(b"/*")[0]) or _STARRED_LINES.fullmatch(text):
             text = b"/*" + text
         if text.rfind(b"/*") > text.rfind(b"*/") and re.search(rb"^\s*/\*", text, re.MULTILINE):
             text = text[:-1] + b"*/\n"
@@ -31,7 +34,8 @@ def completed(language: Language, text: bytes) -> bytes:
             open_brackets.pop()
         else:
             opening = _OPENERS[bracket] + opening
-    preamble = b"" if b"<?" in text else language.preamble
+    first_sign = _MARKUP_OR_CODE.search(text)
+    preamble = b"" if first_sign and first_sign[0] != b"?>" else language.preamble
     return preamble + opening + text + b"".join(_CLOSERS[bracket] for bracket in reversed(open_brackets)) + b"\n"
 
 

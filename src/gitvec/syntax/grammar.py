@@ -12,7 +12,7 @@ from gitvec.syntax import kinds
 from gitvec.syntax.languages import Language
 
 # What the walk does at a node.
-DESCEND, EMIT, DROP, NEST, TEMPLATE, STATEMENT = range(6)
+DESCEND, EMIT, DROP, NEST, TEMPLATE, STATEMENT, PUNCTUATED = range(7)
 
 # What a node becomes in the flat tree.
 NODE, TRANSPARENT, TOKEN, UNIT = range(4)
@@ -109,10 +109,14 @@ def _describe(language: Language, name: str, named: bool) -> tuple[str, int, int
     if name in language.scopes.split():
         return "class", NEST, UNIT
     shared = language.kinds.get(name) or _SHARED.get(name, name)
-    if shared == "transparent":
-        return shared, STATEMENT if language.docstrings and name == "expression_statement" else DESCEND, TRANSPARENT
+    if shared == "token":
+        return shared, EMIT, TOKEN
     action = EMIT if shared in kinds.ATOMS else {"ignored": DROP, "template": TEMPLATE}.get(shared, DESCEND)
-    return shared, action, NODE
+    if name in kinds.PUNCTUATED.split():
+        action = PUNCTUATED
+    elif name == ("expression_statement" if language.docstrings else "jsx_expression"):
+        action = STATEMENT  # which may hold nothing but a comment
+    return shared, action, TRANSPARENT if shared == "transparent" else NODE
 
 
 def _label(shared: str, operator: str) -> str:

@@ -1,13 +1,14 @@
 """The vocabulary of node kinds and operators that all languages share.
 
-A grammar's node kind that is not listed keeps its own name. Two entries are not kinds of the
-flat tree: `ignored` nodes are dropped, and `transparent` nodes hand their children to their parent.
+A grammar's node kind that is not listed keeps its own name. Three entries are not kinds of the
+flat tree: `ignored` nodes are dropped, `transparent` nodes hand their children to their parent, and
+a `token` only tells versions apart.
 """
 
 SHARED = {
     "ignored": """comment line_comment block_comment html_comment documentation_comment hash_bang_line
         shebang shebang_directive line_continuation string_start string_end interpolation_start
-        interpolation_quote interpolation_brace php_tag php_end_tag heredoc_start heredoc_end
+        interpolation_quote interpolation_brace php_end_tag heredoc_start heredoc_end
         preproc_region preproc_endregion empty_statement uninterpreted""",
     "transparent": """parenthesized_expression expression_statement argument_list arguments argument
         value_arguments value_argument bracketed_argument_list subscript_argument_list statement_list
@@ -15,6 +16,7 @@ SHARED = {
         annotation_argument_list attribute_argument_list attribute_argument annotated_lambda
         parenthesized_statements when_subject block_body enum_body_declarations text_interpolation
         import_spec_list var_spec_list user_type""",
+    "token": "php_tag",
     "name": """identifier field_identifier property_identifier private_property_identifier
         shorthand_property_identifier shorthand_property_identifier_pattern package_identifier
         namespace_identifier statement_identifier label_name blank_identifier name variable_name
@@ -153,6 +155,10 @@ TWO_WORD_OPERATORS = {"is not": "notsame", "not in": "notin"}
 KEYWORDS = """public private protected internal static final const let var volatile synchronized abstract
     async unsafe readonly transient native ref out move"""
 """Bare words of a grammar that become terminals."""
+
+PUNCTUATED = """for_statement for_clause array_pattern list_literal expression_list subscript array_expression
+    token_tree new_expression"""
+"""Node kinds in which punctuation has meaning, as in `for (;a;)` or `new T()`."""
 
 PUNCTUATION = ("(", ")", "{", "}", ",", ";", '"', "'", "\n", "")
 """Tokens that only formatting adds or removes."""

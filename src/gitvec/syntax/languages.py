@@ -21,8 +21,8 @@ class Language:
     """Whether a string that stands as a statement is a comment."""
     test_scopes: str = ""
     """Names of scopes that hold test code inside ordinary files."""
-    sections: bool = False
-    """Whether a closing brace in the first column ends a stretch that can be parsed alone."""
+    preprocessed: bool = False
+    """Whether it has C's macros, and so is prepared as `preprocessor` describes."""
     preamble: bytes = b""
     """What must precede a fragment for it to be read as code."""
 
@@ -76,7 +76,7 @@ LANGUAGES = (
         "function_declaration method_declaration",
         "type_spec",
     ),
-    Language("C", "tree_sitter_c:language", ".c", "function_definition", sections=True),
+    Language("C", "tree_sitter_c:language", ".c", "function_definition", preprocessed=True),
     Language(
         "C++",
         "tree_sitter_cpp:language",
@@ -84,7 +84,7 @@ LANGUAGES = (
         ".cc .cpp .cxx .c++ .h .hh .hpp .hxx .h++ .inl .ipp .tcc",
         "function_definition",
         kinds={"parameter_pack_expansion": "spread"},
-        sections=True,
+        preprocessed=True,
     ),
     Language(
         "C#",

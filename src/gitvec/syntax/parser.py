@@ -9,13 +9,12 @@ from typing import Any
 from tree_sitter import Parser, Tree
 
 from gitvec import limits
-from gitvec.align import differing, hunks
+from gitvec.align import hunks
 from gitvec.errors import Reason, SkipError
 from gitvec.syntax.grammar import Grammar
 
 # Trees take about twenty times the memory of their text.
 _REMEMBERED_BYTES = 6 * 2**20
-_SECTION_END = b"\n}\n"
 
 
 def parse(grammar: Grammar, text: bytes, old_tree: Tree | None = None) -> Tree:
@@ -51,30 +50,6 @@ class VersionParser:
         while self._bytes > _REMEMBERED_BYTES:
             self._bytes -= len(self._latest.popitem(last=False)[1][0])
         return tree
-
-
-def without_shared_sections(before: bytes, after: bytes) -> tuple[bytes, bytes]:
-    """Blank the top-level sections that two versions share, keeping line numbers.
-
-    Macros leave errors in most C trees, which rules out reusing them; this parses less instead.
-    """
-    sides = _sections(before), _sections(after)
-    blanked = []
-    for sections, changed in zip(sides, map(set, differing(*sides)), strict=True):
-        blanked.append(
-            b"".join(text if index in changed else b"\n" * text.count(b"\n") for index, text in enumerate(sections))
-        )
-    return blanked[0], blanked[1]
-
-
-def _sections(text: bytes) -> list[bytes]:
-    sections, start, position = [], 0, 0
-    while (found := text.find(_SECTION_END, position)) >= 0:
-        position = found + len(_SECTION_END)
-        if text.rfind(b"/*", start, position) <= text.rfind(b"*/", start, position):  # not in a comment
-            sections.append(text[start:position])
-            start = position
-    return [*sections, text[start:]]
 
 
 @cache

@@ -19,7 +19,7 @@ _CLASSES = np.zeros(256, np.uint8)
 _CLASSES[ord("a") : ord("z") + 1] = _CLASSES[128:] = _LOWER
 _CLASSES[ord("A") : ord("Z") + 1] = _UPPER
 _CLASSES[ord("0") : ord("9") + 1] = _DIGIT
-_SPACE, _SLASH, _BACKSLASH, _NEWLINE, _DOUBLE_QUOTE, _QUOTE = b" /\\\n\"'"
+_SPACE, _BACKSLASH, _NEWLINE, _DOUBLE_QUOTE, _QUOTE = b" \\\n\"'"
 
 
 @njit(cache=True)
@@ -30,8 +30,8 @@ def mix(first: np.uint64, second: np.uint64) -> np.uint64:
 
 
 @njit(cache=True)
-def whole_hash(text: NDArray[np.uint8], start: int, stop: int, reading: int) -> tuple[np.uint64, int]:
-    """Hash a terminal, ignoring only what formatting can change. Also return where its code ends."""
+def whole_hash(text: NDArray[np.uint8], start: int, stop: int, reading: int) -> np.uint64:
+    """Hash a terminal, ignoring only what formatting can change."""
     value = _OFFSET
     delimiter = -1
     if reading == QUOTED and stop - start > 1 and (text[stop - 1] == _DOUBLE_QUOTE or text[stop - 1] == _QUOTE):
@@ -45,13 +45,11 @@ def whole_hash(text: NDArray[np.uint8], start: int, stop: int, reading: int) -> 
             continue
         if reading == MACRO:
             in_string ^= byte == _DOUBLE_QUOTE
-            if not in_string and byte == _SLASH and text[position + 1] == _SLASH:
-                return value, position
             if byte == _BACKSLASH and text[position + 1] == _NEWLINE:
                 continue
         if byte > _SPACE or not (reading == SPACELESS or (reading == MACRO and not in_string)):
             value = (value ^ np.uint64(byte)) * _PRIME
-    return value, stop
+    return value
 
 
 @njit(cache=True)
@@ -87,7 +85,7 @@ def feature(value: np.uint64) -> np.uint32:
 @njit(cache=True)
 def hash_terminal(text: NDArray[np.uint8], start: int, stop: int, reading: int, out: NDArray[np.uint32]) -> np.uint64:
     """Write a terminal's features, and return its full hash."""
-    value, stop = whole_hash(text, start, stop, reading)
+    value = whole_hash(text, start, stop, reading)
     out[0] = feature(mix(value, np.uint64(0)))
     subtoken_hashes(text, start, stop, out[1:])
     return value

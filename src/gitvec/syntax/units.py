@@ -12,7 +12,7 @@ from tree_sitter import Node
 from gitvec import limits
 from gitvec.align import differing, hunks
 from gitvec.errors import Reason, SkipError
-from gitvec.syntax.grammar import DESCEND, DROP, EMIT, NEST, STATEMENT, TEMPLATE, Grammar
+from gitvec.syntax.grammar import DROP, EMIT, NEST, PUNCTUATED, STATEMENT, TEMPLATE, Grammar
 
 
 @dataclass(slots=True)
@@ -29,7 +29,7 @@ class Unit:
     place: int = 0
     """How many unchanged units of its level come before it, which tells a moved unit from one that stayed."""
     walk: list[int] = field(default_factory=list)
-    """Kind id, depth, first byte and, for a terminal, end byte of each node, in preorder."""
+    """Kind id, depth, first byte and end byte (or, for an inner node, layout or 0) of each node, in preorder."""
 
 
 def all_units(grammar: Grammar, root: Node, text: bytes) -> list[Unit]:
@@ -127,7 +127,7 @@ def _walk(grammar: Grammar, unit: Unit) -> list[tuple[Node, int]]:
             elif action == TEMPLATE and _is_plain_string(actions, node):
                 out += (grammar.string_id, depth, node.start_byte, node.end_byte)
             elif down():
-                out += (kind, depth, node.start_byte, 0)
+                out += (kind, depth, node.start_byte, _layout(actions, node) if action == PUNCTUATED else 0)
                 depth += 1
                 if depth > deepest:
                     raise SkipError(Reason.NESTING)
@@ -140,22 +140,33 @@ def _walk(grammar: Grammar, unit: Unit) -> list[tuple[Node, int]]:
     return nested
 
 
+def _layout(actions: bytes, node: Node) -> int:
+    """Hash the kinds of a node's children, punctuation included, as a negative number."""
+    kinds = [child.kind_id for child in node.children if not child.is_named or actions[child.kind_id] != DROP]
+    return -(hash(tuple(kinds)) % 2**30)
+
+
 def _is_plain_string(actions: bytes, node: Node) -> bool:
     # PHP interpolates bare variables, which are terminals but not fragments.
-    return not any(actions[part.kind_id] == DESCEND or part.type == "variable_name" for part in node.named_children)
+    return not any(
+        actions[part.kind_id] not in (EMIT, DROP) or part.type == "variable_name" for part in node.named_children
+    )
 
 
 def _is_comment(actions: bytes, node: Node) -> bool:
     """Whether a node is a comment, a docstring or mere punctuation."""
     action = actions[node.kind_id]
-    if action != STATEMENT or node.child_count != 1:
+    if action != STATEMENT:
         return action == DROP
-    only = node.child(0)
-    return actions[only.kind_id] == TEMPLATE and _is_plain_string(actions, only)
+    first = node.child(0)
+    if not first.is_named:  # JSX's {/* ... */}
+        return all(actions[part.kind_id] == DROP for part in node.children)
+    return actions[first.kind_id] == TEMPLATE and node.child_count == 1 and _is_plain_string(actions, first)
 
 
 def _nested_unit(grammar: Grammar, outer: Unit, node: Node, depth: int, text: bytes) -> Unit:
-    name_node = _name_node(node)
+    # C has no nested functions: what looks like one is a loop macro, such as `for_each(item) { ... }`.
+    name_node = None if grammar.language.preprocessed and outer.depth else _name_node(node)
     if name_node is None:
         return Unit(node, None, outer.name, -1, outer.in_test, depth)
     name = " ".join(text[name_node.start_byte : name_node.end_byte][:200].decode(errors="replace").split())
@@ -168,13 +179,17 @@ def _name_node(node: Node) -> Node | None:
     if name := node.child_by_field_name("name"):
         return name
     if inner := node.child_by_field_name("declarator"):  # C buries the name under pointers and parameters
-        while deeper := (
-            inner.child_by_field_name("declarator")
-            or inner.child_by_field_name("name")
-            or (inner.named_children[-1] if inner.type.endswith("_declarator") and inner.named_children else None)
+        while inner.type != "operator_cast" and (
+            deeper := (
+                inner.child_by_field_name("declarator")
+                or inner.child_by_field_name("name")
+                or (inner.named_children[-1] if inner.type.endswith("_declarator") and inner.named_children else None)
+            )
         ):
             inner = deeper
         return inner
+    if node.type == "impl_item":
+        return node.child_by_field_name("type")
     # A function without a name goes by what it is assigned to.
     parent = node.parent
     if parent and node in (parent.child_by_field_name("value"), parent.child_by_field_name("right")):

@@ -16,7 +16,7 @@ from gitvec.syntax.miner import Extraction
 from gitvec.training.build import Skip, build
 from gitvec.training.commit_examples import CommitJob, Sampling, labelled_examples, message_examples
 from gitvec.training.dataset import Dataset
-from gitvec.training.labels import Label, read_labels
+from gitvec.training.labels import POSITIVE_NAMES, Label, read_labels
 from gitvec.training.sources import Clones, named_sources, project_name, repo_name
 from gitvec.workers import Progress
 
@@ -43,6 +43,9 @@ def dataset_commits(
     """
     rows, only_fixes = read_labels(Path(labels))
     sampling = Sampling(int(only_fixes) if negatives is None else negatives, hard_negatives, screen_negatives)
+    classes = {row.label for row in rows}
+    if len(classes) == 2 and len(own := {name for name in classes if name.lower() not in POSITIVE_NAMES}) == 1:
+        sampling = replace(sampling, label=own.pop())  # The file has its own name for negatives.
     if min(sampling.random, sampling.hard) < 0:
         raise GitvecError("the number of negatives cannot be below 0")
     clones = Clones(Path(repos) if repos else None)

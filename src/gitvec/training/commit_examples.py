@@ -57,6 +57,7 @@ class Sampling:
     """Ordinary bug fixes of about the same size."""
     screened: bool = True
     """Whether commits whose messages have security words are passed over, as in the paper."""
+    label: str = OTHER
 
 
 def labelled_examples(extraction: Extraction, sampling: Sampling, batch: Sequence[CommitJob]) -> list[Outcome]:
@@ -114,7 +115,7 @@ def _negatives(
         found = difference(commit, reader, extraction)
         if found.bag and (origin == "random" or 1 / _SIZE_RATIO <= _size(found) / _size(fix) <= _SIZE_RATIO):
             wanted[origin] -= 1
-            yield found, OTHER, origin
+            yield found, sampling.label, origin
 
 
 def _size(found: Difference) -> float:

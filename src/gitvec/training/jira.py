@@ -10,7 +10,7 @@ from gitvec.git.history import read_header
 from gitvec.git.objects import ObjectReader
 from gitvec.git.repository import Repository, Source, open_repository
 from gitvec.syntax.miner import Extraction
-from gitvec.tables import read_records
+from gitvec.tables import find_records, read_records, read_text
 from gitvec.training.build import Skip
 from gitvec.training.commit_datasets import build_labelled, with_candidates
 from gitvec.training.commit_examples import CommitJob, Sampling
@@ -70,6 +70,8 @@ def dataset_jira(
                 elif not security:
                     unresolved.append((name, commit, "the ticket's priority is unknown"))
             plan += with_candidates(repository, planned, sampling, seed)
+        if security and not plan:
+            raise GitvecError(f"no commit names a ticket with one of the labels {', '.join(sorted(SECURITY_LABELS))}")
         return build_labelled(Path(output), plan, unresolved, extraction, sampling, jobs, progress)
 
 
@@ -84,9 +86,12 @@ class _Tracker:
             self._client = stack.enter_context(closing(JiraClient(str(source), cache=cache)))
             self.projects = self._client.projects()
             return
-        for _, record in read_records(Path(source), ["key", "priority"]):
+        path = Path(source)
+        exported = find_records(path, read_text(path), ["issue key", "priority"])
+        for _, record in read_records(path, ["key", "priority"]) if exported is None else exported:
+            key = (record.get("issue key") or record.get("key", "")).upper()
             labels = tuple(re.findall(r"[^\s,;|]+", record.get("labels", "")))
-            self._tickets[record["key"].upper()] = Ticket(record["key"].upper(), record["priority"], labels)
+            self._tickets[key] = Ticket(key, record["priority"], labels)
         self.projects = {key.rpartition("-")[0] for key in self._tickets}
 
     def find(self, project: str, number: str) -> Ticket:

@@ -1,6 +1,7 @@
 """Read commit labels from a CSV, project KB's CSV or OSV records."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +10,10 @@ from gitvec.errors import GitvecError
 from gitvec.tables import Record, find_records, read_text, split_rows
 
 FIX, OTHER = "fix", "other"
-POSITIVE_NAMES = ("fix", "pos", "positive", "security", "vulnerability", "true", "yes", "1")
+POSITIVE_NAMES = ("fix", "pos", "positive", "security", "vulnerability", "vulnerable", "true", "yes", "1")
 """Labels that are taken to mean a fix."""
 
+_LABEL_LIKE = re.compile(r"label|^(class|target|y)$|^is[_ ]")
 _KB_LABELS = {"pos": FIX, "neg": OTHER}
 
 
@@ -34,6 +36,8 @@ def read_labels(path: Path) -> tuple[list[Label], bool]:
         only_fixes = all(record["label"] == FIX for _, record in records)
     else:
         only_fixes = all("label" not in record for _, record in records)
+        if only_fixes and records:
+            _refuse_misnamed_labels(path, records)
     if not records:
         raise GitvecError(f"{path} has a header but no rows")
     spellings: dict[str, str] = {}
@@ -42,9 +46,17 @@ def read_labels(path: Path) -> tuple[list[Label], bool]:
         record.setdefault("label", FIX)
         if empty := [column for column in ("repo", "commit", "label") if not record[column]]:
             raise GitvecError(f"{path}, line {line}: the {empty[0]} is empty; fill it in or remove the row")
-        label = spellings.setdefault(record["label"].casefold(), record["label"])
+        label = spellings.setdefault(unicodedata.normalize("NFKC", record["label"]).casefold(), record["label"])
         labels.append(Label(record["repo"], record["commit"], label, record.get("project", "")))
     return labels, only_fixes
+
+
+def _refuse_misnamed_labels(path: Path, records: list[Record]) -> None:
+    """Taking every row for a fix would be a silent disaster if the labels are there under another name."""
+    for column in records[0][1]:
+        values = {record[column].lower() for _, record in records} - {""}
+        if len(values) > 1 and (_LABEL_LIKE.search(column) or (len(values) == 2 and values & set(POSITIVE_NAMES))):
+            raise GitvecError(f"{path}: name the column {column!r} 'label', or remove it if every row is a fix")
 
 
 def _project_kb(path: Path, text: str) -> list[Record]:

@@ -133,6 +133,9 @@ def _task(corpus: Corpus, teacher: Part | None) -> Task:
         return Words(common_words(corpus))
     weights = fit_messages(*teacher)
     logits = np.fromiter((message_logit(weights, row.message) for row in corpus.dataset.rows()), np.float32)
+    # A project's style of writing says nothing about which of its commits are fixes.
+    habits = np.bincount(corpus.projects, logits) / np.bincount(corpus.projects).clip(1)
+    logits += logits.mean() - habits[corpus.projects]
     return Words(common_words(corpus), expit(logits + _TEACHER_SHIFT))
 
 

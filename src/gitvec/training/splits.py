@@ -34,5 +34,5 @@ def make_folds(corpus: Corpus, indices: Indices, split: str, folds: int, seed: i
             pairs = list(StratifiedGroupKFold(min(folds, len(np.unique(projects)))).split(labels, labels, projects))
     found = [(np.sort(indices[train]), np.sort(indices[test][~corpus.hard[indices[test]]])) for train, test in pairs]
     if any(len(np.unique(corpus.labels[train])) < 2 for train, _ in found):
-        raise GitvecError(f"split by {split}, a fold has only one class to learn from; use --split random")
+        raise GitvecError(f"split by {split}, a fold has only one class to learn from; add examples of the rarer one")
     return [(train, test) for train, test in found if len(test)]
