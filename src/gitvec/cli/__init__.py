@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that --help loads no numeric library.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -38,6 +39,9 @@ def _options(
 def main() -> None:
     # Unwinding, unlike dying, stops the workers and removes temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    gc.set_threshold(100_000)  # Collections during the imports would slow every start by a fifth.
+    # The workers use every core. OpenBLAS's own threads would only spin, at each start and each fork.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -48,6 +52,8 @@ def main() -> None:
         if os.environ.get("GITVEC_DEBUG"):
             raise
         _fail(f"unexpected {error!r}; please report it with the output of GITVEC_DEBUG=1")
+    finally:
+        gc.freeze()  # The last collection, at exit, would only waste time.
 
 
 def _describe(error: Exception) -> str:

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import accumulate
 from typing import BinaryIO
 
 import numpy as np
@@ -17,13 +16,13 @@ from gitvec.model.words import name_words
 from gitvec.repos.functions import Functions, MinedFile, map_functions
 from gitvec.syntax.forest import START, STOP
 from gitvec.syntax.miner import LEFT, PATH, RIGHT, Extraction, path_text
-from gitvec.syntax.tokens import as_array
 from gitvec.workers import Progress
 
 _UNBOXED = {b"Integer": b"int", b"Character": b"char"}
 _NOT_LETTER = re.compile(rb"[^a-z]")
 _NOT_KEPT = re.compile(rb"\\n|[^!-~]|[\"',]")
-_TOKEN_LENGTH = 50
+_TOKEN_LENGTH, _TOKEN_ROOM = 50, 64
+_POWERS = np.array([10**digits for digits in range(1, 10)], np.uint64)
 _PATH_LENGTH = len("-2147483648")
 _SPACE, _COMMA, _MINUS, _ZERO = b" ,-0"
 
@@ -75,67 +74,88 @@ def clean_token(text: bytes) -> bytes:
 def _lines(max_contexts: int | None, hash_paths: bool, file: MinedFile) -> tuple[bytes, int, int, Reason | None]:
     if not (functions := file.functions):
         return b"", 0, 0, file.skipped
-    if max_contexts:
-        samples = list(functions.samples(max_contexts))
-    else:
-        spans = zip(functions.units, functions.bounds, functions.bounds[1:], strict=False)
-        samples = [(unit, functions.contexts[start:stop]) for unit, start, stop in spans if stop > start]
-    tokens, spans_by_row = _tokens(functions)
+    samples = list(functions.samples(max_contexts))
+    if not samples:
+        return b"", 0, 0, None
+    tokens, token_of = _tokens(functions)
+    count = sum(len(contexts) for _, contexts in samples)
+    labels = [_label(unit.name or "") for unit, _ in samples]
+    ends = [b" " * ((max_contexts or 0) - len(contexts)) + b"\n" for _, contexts in samples]
+    if not hash_paths:
+        lines = (
+            b"".join(
+                b" %s,%s,%s"
+                % (tokens[token_of[left]], path_text(functions.forest, left, right).encode(), tokens[token_of[right]])
+                for left, right in contexts[:, :PATH].tolist()
+            )
+            for _, contexts in samples
+        )
+        return b"".join(map(b"".join, zip(labels, lines, ends, strict=True))), len(samples), count, None
+    table = np.array(tokens, f"S{_TOKEN_ROOM}").view(np.uint8).reshape(-1, _TOKEN_ROOM)
+    table[:, -1] = [*map(len, tokens)]
     buffer = np.empty(
-        max((len(rows) for _, rows in samples), default=0) * (2 * _TOKEN_LENGTH + _PATH_LENGTH + 3), np.uint8
+        count * (2 * _TOKEN_LENGTH + _PATH_LENGTH + 3) + sum(map(len, labels + ends)) + _TOKEN_ROOM, np.uint8
     )
-    parts = []
-    for unit, contexts in samples:
-        parts.append("|".join(name_words(unit.name or "")).encode() or clean_token((unit.name or "").encode()))
-        if hash_paths:
-            parts.append(buffer[: _spell(contexts, as_array(tokens), spans_by_row, buffer)].tobytes())
-        else:
-            for left, right in contexts[:, :PATH].tolist():
-                ends = [tokens[slice(*spans_by_row[row])] for row in (left, right)]
-                parts.append(b" %s,%s,%s" % (ends[0], path_text(functions.forest, left, right).encode(), ends[1]))
-        parts.append(b" " * ((max_contexts or 0) - len(contexts)) + b"\n")
-    return b"".join(parts), len(samples), sum(len(contexts) for _, contexts in samples), None
+    view, size = buffer.data, 0
+    for label, (_, contexts), end in zip(labels, samples, ends, strict=True):
+        view[size : size + len(label)] = label
+        size = _spell(contexts, table, token_of, buffer, size + len(label)) + len(end)
+        view[size - len(end) : size] = end
+    return bytes(view[:size]), len(samples), count, None
 
 
-def _tokens(functions: Functions) -> tuple[bytes, NDArray[np.int64]]:
-    """Return all cleaned terminals as one text, and each node's span in it."""
+@lru_cache(maxsize=2**14)
+def _label(name: str) -> bytes:
+    return "|".join(name_words(name)).encode() or clean_token(name.encode())
+
+
+def _tokens(functions: Functions) -> tuple[list[bytes], NDArray[np.uint32]]:
+    """Return the distinct terminals, cleaned, and which of them each node is."""
     forest, text = functions.forest, functions.text
     leaves = forest.leaves()
-    # Each distinct terminal is cleaned once; the hidden name has the hash 0, and so comes first.
     hashes, first, which = np.unique(forest.tokens[leaves], return_index=True, return_inverse=True)
     cleaned = [clean_token(text[start:stop]) for start, stop in forest.nodes[leaves[first], START : STOP + 1].tolist()]
-    if len(hashes) and not hashes[0]:
+    if not hashes[0]:  # The hidden name has the hash 0, and so comes first.
         cleaned[0] = b"METHOD_NAME"
-    offsets = np.array(list(accumulate(map(len, cleaned), initial=0)), np.int64)
-    spans = np.empty((len(forest.nodes), 2), np.int64)
-    spans[leaves, 0], spans[leaves, 1] = offsets[which], offsets[which + 1]
-    return b"".join(cleaned), spans
+    token_of = np.empty(len(forest.nodes), np.uint32)
+    token_of[leaves] = which
+    return cleaned, token_of
 
 
 @njit(cache=True)
 def _spell(
-    contexts: NDArray[np.uint32], tokens: NDArray[np.uint8], spans: NDArray[np.int64], out: NDArray[np.uint8]
+    contexts: NDArray[np.uint32],
+    table: NDArray[np.uint8],
+    token_of: NDArray[np.uint32],
+    out: NDArray[np.uint8],
+    size: int,
 ) -> int:
-    """Write " token,path,token" for each context, the path as Java's signed hash; return the length."""
-    size = 0
+    """Append " token,path,token" for each context, the path as Java's signed hash; return the new size.
+
+    A row of `table` is a token, and in its last byte the token's length.
+    """
     for row in range(len(contexts)):
         out[size] = _SPACE
-        size += 1
-        for position in range(spans[contexts[row, LEFT], 0], spans[contexts[row, LEFT], 1]):
-            out[size] = tokens[position]
-            size += 1
+        size = _copy_token(table[token_of[contexts[row, LEFT]]], out, size + 1)
         out[size], out[size + 1] = _COMMA, _MINUS
-        path = np.int64(np.int32(contexts[row, PATH]))
-        size += 2 if path < 0 else 1
-        path, digits, power = abs(path), 1, 10
-        while power <= path:
-            digits, power = digits + 1, power * 10
+        signed = np.int64(np.int32(contexts[row, PATH]))
+        size += 1 + (signed < 0)
+        path, digits = np.uint64(abs(signed)), 1
+        for power in _POWERS:
+            digits += path >= power
+        number = out[size:]
         for place in range(digits):
-            out[size + digits - 1 - place] = _ZERO + path % 10
-            path //= 10
-        out[size + digits] = _COMMA
-        size += digits + 1
-        for position in range(spans[contexts[row, RIGHT], 0], spans[contexts[row, RIGHT], 1]):
-            out[size] = tokens[position]
-            size += 1
+            number[np.uint64(digits - 1 - place)] = np.uint64(_ZERO) + path % np.uint64(10)
+            path //= np.uint64(10)
+        number[digits] = _COMMA
+        size = _copy_token(table[token_of[contexts[row, RIGHT]]], out, size + digits + 1)
     return size
+
+
+@njit(cache=True, inline="always")
+def _copy_token(token: NDArray[np.uint8], out: NDArray[np.uint8], size: int) -> int:
+    # A copy of fixed size is one instruction; what it spills is overwritten by the next text.
+    target = out[size:]
+    for position in range(_TOKEN_ROOM):
+        target[position] = token[position]
+    return size + int(token[-1])

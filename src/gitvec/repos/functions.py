@@ -46,12 +46,14 @@ class Functions:
     bounds: list[int]
     """Function i has the contexts from `bounds[i]` to `bounds[i + 1]`."""
 
-    def samples(self, max_contexts: int) -> Iterator[tuple[Unit, NDArray[np.uint32]]]:
-        """Yield each function that has contexts, and a sample of them chosen by content."""
-        keys = context_keys(self.contexts, self.forest.tokens)
+    def samples(self, max_contexts: int | None) -> Iterator[tuple[Unit, NDArray[np.uint32]]]:
+        """Yield each function that has contexts, with all of them or a sample chosen by content."""
         for unit, start, stop in zip(self.units, self.bounds, self.bounds[1:], strict=False):
-            if stop > start:
-                yield unit, self.contexts[start:stop][lowest(keys[start:stop], max_contexts)]
+            contexts = self.contexts[start:stop]
+            if max_contexts:
+                contexts = contexts[lowest(context_keys(contexts, self.forest.tokens), max_contexts)]
+            if len(contexts):
+                yield unit, contexts
 
     def bags(self, max_contexts: int) -> Iterator[tuple[Unit, Bag]]:
         flags = np.full(len(self.forest.nodes), CHANGED, np.uint8)  # as if a commit had added it

@@ -41,7 +41,12 @@ LANGUAGES = (
         ".java",
         "method_declaration constructor_declaration compact_constructor_declaration static_initializer",
         "class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration",
-        {"scoped_identifier": "name", "scoped_type_identifier": "type_name", "switch_expression": "switch"},
+        {
+            "string_literal": "string",
+            "scoped_identifier": "name",
+            "scoped_type_identifier": "type_name",
+            "switch_expression": "switch",
+        },
     ),
     Language(
         "Python",

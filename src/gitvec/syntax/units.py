@@ -32,8 +32,8 @@ class Unit:
     """Kind id, depth, first byte and end byte (or, for an inner node, layout or 0) of each node, in preorder."""
 
 
-def all_units(grammar: Grammar, root: Node, text: bytes) -> list[Unit]:
-    units = [Unit(root)]
+def all_units(grammar: Grammar, root: Node, text: bytes, members: list[Node] | None = None) -> list[Unit]:
+    units = [Unit(root, members)]
     for unit in units:
         units += [_nested_unit(grammar, unit, node, depth, text) for node, depth in _walk(grammar, unit)]
     return sorted(units, key=_position)
@@ -41,7 +41,12 @@ def all_units(grammar: Grammar, root: Node, text: bytes) -> list[Unit]:
 
 def named_functions(grammar: Grammar, root: Node, text: bytes) -> list[Unit]:
     """Return the functions that have a name and a body."""
-    return [unit for unit in all_units(grammar, root, text) if unit.name_start >= 0 and _has_body(grammar, unit.node)]
+    members = [node for node in root.children if node.type != "import_declaration"]  # a tenth of a Java file's nodes
+    return [
+        unit
+        for unit in all_units(grammar, root, text, members)
+        if unit.name_start >= 0 and _has_body(grammar, unit.node)
+    ]
 
 
 def changed_units(
