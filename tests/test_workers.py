@@ -1,5 +1,6 @@
 import os
 import signal
+from multiprocessing.connection import Connection
 
 import pytest
 
@@ -16,6 +17,18 @@ def fragile(batch):
             pass
         results.append(item * 2)
     return results
+
+
+def dying_while_sending(batch):
+    if batch[0] == 1:
+        send = Connection._send
+        Connection._send = lambda self, data: (send(self, data[:20]), os._exit(1))
+    return ["result" * 10 for _ in batch]
+
+
+def test_a_death_in_the_middle_of_a_result_does_not_hang_the_run():
+    results = map_batches(dying_while_sending, range(3), crashed=lambda item: None, batch_size=1, jobs=2)
+    assert [result is None for result in results] == [False, True, False]
 
 
 def refusing(batch):

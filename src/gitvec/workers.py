@@ -8,8 +8,10 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -22,6 +24,7 @@ Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 """Called with the number of items done and the number in all."""
 
+_LIVENESS_SECONDS = 1.0
 _has_watchdog = False
 
 
@@ -54,7 +57,7 @@ def map_batches(
                 while waiting and len(running) < (1 if suspects else 4 * jobs):
                     running.append((waiting[0], pool.submit(_run, work, waiting[0])))
                     waiting.popleft()
-                results = running[0][1].result()
+                results = _result(running[0][1], pool)
                 running.popleft()
             except BrokenExecutor:
                 _stop_pool(pool)
@@ -111,10 +114,25 @@ def _start_pool(jobs: int) -> Executor:
 
 
 def _stop_pool(pool: Executor) -> None:
-    # Python before 3.14 has no public way to end workers that are in the middle of a batch.
-    for process in list((getattr(pool, "_processes", None) or {}).values()):
+    for process in _processes(pool):
         process.kill()
+    # A worker killed while sending leaves the pool waiting for the rest, until every writer is closed.
+    if queue := getattr(pool, "_result_queue", None):
+        queue._writer.close()
     pool.shutdown(cancel_futures=True)
+
+
+def _result(future: Future[Result], pool: Executor) -> Result:
+    """Wait for a result. The pool would not notice a worker that dies in the middle of sending one."""
+    while not futures.wait([future], _LIVENESS_SECONDS).done:
+        if wait([process.sentinel for process in _processes(pool)], 0):
+            raise BrokenExecutor
+    return future.result()
+
+
+def _processes(pool: Executor) -> list[BaseProcess]:
+    # Python before 3.14 has no public way to reach or end a pool's workers.
+    return list((getattr(pool, "_processes", None) or {}).values())
 
 
 def _prepare_worker() -> None:
