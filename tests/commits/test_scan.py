@@ -65,7 +65,7 @@ def test_only_score_sees_the_message(repo):
         commits.append(repo.commit({"Store.java": java(f"{GUARD} // {message}")}, message))
     bland, misleading, loud = (by_id(gitvec.scan(repo, commits=commits))[commit] for commit in commits)
     assert bland.code_score == misleading.code_score == loud.code_score
-    assert loud.score > bland.score >= misleading.score > bland.code_score / 20
+    assert loud.score > bland.score >= misleading.score >= bland.code_score / 2 - 1e-6
     assert {record.score for record in gitvec.scan(repo, commits=commits, code_only=True)} == {bland.code_score}
 
 

@@ -42,7 +42,9 @@ class Calibration:
 
     def score(self, code: float, message: float) -> float:
         alarm = max(message - self.message_floor, 0)
-        return _sigmoid(self.code_weight * code + self.message_weight * alarm + self.joint_intercept)
+        joint = _sigmoid(self.code_weight * code + self.message_weight * alarm + self.joint_intercept)
+        # Known fixes are mostly announced, so the fit alone would trust silence too much.
+        return max(joint, self.code_score(code) / 2)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class Schedule:
     batch_size: int = 32
     learning_rate: float = 0.002
     table_rate: float = 0.005
-    linear_rate: float = 0.01
+    linear_rate: float = 0.003
     dropout: float = 0.25
     token_dropout: float = 0.1
     contexts: int = 200

@@ -65,7 +65,7 @@ def choose_schedule(
     else:
         schedule = Schedule(epochs, int(np.clip(examples // 16, 4, 32)))
         if init and TEACHER_OUTPUT in init.config.outputs:  # It knows the task already, and would forget it.
-            schedule = replace(schedule, learning_rate=0.0005, table_rate=0.002, linear_rate=0.003)
+            schedule = replace(schedule, learning_rate=0.0005, table_rate=0.001, linear_rate=0.001)
         if not architecture.subtokens:  # The paper's network sees every context.
             schedule = replace(schedule, contexts=dataset.extraction.max_contexts, token_dropout=0)
     overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
