@@ -29,6 +29,7 @@ def prepare(positives, priorities, repos, work):
     tickets = once(work / "paper-jira", gitvec.train, jira, architecture="paper")
     # Messages give labels away, so this model and its teacher see none of the paper's projects.
     messages = once(work / "paper-messages", gitvec.train, work / "messages", teacher=work / "train", exclude=fixes)
+    detector = once(work / "paper-detector", gitvec.train, work / "train", init=messages, exclude=fixes)
     network = {"methods": ["patch2vec"]}
     return fixes, {
         "BoW-SVM": {"methods": ["bow-svm"]},
@@ -39,6 +40,7 @@ def prepare(positives, priorities, repos, work):
         "Strong baseline": {"methods": ["strong"]},
         "gitvec, no pre-training": network,
         "gitvec, messages pre-trained": network | {"init": messages},
+        "gitvec, then other projects' fixes": network | {"init": detector},
     }
 
 

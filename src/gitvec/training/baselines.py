@@ -21,7 +21,7 @@ from gitvec.training.recipe import Part
 Tokens = list[NDArray[np.uint32]]
 
 _DICTIONARY = 20_000
-_SEQUENCE, _EMBEDDING, _UNITS, _EPOCHS, _BATCH = 500, 32, 100, 3, 64
+_SEQUENCE, _EMBEDDING, _UNITS, _EPOCHS, _BATCH = 500, 32, 100, 6, 64
 # The paper drops Java's keywords, single letters and numbers.
 _STOP_WORDS = b"""abstract assert boolean break byte case catch char class const continue default do double else enum
     extends final finally float for goto if implements import instanceof int interface long native new package private
