@@ -45,8 +45,7 @@ def map_batches(
     jobs = min(_job_count(jobs), len(items))
     if not jobs:
         return
-    size = max(1, min(batch_size, len(items) // (2 * jobs)))
-    waiting = deque(items[start : start + size] for start in range(0, len(items), size))
+    waiting = deque(_batches(items, batch_size, jobs))
     running: deque[tuple[Sequence[Item], Future[Sequence[Result]]]] = deque()
     pool = _start_pool(jobs)
     done = suspects = 0
@@ -84,6 +83,15 @@ def watched(items: Iterable[Item]) -> Iterator[Item]:
     for item in items:
         _arm_watchdog(limits.ITEM_CPU_SECONDS)
         yield item
+
+
+def _batches(items: Sequence[Item], batch_size: int, jobs: int) -> Iterator[Sequence[Item]]:
+    """Batches shrink towards the end, so that the workers finish together."""
+    start = 0
+    while start < len(items):
+        size = min(batch_size, 1 + (len(items) - start) // (2 * jobs))
+        yield items[start : start + size]
+        start += size
 
 
 def _job_count(jobs: int | None) -> int:

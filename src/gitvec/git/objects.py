@@ -7,6 +7,7 @@ lacks is fetched into our directory instead of into the repository.
 import hashlib
 import os
 import subprocess
+from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from gitvec.errors import Reason, SkipError
 from gitvec.git.process import Git, GitError
 
 _ATTRIBUTES = ("linguist-vendored", "linguist-generated")
+_RECENT_BYTES = 8 * limits.FILE_BYTES
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,19 @@ class ObjectReader:
     def __init__(self, store: ObjectStore) -> None:
         self._store = store
         self._process: subprocess.Popen[bytes] | None = None
+        self._recent: OrderedDict[str, bytes] = OrderedDict()
+        self._recent_bytes = 0
 
     def read(self, name: str) -> bytes:
+        # One commit's old version of a file is the new version of an earlier one.
+        if name not in self._recent:
+            content = self._recent[name] = self._ask(name)
+            self._recent_bytes += len(content)
+            while self._recent_bytes > _RECENT_BYTES:
+                self._recent_bytes -= len(self._recent.popitem(last=False)[1])
+        return self._recent[name]
+
+    def _ask(self, name: str) -> bytes:
         process = self._process = self._process or self._store.git.start("cat-file", "--batch")
         assert process.stdin and process.stdout
         process.stdin.write(os.fsencode(name) + b"\n")
