@@ -19,7 +19,7 @@ from gitvec.errors import Reason, SkipError
 from gitvec.git.process import Git, GitError
 
 _ATTRIBUTES = ("linguist-vendored", "linguist-generated")
-_RECENT_BYTES = 8 * limits.FILE_BYTES
+_RECENT_BYTES = 3 * limits.FILE_BYTES
 
 
 @dataclass(frozen=True)

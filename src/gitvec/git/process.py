@@ -17,6 +17,10 @@ _SETTINGS = {
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
     "core.attributesFile": os.devnull,
+    # By default each git process would hold 96 MB of objects, and map all of every pack that it touches.
+    "core.deltaBaseCacheLimit": "32m",
+    "core.packedGitLimit": "64m",
+    "core.packedGitWindowSize": "4m",
     "gc.auto": "0",
     "maintenance.auto": "false",
     # Git distrusts other users' repositories because their config can run programs; here it cannot.

@@ -139,7 +139,7 @@ def _spell(
         size = _copy_token(table[token_of[contexts[row, LEFT]]], out, size + 1)
         out[size], out[size + 1] = _COMMA, _MINUS
         signed = np.int64(np.int32(contexts[row, PATH]))
-        size += 1 + (signed < 0)
+        size += 2 if signed < 0 else 1
         path, digits = np.uint64(abs(signed)), 1
         for power in _POWERS:
             digits += path >= power
