@@ -1,6 +1,7 @@
 """The path contexts that one file gained and lost."""
 
 import zlib
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -69,9 +70,11 @@ class Edit:
             lines[side] += text.count(b"\n", position, start) - text.count(b"\n", start, position)
             positions[side] = start
             first, last = lines[side], lines[side] + text.count(b"\n", start, max(start, stop - 1))
-            # Of a long string or a page of markup, only some lines changed.
-            edited = [line for line in self._edited_lines[side] if first <= line <= last] if last > first else []
-            found.append((edited[0], edited[-1]) if edited else (first, last))
+            if last > first:  # Of a long string or a page of markup, only some lines changed.
+                edited = self._edited_lines[side]
+                if inside := edited[bisect_left(edited, first) : bisect_right(edited, last)]:
+                    first, last = inside[0], inside[-1]
+            found.append((first, last))
         return found
 
     @cached_property

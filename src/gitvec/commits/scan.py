@@ -65,8 +65,8 @@ def scan(
     records.sort(key=lambda record: (record.score is None, -((record.similarity if like else record.score) or 0)))
     leaders = _backport_leaders(records, sketches)
     named = defaultdict[str, set[str]](set)
-    for record in records if known else ():
-        named[leaders.get(record.commit, record.commit)].update(known.get(record.commit, ()) if known else ())
+    for commit, advisory_ids in (known or {}).items():
+        named[leaders.get(commit, commit)] |= advisory_ids
     for position, record in enumerate(records):
         leader, tag = leaders.get(record.commit), tags.get(record.commit)
         if leader or tag or known is not None:
