@@ -2,7 +2,10 @@ import os
 
 import pytest
 from hypothesis import settings
+from projects import TOPICS, project, write
 from repos import Repo
+
+import gitvec
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -12,11 +15,26 @@ settings.load_profile("quick")
 def isolated(tmp_path_factory, monkeypatch):
     """No test sees the user's cache, git settings or credentials."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+    monkeypatch.setenv("GITVEC_GITHUB_API", "http://127.0.0.1:9")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    for name in ("JIRA_TOKEN", "JIRA_EMAIL", "FORCE_COLOR"):
+    for name in ("JIRA_TOKEN", "JIRA_EMAIL", "FORCE_COLOR", "GITHUB_TOKEN", "GH_TOKEN", "GITVEC_INDEX", "GITVEC_TOKEN"):
         monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "repo")
+
+
+@pytest.fixture(scope="session")
+def collection(tmp_path_factory):
+    """Four projects on each topic, two in Java and two in Python, and beside them their index. Read only."""
+    root = tmp_path_factory.mktemp("collection")
+    folders = [
+        write(root / f"{topic}{seed}", project(topic, seed, "py" if seed % 2 else "java"))
+        for topic in TOPICS
+        for seed in range(4)
+    ]
+    gitvec.index(folders, root / "index")
+    return root

@@ -11,6 +11,7 @@ from gitvec.git.changes import Commit, FileChange
 from gitvec.syntax.miner import Extraction
 
 FIXTURES = Path(__file__).parent / "fixtures"
+MARKUP = '</script><img class="injected" src=x onerror=alert(1)>'
 GIT_ENVIRONMENT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     **{f"GIT_{role}_NAME": "Tester" for role in ("AUTHOR", "COMMITTER")},
@@ -81,6 +82,16 @@ def diff(before, after, path="Store.java", **settings):
 
 def same_bag(first, second):
     return all((getattr(first, name) == getattr(second, name)).all() for name in ("terminals", "contexts", "shape"))
+
+
+def double_or_die(batch):
+    """Work that a worker can import. A text kills it, and a path only the first time."""
+    for item in batch:
+        if isinstance(item, str) and not os.path.exists(item):
+            if os.path.isabs(item):
+                Path(item).touch()
+            os.kill(os.getpid(), 9)
+    return [2 * item for item in batch]
 
 
 def by_id(records):

@@ -3,7 +3,9 @@ from .commits.embed import embed_commits as embed_commits
 from .commits.explain import DiffLine as DiffLine
 from .commits.explain import Explanation as Explanation
 from .commits.explain import explain as explain
+from .commits.explain import explain_many as explain_many
 from .commits.records import Evidence as Evidence
+from .commits.records import RepoScan as RepoScan
 from .commits.records import ScanRecord as ScanRecord
 from .commits.records import UnreadFile as UnreadFile
 from .commits.scan import scan as scan
@@ -16,7 +18,29 @@ from .model.settings import Architecture as Architecture
 from .model.words import has_security_words as has_security_words
 from .repos.c2v import ContextCounts as ContextCounts
 from .repos.c2v import write_contexts as write_contexts
+from .repos.classes import Classification as Classification
+from .repos.classes import ClassMetrics as ClassMetrics
+from .repos.classes import ClassRecord as ClassRecord
+from .repos.classes import Validation as Validation
+from .repos.classes import apply_classifier as apply_classifier
+from .repos.classes import classify as classify
+from .repos.clusters import Branch as Branch
+from .repos.clusters import Cluster as Cluster
+from .repos.clusters import Clustering as Clustering
+from .repos.clusters import ClusterRecord as ClusterRecord
+from .repos.clusters import cluster as cluster
 from .repos.embed import embed_functions as embed_functions
+from .repos.export import embed_repos as embed_repos
+from .repos.indexing import IndexRecord as IndexRecord
+from .repos.indexing import index as index
+from .repos.listing import Listed as Listed
+from .repos.listing import read_list as read_list
+from .repos.scan_many import scan_many as scan_many
+from .repos.search import Match as Match
+from .repos.search import compare as compare
+from .repos.search import similar as similar
+from .repos.store import Entry as Entry
+from .repos.store import Index as Index
 from .syntax.miner import Extraction as Extraction
 from .training.commit_datasets import dataset_commits as dataset_commits
 from .training.commit_datasets import dataset_messages as dataset_messages
@@ -26,7 +50,9 @@ from .training.evaluate import Run as Run
 from .training.evaluate import evaluate as evaluate
 from .training.jira import dataset_jira as dataset_jira
 from .training.methods import dataset_methods as dataset_methods
+from .training.repo_models import train_repo_model as train_repo_model
 from .training.sources import project_name as project_name
 from .training.train import train as train
+from .workers import scheduler as scheduler
 
 __version__: str

@@ -1,14 +1,30 @@
 """The one exception family, and the reasons for which an input is skipped."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
+
+_EXTRAS = {"torch": "train", "dask": "dask", "distributed": "dask"}
 
 
 class GitvecError(Exception):
     """A failure whose message names the cause and, where there is one, the remedy."""
 
 
+@contextmanager
+def missing_extra(feature: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
+            raise
+        raise GitvecError(
+            f'{feature} needs {error.name}; in the gitvec checkout, run: pip install ".[{extra}]"'
+        ) from None
+
+
 class Reason(StrEnum):
-    """Why a commit or file has no result. The first two mean that there was nothing to judge."""
+    """Why a commit, file or repository has no result. The first two mean that there was nothing to judge."""
 
     NO_CODE_FILES = "no code change: only non-code files"
     NO_CODE_CHANGE = "no code change: only comments, formatting or file names"
@@ -25,12 +41,16 @@ class Reason(StrEnum):
     NESTING = "over the nesting limit"
     CONTEXT_COUNT = "over the limit of path contexts"
     PARSE_TIME = "over the parse time limit"
+    EMPTY = "nothing to embed: it has no files"
     CRASH = "the parser crashed or hung"
 
     @property
     def harmless(self) -> bool:
         """Whether gitvec saw the whole change and found no code in it."""
-        return self in (Reason.NO_CODE_FILES, Reason.NO_CODE_CHANGE)
+        return self in HARMLESS
+
+
+HARMLESS = frozenset({Reason.NO_CODE_FILES, Reason.NO_CODE_CHANGE})
 
 
 class SkipError(GitvecError):

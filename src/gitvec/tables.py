@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,13 +38,15 @@ def read_records(path: Path, required: Sequence[str]) -> list[Record]:
     return found
 
 
-def find_records(path: Path, text: str, required: Sequence[str]) -> list[Record] | None:
+def find_records(
+    path: Path, text: str, required: Sequence[str], optional: Sequence[str] = ("label",)
+) -> list[Record] | None:
     for delimiter in _DELIMITERS:
         rows = split_rows(path, text, delimiter)
         for position, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
             header = [cell.lower() for cell in cells]
             if set(required) <= set(header):
-                if repeated := [name for name in (*required, "label") if header.count(name) > 1]:
+                if repeated := [name for name in (*required, *optional) if header.count(name) > 1]:
                     raise GitvecError(f"{path} has two columns named {repeated[0]!r}; remove one")
                 return [
                     (line, _by_name(header, cells))
@@ -79,6 +82,11 @@ def read_commit_list(path: Path) -> list[str]:
         return [record["commit"] for _, record in records]
     words = (re.findall(r"[^\s,;\"']+", line) for line in text.splitlines())
     return [found[0] for found in words if found and not found[0].startswith("#")]
+
+
+def one_spelling(label: str, spellings: dict[str, str]) -> str:
+    """Spell a label as it first appeared, whatever its letter case."""
+    return spellings.setdefault(unicodedata.normalize("NFKC", label).casefold(), label)
 
 
 def spreadsheet_safe(cell: str) -> str:

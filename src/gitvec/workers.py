@@ -1,4 +1,4 @@
-"""Hand batches to worker processes, keep their order, and survive a worker's death."""
+"""Hand batches to worker processes, here or on Dask; keep their order, and survive a worker's death."""
 
 import gc
 import multiprocessing
@@ -10,14 +10,19 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from gitvec import limits
-from gitvec.errors import GitvecError
+from gitvec.errors import GitvecError, missing_extra
+
+if TYPE_CHECKING:
+    from gitvec.dask_pool import Cluster
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,6 +31,42 @@ Progress = Callable[[int, int], None]
 
 _LIVENESS_SECONDS = 1.0
 _has_watchdog = False
+# Forked workers inherit the loaded kernels and model instead of loading them again.
+_start_method = "fork" if sys.platform == "linux" else "spawn"
+_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+
+
+@contextmanager
+def scheduler(address: str | None) -> Iterator[None]:
+    """Within this block, run on the Dask cluster at `address` what would run on this machine's cores."""
+    if not address:
+        yield
+        return
+    with missing_extra("a scheduler"):
+        from gitvec.dask_pool import Cluster
+    cluster = Cluster(address)
+    token = _cluster.set(cluster)
+    try:
+        yield
+    finally:
+        _cluster.reset(token)
+        cluster.close()
+
+
+def is_distributed() -> bool:
+    """Whether workers may lack this machine's files."""
+    return _cluster.get() is not None
+
+
+def fork_from_server(preload: str) -> None:
+    """For a program with threads, whose locks and pipes a fork would copy. The server imports `preload` once."""
+    global _start_method
+    if _start_method == "fork":
+        _start_method = "forkserver"
+        from multiprocessing import forkserver
+
+        forkserver.set_forkserver_preload([preload])
+        forkserver.ensure_running()
 
 
 def map_batches(
@@ -95,6 +136,8 @@ def _batches(items: Sequence[Item], batch_size: int, jobs: int) -> Iterator[Sequ
 
 
 def _job_count(jobs: int | None) -> int:
+    if cluster := _cluster.get():
+        return cluster.size()
     if jobs is None:
         return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     if jobs < 1:
@@ -116,9 +159,9 @@ def _run(work: Callable[[Sequence[Item]], Sequence[Result]], batch: Sequence[Ite
 
 
 def _start_pool(jobs: int) -> Executor:
-    # Forked workers inherit the loaded kernels and model instead of loading them again.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    return ProcessPoolExecutor(jobs, context, initializer=_prepare_worker)
+    if cluster := _cluster.get():
+        return cluster.executor(_prepare_process)
+    return ProcessPoolExecutor(jobs, multiprocessing.get_context(_start_method), initializer=_prepare_worker)
 
 
 def _stop_pool(pool: Executor) -> None:
@@ -143,13 +186,17 @@ def _processes(pool: Executor) -> list[BaseProcess]:
     return list((getattr(pool, "_processes", None) or {}).values())
 
 
-def _prepare_worker() -> None:
+def _prepare_process() -> None:
     global _has_watchdog
     _has_watchdog = hasattr(signal, "setitimer")
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threadpool_limits(1)
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+def _prepare_worker() -> None:
+    _prepare_process()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

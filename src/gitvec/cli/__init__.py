@@ -12,12 +12,28 @@ from typing import Annotated
 import typer
 
 import gitvec
-from gitvec.cli import contexts, dataset, embed, evaluate, explain, scan, train
+from gitvec.cli import (
+    classify,
+    cluster,
+    contexts,
+    dataset,
+    embed,
+    evaluate,
+    explain,
+    index,
+    scan,
+    serve,
+    similar,
+    train,
+)
 from gitvec.errors import GitvecError
 from gitvec.report.text import plain
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (scan.scan, explain.explain, contexts.contexts, train.train, evaluate.evaluate):
+for command in (
+    scan.scan, explain.explain, index.index, similar.similar, similar.compare, cluster.cluster, classify.classify,
+    serve.serve, contexts.contexts, train.train, evaluate.evaluate,
+):  # fmt: skip
     app.command()(command)
 app.add_typer(embed.app, name="embed")
 app.add_typer(dataset.app, name="dataset")
@@ -33,7 +49,7 @@ def _print_version(asked: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """Turn git commits into vectors, and find the vulnerability fixes that nobody announced."""
+    """Turn git commits and repositories into vectors: find silent vulnerability fixes, and similar repositories."""
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Where a command's results, progress and counts go."""
 
+import dataclasses
 import io
 import os
 import sys
@@ -36,7 +37,7 @@ def results(path: Path | None) -> Iterator[TextIO]:
 
 def format_of(chosen: str | None, path: Path | None) -> str:
     ending = path.suffix.lower()[1:] if path else ""
-    return chosen or (ending if ending in ("json", "jsonl", "csv") else "table")
+    return chosen or (ending if ending in ("json", "jsonl", "csv", "html") else "table")
 
 
 @contextmanager
@@ -70,6 +71,14 @@ def progress_bar(unit: str, quiet: bool) -> Iterator[Callable[[int, int], None] 
         yield update
 
 
+def write(records: Iterable[object], kind: type, format_name: str, stream: TextIO) -> None:
+    """Write dataclasses in a machine format."""
+    from gitvec.report.machine import as_dict, write_records
+
+    names = [field.name for field in dataclasses.fields(kind)]
+    write_records((as_dict(record, names) for record in records), names, format_name, stream)
+
+
 def note(message: str, quiet: bool = False) -> None:
     if not quiet:
         print(plain(message), file=sys.stderr)
@@ -84,7 +93,11 @@ def summary(done: str, skipped: Iterable[str] | Mapping[str, int], unit: str, qu
 
 
 def counted(count: int, unit: str) -> str:
-    return f"{count:,} {unit}{'' if count == 1 else 's'}"
+    return f"{count:,} {unit if count == 1 else plural(unit)}"
+
+
+def plural(unit: str) -> str:
+    return f"{unit[:-1]}ies" if unit.endswith("y") else f"{unit}s"
 
 
 def fail_if(condition: object, message: str) -> None:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import gitvec
 from gitvec.cli import console, options
-from gitvec.errors import GitvecError, Reason
+from gitvec.errors import HARMLESS, GitvecError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build a data set to train on.")
 
@@ -34,13 +34,14 @@ def commits(
     max_contexts: options.MaxContexts = 500,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     strict: options.Strict = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Labelled commits, with any classes."""
     build = partial(gitvec.dataset_commits, labels, output, repos=repos, seed=seed, screen_negatives=screen_negatives)
     build = partial(build, negatives=negatives, hard_negatives=hard_negatives)
-    _build(build, (max_length, max_width, max_contexts), "commit", jobs, strict, quiet)
+    _build(build, (max_length, max_width, max_contexts), "commit", jobs, scheduler, strict, quiet)
 
 
 @app.command()
@@ -56,6 +57,7 @@ def jira(
     max_contexts: options.MaxContexts = 500,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     no_cache: options.NoCache = False,
     strict: options.Strict = False,
     quiet: options.Quiet = False,
@@ -66,7 +68,7 @@ def jira(
     names = {theirs: ours for theirs, _, ours in (pair.rpartition("=") for pair in priority or ())}
     build = partial(gitvec.dataset_jira, tickets, output, sources=sources or (), repos=repos, priorities=names)
     build = partial(build, security=security, seed=seed, cache=not no_cache)
-    _build(build, (max_length, max_width, max_contexts), "commit", jobs, strict, quiet)
+    _build(build, (max_length, max_width, max_contexts), "commit", jobs, scheduler, strict, quiet)
 
 
 @app.command()
@@ -79,12 +81,13 @@ def methods(
     max_width: options.MaxWidth = 2,
     max_contexts: options.MaxContexts = 200,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     strict: options.Strict = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Functions and their names, from repositories, folders or .c2v files."""
     build = partial(gitvec.dataset_methods, sources or (), output, repos=repos, max_files=max_files)
-    _build(build, (max_length, max_width, max_contexts), "file", jobs, strict, quiet)
+    _build(build, (max_length, max_width, max_contexts), "file", jobs, scheduler, strict, quiet)
 
 
 @app.command()
@@ -97,12 +100,13 @@ def messages(
     max_width: options.MaxWidth = 2,
     max_contexts: options.MaxContexts = 500,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     strict: options.Strict = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Unlabelled commits and the words of their messages."""
     build = partial(gitvec.dataset_messages, sources or (), output, repos=repos, max_count=max_count)
-    _build(build, (max_length, max_width, max_contexts), "commit", jobs, strict, quiet)
+    _build(build, (max_length, max_width, max_contexts), "commit", jobs, scheduler, strict, quiet)
 
 
 def _build(
@@ -110,15 +114,15 @@ def _build(
     settings: tuple[int, int, int],
     unit: str,
     jobs: int | None,
+    scheduler: str | None,
     strict: bool,
     quiet: bool,
 ) -> None:
-    with console.progress_bar(f"{unit}s", quiet) as progress:
+    with gitvec.scheduler(scheduler), console.progress_bar(f"{unit}s", quiet) as progress:
         dataset = build(extraction=gitvec.Extraction(*settings), jobs=jobs, progress=progress)
     labels = ", ".join(f"{count:,} {label}" for label, count in sorted(dataset.labels.items()))
     sizes = f"{console.counted(len(dataset), 'example')} from {console.counted(len(dataset.projects), 'project')}"
     console.summary(f"Stored {sizes}{f' ({labels})' if labels else ''}", dataset.skipped, unit, quiet)
     if dataset.skipped:
         console.note(f"{dataset.path / 'skipped.csv'} names each one.", quiet)
-    harmless = {reason for reason in Reason if reason.harmless}
-    console.fail_if(strict and dataset.skipped.keys() - harmless, "some input gave no example")
+    console.fail_if(strict and dataset.skipped.keys() - HARMLESS, "some input gave no example")

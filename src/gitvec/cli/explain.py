@@ -1,6 +1,5 @@
 """gitvec explain"""
 
-from dataclasses import fields
 from typing import Annotated
 
 from typer import Argument
@@ -29,8 +28,11 @@ def explain(
         if format_name == "table":
             tables.print_explanation(explanation, stream)
         elif format_name == "csv":
-            names = [field.name for field in fields(gitvec.DiffLine)]
-            machine.write_records(map(machine.as_dict, explanation.lines), names, format_name, stream)
+            console.write(explanation.lines, gitvec.DiffLine, format_name, stream)
+        elif format_name == "html":
+            from gitvec.report.review import review_page
+
+            stream.write(review_page([(gitvec.Listed(repo).location, [explanation.record])], [explanation]))
         else:
             record = machine.as_dict(explanation.record, [*FIELDS, *["label"] * (model != "detector")])
             machine.write_document(record | {"lines": explanation.lines}, stream)

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+import gitvec
 from gitvec import limits
 from gitvec.errors import GitvecError
 from gitvec.tables import read_commit_list
 
 Format = Annotated[
-    Literal["table", "json", "jsonl", "csv"] | None,
+    Literal["table", "json", "jsonl", "csv", "html"] | None,
     Option("--format", help="By default the ending of -o, or else table.", case_sensitive=False),
 ]
 Output = Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Write here instead of to stdout.")]
@@ -22,6 +23,7 @@ Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Wo
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache folder.")]
 Strict = Annotated[bool, Option("--strict", help="Exit with 1 if any code could not be read.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no counts.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://host:8786.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds every random choice.")]
 
 Repo = Annotated[str | None, Argument(metavar="[REPO]", help="A work tree, bare repository or URL. [default: .]")]
@@ -35,6 +37,15 @@ Paths = Annotated[list[str] | None, Option("--path", metavar="GLOB", help="Only 
 Tree = Annotated[str, Argument(metavar="PATH", help="A source file, folder, bare repository or URL.")]
 Revision = Annotated[str | None, Option(metavar="REV", help="Read this commit of a repository, not the files on disk.")]
 
+Sources = Annotated[list[str] | None, Argument(metavar="[SOURCE]...", help="Folders, git repositories or URLs.")]
+List = Annotated[Path | None, Option("--list", metavar="FILE", help="A CSV with a source column, or a source a line.")]
+Index = Annotated[Path, Option("--index", metavar="DIR", envvar="GITVEC_INDEX", help="The index's folder.")]
+AnyIndex = Annotated[Path | None, Option("--index", metavar="DIR", help="An index's folder.")]
+RepoModel = Annotated[
+    str | None, Option("--model", metavar="NAME|DIR", help="default, paper, or a folder. [default: the index's]")
+]
+Weights = Annotated[str, Option(metavar="M,S,C", help="How much metadata, structure and source code count.")]
+
 MaxLength = Annotated[int, Option(metavar="N", help="The most edges in a path.")]
 MaxWidth = Annotated[int, Option(metavar="N", help="The widest gap between siblings in a path.")]
 MaxContexts = Annotated[int, Option(metavar="N", help="The most contexts kept of an example.")]
@@ -45,6 +56,18 @@ Architecture = Annotated[Literal["default", "paper"] | None, Option(help="Ours, 
 Positive = Annotated[str | None, Option(metavar="LABEL", help="The class to score. [default: fix, or the rarest]")]
 Epochs = Annotated[int | None, Option(min=1, metavar="N", help="The most epochs. [default: by the data's size]")]
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to train.")]
+
+
+def listed(sources: list[str] | None, list_file: Path | None, revision: str | None = None) -> "list[gitvec.Listed]":
+    given = [gitvec.Listed(source, revision=revision) for source in sources or ()]
+    return given + (gitvec.read_list(list_file) if list_file else [])
+
+
+def weights(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise GitvecError(f"write --weights as three numbers with commas, such as 1,0.5,1, not {text!r}") from None
 
 
 def selection(

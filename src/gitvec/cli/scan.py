@@ -1,16 +1,17 @@
 """gitvec scan"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TextIO
 
 from typer import Option
 
 import gitvec
 from gitvec.cli import console, options
+from gitvec.errors import GitvecError
 
 FIELDS = ("commit", "score", "code_score", "subject", "date", "evidence", "skipped", "unread")
 
-_TABLE_ROWS = 20
+_TABLE_ROWS, _PAGE_DIFFS = 20, 200
 
 
 def scan(
@@ -22,6 +23,7 @@ def scan(
     since: options.Since = None,
     max_count: options.MaxCount = None,
     paths: options.Paths = None,
+    list_file: options.List = None,
     top: Annotated[int | None, Option(min=1, metavar="N", help="Show the first N. [default: 20 in a table]")] = None,
     code_only: Annotated[bool, Option("--code-only", help="Ignore the messages.")] = False,
     like: Annotated[str | None, Option(metavar="COMMIT", help="Rank by similarity to this commit.")] = None,
@@ -33,26 +35,35 @@ def scan(
     output: options.Output = None,
     model: options.Model = "detector",
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     no_cache: options.NoCache = False,
     strict: options.Strict = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Rank commits by how likely they are to fix a vulnerability."""
+    if list_file and (repo or commits or patch or like):
+        raise GitvecError(
+            "--list takes no REPO, RANGE, --commits, --patch or --like; a range goes in its revision column"
+        )
     chosen = options.selection(repo, revisions, every_ref, commits, patch, since, max_count, paths)
+    chosen |= {"model": model, "jobs": jobs, "cache": not no_cache}
+    ranking: dict[str, Any] = {"code_only": code_only, "like": like, "advisories": advisories}
     optional = {"label": model != "detector", "advisories": advisories, "similarity": like}
     fields = [*FIELDS, "first_tag", "backport_of", *(name for name, wanted in optional.items() if wanted)]
-    with console.results(output) as stream:
-        with console.progress_bar("commits", quiet) as progress:
-            chosen |= {"model": model, "jobs": jobs, "cache": not no_cache, "progress": progress}
-            records = gitvec.scan(**chosen, code_only=code_only, like=like, advisories=advisories)
-        if (format_name := console.format_of(format, output)) == "table":
-            from gitvec.report.tables import print_scan
-
-            print_scan(records, top or _TABLE_ROWS, fields, stream)
-        else:
-            from gitvec.report.machine import as_dict, write_records
-
-            write_records((as_dict(record, fields) for record in records[:top]), fields, format_name, stream)
+    sources = gitvec.read_list(list_file) if list_file else []
+    with console.results(output) as stream, gitvec.scheduler(scheduler):
+        with console.progress_bar("repositories" if sources else "commits", quiet) as progress:
+            if sources:
+                shared = {name: value for name, value in chosen.items() if name != "repo"}
+                scans = list(gitvec.scan_many(sources, **shared, **ranking, progress=progress))
+            else:
+                scans = [gitvec.RepoScan("", chosen["repo"], gitvec.scan(**chosen, **ranking, progress=progress))]
+        for failed in (errors := [scanned for scanned in scans if scanned.error]):
+            console.note(f"Failed: {failed.name}: {failed.error}")
+        if len(errors) == len(scans):
+            raise GitvecError("no repository of the list could be scanned")
+        _write(scans, top, fields, chosen, console.format_of(format, output), stream)
+    records = [record for scanned in scans for record in scanned.records]
     scored = [record for record in records if not record.skipped]
     partly = sum(bool(record.unread) for record in scored)
     done = f"Scored {console.counted(len(scored), 'commit')}" + (f", {partly:,} of them in part" if partly else "")
@@ -64,3 +75,37 @@ def scan(
         console.fail_if(above, f"{console.counted(above, 'commit')} scored above {fail_above}")
     incomplete = sum(not record.complete for record in records)
     console.fail_if(strict and incomplete, f"{console.counted(incomplete, 'commit')} changed code that was not read")
+    console.fail_if((strict or fail_above is not None) and errors, "some repositories were not scanned")
+
+
+def _write(
+    scans: "list[gitvec.RepoScan]",
+    top: int | None,
+    fields: list[str],
+    chosen: dict[str, Any],
+    format: str,
+    stream: TextIO,
+) -> None:
+    ranked = [(scanned.name, record) for scanned in scans for record in scanned.records]
+    if listed := bool(scans[0].name):
+        ranked.sort(key=lambda pair: (pair[1].score is None, -(pair[1].score or 0)))
+    if format == "table":
+        from gitvec.report.tables import print_scan
+
+        print_scan(ranked, top or _TABLE_ROWS, fields, stream)
+    elif format == "html":
+        from gitvec.report.review import review_page
+
+        shown = {(name, record.commit) for name, record in ranked[: top or _PAGE_DIFFS] if not record.skipped}
+        reading = {name: chosen[name] for name in ("patch", "paths", "model", "jobs", "cache")}
+        explanations, parts = [], []
+        for scanned in scans:
+            if commits := [record.commit for record in scanned.records if (scanned.name, record.commit) in shown]:
+                explanations += gitvec.explain_many(scanned.source, commits, **reading)
+            parts.append((gitvec.Listed(scanned.source or ".").location, scanned.records))
+        stream.write(review_page(parts, explanations))
+    else:
+        from gitvec.report.machine import as_dict, write_records
+
+        rows = (({"repo": name} if listed else {}) | as_dict(record, fields) for name, record in ranked[:top])
+        write_records(rows, ["repo"] * listed + fields, format, stream)

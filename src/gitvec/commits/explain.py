@@ -1,7 +1,7 @@
 """A commit's diff, with what each line adds to the score."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -12,8 +12,10 @@ from gitvec.commits.edit import SourceChange
 from gitvec.commits.evidence import terminal_spans
 from gitvec.commits.records import ScanRecord, printable_path
 from gitvec.commits.scoring import assess
+from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection, map_differences
-from gitvec.git.repository import Source, open_repository
+from gitvec.git.changes import Commit
+from gitvec.git.repository import Source
 from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
 
 _CONTEXT_LINES = 3
@@ -39,11 +41,28 @@ class Explanation:
 
 def explain(repo: Source, commit: str, *, model: ModelSource = DETECTOR, cache: bool = True) -> Explanation:
     """Explain one commit's score. A merge is compared with its first parent."""
+    return explain_many(repo, [commit], model=model, cache=cache)[0]
+
+
+def explain_many(
+    repo: Source | None,
+    commits: Sequence[str],
+    *,
+    patch: Source | bytes | None = None,
+    paths: Sequence[str] = (),
+    model: ModelSource = DETECTOR,
+    jobs: int | None = None,
+    cache: bool = True,
+) -> list[Explanation]:
+    """Explain commits of a scan that was given the same `repo`, `patch` and `paths`."""
     loaded = load_classifier(model)
-    with open_repository(repo, cache=cache) as repository:
-        selection = Selection(repository.require([commit]), repository.store)
-        (explanation,) = map_differences(selection, loaded.config.extraction, partial(_explain, loaded))
-    return explanation
+    with select_commits(repo, None, commits if patch is None else None, patch, None, None, paths, cache) as (_, chosen):
+        if patch is not None:
+            wanted = set(commits)
+            chosen = Selection(
+                [commit for commit in chosen.commits if isinstance(commit, Commit) and commit.id in wanted]
+            )
+        return list(map_differences(chosen, loaded.config.extraction, partial(_explain, loaded), jobs=jobs))
 
 
 def _explain(model: Model, found: Difference) -> Explanation:

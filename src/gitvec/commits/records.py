@@ -1,7 +1,7 @@
 """What a scan says about a commit."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -58,6 +58,17 @@ class ScanRecord:
     def complete(self) -> bool:
         """Whether gitvec read all the code that the commit changes."""
         return not self.unread and (self.skipped is None or self.skipped.harmless)
+
+
+@dataclass(frozen=True)
+class RepoScan:
+    """One repository's part in a scan of many."""
+
+    name: str
+    source: str | os.PathLike[str] | None = field(repr=False)
+    records: list[ScanRecord]
+    error: str | None = None
+    """Why it could not be scanned."""
 
 
 @dataclass(frozen=True, slots=True)

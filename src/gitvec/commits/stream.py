@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 from gitvec.commits.difference import Difference, difference
@@ -12,7 +12,7 @@ from gitvec.git.history import read_commits, read_header
 from gitvec.git.objects import ObjectReader, ObjectStore, worker_reader
 from gitvec.syntax.files import language_of
 from gitvec.syntax.miner import Extraction
-from gitvec.workers import Progress, map_batches, watched
+from gitvec.workers import Progress, is_distributed, map_batches, watched
 
 Result = TypeVar("Result")
 
@@ -37,7 +37,7 @@ def map_differences(
     progress: Progress | None = None,
 ) -> Generator[Result, None, None]:
     """Yield `finish` of each commit's difference, in order. `finish` runs in the workers."""
-    if selection.commits:
+    if selection.commits and not is_distributed():
         finish(load_kernels())
     items: Sequence[str | Commit] = selection.commits
     return map_batches(
@@ -50,6 +50,7 @@ def map_differences(
     )
 
 
+@cache
 def load_kernels() -> Difference:
     """Load or compile the kernels by diffing a tiny commit, so that workers inherit them."""
     return difference(Commit("", files=[FileChange("a.java", b"int a;", b"int b = c;")]), None, Extraction())

@@ -13,10 +13,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, SupportsIndex
 
 from gitvec import limits
 from gitvec.errors import Reason, SkipError
 from gitvec.git.process import Git, GitError
+from gitvec.workers import is_distributed
 
 _ATTRIBUTES = ("linguist-vendored", "linguist-generated")
 _RECENT_BYTES = 3 * limits.FILE_BYTES
@@ -31,6 +33,15 @@ class ObjectStore:
     """The URL that has a partial clone's missing objects."""
     attributes: str = ""
     """A digest of the .gitattributes files in force, if any marks a path."""
+    origin: tuple[str, str | None, bool] | None = field(default=None, repr=False, compare=False)
+    """The source, the commit whose attributes are in force, and whether a clone may be kept."""
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        if self.origin and is_distributed():
+            from gitvec.git.repository import reopened
+
+            return reopened, (str(self.directory), *self.origin)
+        return super().__reduce_ex__(protocol)
 
     @classmethod
     def create(cls, directory: Path, object_format: str = "sha1", objects: Path | None = None) -> "ObjectStore":

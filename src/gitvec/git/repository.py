@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -20,6 +20,8 @@ ALL_REFS = "--all"
 """The range that covers every branch and tag."""
 
 _URL = re.compile(r"(?i)(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
+_REOPENED = 256  # more than a batch can name
+_reopened: dict[str, tuple[ObjectStore, ExitStack]] = {}
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30.44, "year": 365.25}
 
 
@@ -123,14 +125,20 @@ def is_url(source: Source) -> bool:
     return bool(_URL.match(os.fspath(source))) and not os.path.exists(source)
 
 
+def is_bare(folder: Path) -> bool:
+    return (folder / "HEAD").is_file() and (folder / "objects").is_dir()
+
+
 def pathspecs(globs: Sequence[str]) -> list[str]:
     """Read each glob both ways that git can: `*.java` at any depth, and `src/**/*.java` in `src` too."""
     return [spec for glob in globs for spec in ([glob] if glob.startswith(":") else [glob, f":(glob){glob}"])]
 
 
 @contextmanager
-def open_repository(source: Source, *, cache: bool = True) -> Iterator[Repository]:
+def open_repository(source: Source, *, cache: bool = True, revision: str | None = None) -> Iterator[Repository]:
+    """The .gitattributes files in force are those of `revision`, or else of HEAD."""
     name = redact(os.fspath(source))
+    address = os.fspath(source) if is_url(source) else os.path.abspath(source)
     with tempfile.TemporaryDirectory(prefix="gitvec-", ignore_cleanup_errors=True) as scratch:
         if is_url(source):
             from gitvec.git.remote import cloned  # Local runs need not pay for its imports.
@@ -152,11 +160,26 @@ def open_repository(source: Source, *, cache: bool = True) -> Iterator[Repositor
         store = ObjectStore.create(Path(scratch, "store"), object_format, Path(objects))
         if os.path.exists(shallow):
             shutil.copyfile(shallow, store.directory / "shallow")
-        repository = Repository(name, refs, replace(store, promisor=_promisor(refs, Path(source))))
-        if head := repository.resolve(["HEAD"])[0]:
-            with suppress(GitError):  # Each commit reports its own missing trees.
-                repository = replace(repository, store=repository.store.with_attributes(repository.store.tree(head)))
-        yield repository
+        head = Repository(name, refs, store).resolve([revision or "HEAD"])[0]
+        store = replace(store, promisor=_promisor(refs, Path(source)), origin=(address, head, cache))
+        with suppress(GitError):  # Each commit reports its own missing trees.
+            store = store.with_attributes(store.tree(head)) if head else store
+        yield Repository(name, refs, store)
+
+
+def reopened(identity: str, source: str, revision: str | None, cache: bool) -> ObjectStore:
+    """On another machine, open the repository behind a store, cloning it if need be."""
+    if identity not in _reopened:
+        stack = ExitStack()
+        try:
+            store = stack.enter_context(open_repository(source, cache=cache, revision=revision)).store
+        except GitvecError as error:
+            raise GitvecError(f"on a worker: {error}") from None
+        _reopened[identity] = store, stack
+    _reopened[identity] = _reopened.pop(identity)
+    if len(_reopened) > _REOPENED:
+        _reopened.pop(next(iter(_reopened)))[1].close()
+    return _reopened[identity][0]
 
 
 def _promisor(refs: Git, root: Path) -> str | None:

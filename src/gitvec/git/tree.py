@@ -1,8 +1,9 @@
 """List and read the files of one snapshot: a file, a folder, a bare repository or a URL."""
 
+import hashlib
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from gitvec import limits
 from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.git.objects import ObjectReader, ObjectStore
 from gitvec.git.process import redact
-from gitvec.git.repository import Source, is_url, open_repository
+from gitvec.git.repository import Source, is_bare, is_url, open_repository
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,28 +28,53 @@ class Snapshot:
     name: str
     files: list[TreeFile]
     store: ObjectStore | None = None
+    commit: str | None = None
+
+    def prefetch(self, files: Iterable[TreeFile]) -> None:
+        """Make sure that a partial clone has these files."""
+        if self.store:
+            self.store.prefetch(file.location for file in files)
+
+    def version(self) -> str:
+        """Changes whenever a file does."""
+        if self.commit:
+            return self.commit
+        times = ((file.path, os.stat(file.location)) for file in self.files)
+        facts = [(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for path, status in times]
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
 @contextmanager
 def open_snapshot(
-    source: Source, wanted: Callable[[str], object], *, revision: str | None = None, cache: bool = True
+    source: Source,
+    wanted: Callable[[str], object],
+    *,
+    revision: str | None = None,
+    committed: bool = False,
+    cache: bool = True,
 ) -> Iterator[Snapshot]:
-    """List the `wanted` files: those on disk, or for a revision, bare repository or URL those in git."""
+    """List the `wanted` files: those on disk, or for a revision, bare repository or URL those in git.
+
+    With `committed`, a work tree that has a commit is read from git too.
+    """
     root = Path(source)
-    if revision or is_url(source) or ((root / "HEAD").is_file() and (root / "objects").is_dir()):
-        with open_repository(source, cache=cache) as repository:
+    on_disk = not (revision or is_url(source) or is_bare(root))
+    if not on_disk or (committed and (root / ".git").exists()):
+        with open_repository(source, cache=cache, revision=revision) as repository:
             store = repository.store
-            commits = repository.require([revision]) if revision else filter(None, repository.resolve(["HEAD"]))
-            blobs = {path: blob for commit in commits for path, blob in store.tree(commit).items() if wanted(path)}
-            store.prefetch(blobs.values())
-            marks = store.marks(list(blobs))
-            yield Snapshot(
-                repository.name, [TreeFile(path, blob, marks.get(path)) for path, blob in blobs.items()], store
-            )
-    elif root.is_dir():
+            commit = next(iter(repository.require([revision]) if revision else repository.tips(None)), None)
+            if commit or not on_disk:
+                blobs = {path: blob for path, blob in (store.tree(commit) if commit else {}).items() if wanted(path)}
+                marks = store.marks(list(blobs))
+                files = [TreeFile(path, blob, marks.get(path)) for path, blob in blobs.items()]
+                yield Snapshot(repository.name, files, store, commit)
+                return
+    if root.is_dir():
         yield Snapshot(str(root), _folder_files(root.absolute(), wanted))
     elif root.is_file():
-        yield Snapshot(str(root), [TreeFile(root.name, str(root), marked=False)] if wanted(root.name) else [])
+        yield Snapshot(
+            str(root), [TreeFile(root.name, str(root.absolute()), marked=False)] if wanted(root.name) else []
+        )
     else:
         raise GitvecError(
             f"{redact(os.fspath(source))} does not exist; give a source file, a folder or a git repository"

@@ -1,13 +1,11 @@
 """Vectors with the fields that identify them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from gitvec.errors import Reason
 
 
 @dataclass(frozen=True)
@@ -15,8 +13,8 @@ class Embeddings:
     fields: dict[str, list[Any]]
     """For each field, its value in every row."""
     vectors: NDArray[np.float32]
-    skipped: dict[str, Reason]
-    """The commits or files that gave no vector."""
+    skipped: Mapping[str, str]
+    """Why each commit, file or repository gave no vector: a `Reason`, or the error that a source ended in."""
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -27,7 +25,7 @@ class Embeddings:
         names: Sequence[str],
         dimensions: int,
         rows: Iterable[tuple[Sequence[Any], NDArray[np.float32]]],
-        skipped: dict[str, Reason],
+        skipped: Mapping[str, str],
     ) -> "Embeddings":
         fields: dict[str, list[Any]] = {name: [] for name in names}
         vectors = bytearray()

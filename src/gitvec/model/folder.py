@@ -4,10 +4,13 @@ import json
 import math
 import os
 import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
@@ -75,33 +78,55 @@ def locate(model: str | os.PathLike[str]) -> Path:
     return Path(model).absolute()
 
 
-def read_model(folder: Path) -> tuple[Config, Weights]:
-    try:
+def read_folder(folder: Path, tasks: Sequence[str]) -> tuple[dict[str, Any], Weights]:
+    """Return the settings and weights of a model that learned one of `tasks`."""
+    with checking(folder):
         stored = json.loads((folder / CONFIG).read_bytes())
-        if (version := stored.pop("format")) > FORMAT or stored["features"] != FEATURE_VERSION:
+        if (version := stored.pop("format")) > FORMAT or stored.get("features", FEATURE_VERSION) != FEATURE_VERSION:
             raise GitvecError(f"the model {folder} (format {version}) is from a newer gitvec; upgrade to use it")
+        if stored["task"] not in tasks:
+            raise GitvecError(f"{folder.name} is a model of {stored['task']}; this needs one of {' or '.join(tasks)}")
         content = (folder / WEIGHTS).read_bytes()
-        if zlib.crc32(content) != stored.pop("checksum"):
+        if zlib.crc32(content) != stored["checksum"]:
             raise ValueError(f"{WEIGHTS} does not match its checksum")
-        for key, kind in (("extraction", Extraction), ("architecture", Architecture), ("calibration", Calibration)):
-            stored[key] = kind(**stored[key])
-        return Config(**stored), load(content)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, SafetensorError) as error:
-        raise damaged(folder, error) from None
+        return stored, load(content)
 
 
-def write_model(folder: Path, config: Config, weights: Weights, card: str) -> None:
-    content = save(weights)
-    stored = {"format": FORMAT, "checksum": zlib.crc32(content), **asdict(config)}
+def write_folder(folder: Path, settings: dict[str, Any], weights: Weights, card: str) -> None:
+    content = save({name: np.ascontiguousarray(array) for name, array in weights.items()})
+    stored = {"format": FORMAT, "checksum": zlib.crc32(content), **settings}
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in ((WEIGHTS, content), (CARD, card.encode()), (CONFIG, json.dumps(stored, indent=1).encode())):
         with write_atomically(folder / name) as output:
             output.write(data)
 
 
-def damaged(folder: Path, error: Exception) -> GitvecError:
-    cause = f"no {Path(error.filename).name}" if isinstance(error, FileNotFoundError) else repr(error)
-    return GitvecError(f"the model {folder} is damaged ({cause}); copy or train it again")
+def read_model(folder: Path) -> tuple[Config, Weights]:
+    stored, weights = read_folder(folder, ("commits", "messages", "methods"))
+    with checking(folder):
+        del stored["checksum"]
+        for key, kind in (("extraction", Extraction), ("architecture", Architecture), ("calibration", Calibration)):
+            stored[key] = kind(**stored[key])
+        return Config(**stored), weights
+
+
+def write_model(folder: Path, config: Config, weights: Weights, card: str) -> None:
+    write_folder(folder, asdict(config), weights, card)
+
+
+def modified(folder: Path) -> tuple[int, ...]:
+    """A key under which a loaded model may be kept."""
+    return tuple(file.stat().st_mtime_ns for file in sorted(folder.iterdir()))
+
+
+@contextmanager
+def checking(folder: Path) -> Iterator[None]:
+    """Report whatever goes wrong in making sense of a model's files as damage."""
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
+        cause = f"no {Path(error.filename).name}" if isinstance(error, FileNotFoundError) else repr(error)
+        raise GitvecError(f"the model {folder} is damaged ({cause}); copy or train it again") from None
 
 
 def _sigmoid(logit: float) -> float:

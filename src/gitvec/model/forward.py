@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gitvec.errors import GitvecError
-from gitvec.model.folder import Config, Weights, damaged, locate, read_model
+from gitvec.model.folder import SHIPPED, Config, Weights, checking, locate, modified, read_model
 from gitvec.model.kernels import Floats, add_rows, attend
 from gitvec.model.message import message_logit
 from gitvec.model.vocabulary import Vocabulary, encode
 from gitvec.syntax.bag import FLAG_VALUES, SHAPE, Bag
 from gitvec.syntax.miner import COLUMNS
 from gitvec.syntax.tokens import FEATURES
+from gitvec.workers import is_distributed
 
 DETECTOR, FUNCTIONS = "detector", "functions"
 """The shipped models."""
@@ -43,7 +45,8 @@ class Model:
         self._layers = layers = {name: array.astype(np.float32) for name, array in weights.items()}
         size = config.architecture.dimensions
         # The context layer is linear before its tanh, so it folds into the table.
-        self._end_table = np.vstack([layers.pop("tokens.weight"), layers["flags"]]) @ layers["context.weight"].T
+        with threadpool_limits(1):  # Another number of threads would round differently.
+            self._end_table = np.vstack([layers.pop("tokens.weight"), layers["flags"]]) @ layers["context.weight"].T
         self._path_table = layers.pop("paths.weight")
         self._first_flag = len(self._end_table) - FLAG_VALUES
         self._head_of = np.arange(size) // (size // config.architecture.heads)
@@ -53,7 +56,11 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker has the model already, or loads it once; no batch should carry the weights.
-        return (load_model, (self.folder,)) if self.folder else (Model, (self.config, self.weights))
+        if self.folder and self.folder.parent == SHIPPED:
+            return load_model, (self.folder.name,)
+        if self.folder and not is_distributed():
+            return load_model, (self.folder,)
+        return Model, (self.config, self.weights)
 
     @cached_property
     def digest(self) -> str:
@@ -136,17 +143,15 @@ def load_model(model: ModelSource) -> Model:
     if isinstance(model, Model):
         return model
     folder = locate(model)
-    return _load(folder, tuple(file.stat().st_mtime_ns for file in sorted(folder.iterdir())))
+    return _load(folder, modified(folder))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _load(folder: Path, _modified: object) -> Model:
-    try:
+    with checking(folder):
         model = Model(*read_model(folder), folder)
         # One trial shows that the config and the weights fit together.
         empty = np.zeros((1, FEATURES + 1), np.uint32), np.zeros((1, COLUMNS), np.uint32)
         if len(model.predict(Bag(*empty, np.zeros(len(SHAPE), np.float32))).logits) != len(model.config.outputs):
             raise ValueError("the head does not match the outputs")
-    except (ValueError, KeyError, IndexError, TypeError) as error:
-        raise damaged(folder, error) from None
     return model

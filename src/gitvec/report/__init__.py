@@ -1,1 +1,1 @@
-"""Results as tables and machine formats. Text from a repository stays text in each."""
+"""Results as tables, machine formats and pages. Text from a repository stays text in each."""

@@ -1,4 +1,4 @@
-"""Write records as JSON, JSON Lines or CSV."""
+"""Write records as JSON, JSON Lines, CSV or a plain page."""
 
 import csv
 import dataclasses
@@ -15,7 +15,7 @@ def as_dict(record: Any, fields: Sequence[str] | None = None) -> dict[str, Any]:
     return {name: getattr(record, name) for name in fields or [field.name for field in dataclasses.fields(record)]}
 
 
-_encode = json.JSONEncoder(default=as_dict, allow_nan=False).encode
+encode = json.JSONEncoder(default=as_dict, allow_nan=False).encode
 
 
 def write_records(records: Iterable[dict[str, Any]], fields: Sequence[str], format: str, output: TextIO) -> None:
@@ -24,19 +24,24 @@ def write_records(records: Iterable[dict[str, Any]], fields: Sequence[str], form
         writer = csv.writer(output, lineterminator="\n")
         writer.writerow(fields)
         writer.writerows([_cell(record[name]) for name in fields] for record in records)
+    elif format == "html":
+        from gitvec.report.pages import page
+
+        rows = [[record[name] for name in fields] for record in records]
+        output.write(page("gitvec", "records", {"fields": fields, "rows": rows}))
     elif format == "jsonl":
-        output.writelines(_encode(record) + "\n" for record in records)
+        output.writelines(encode(record) + "\n" for record in records)
     else:
         output.write("[")
-        output.writelines((",\n" if position else "\n") + _encode(record) for position, record in enumerate(records))
+        output.writelines((",\n" if position else "\n") + encode(record) for position, record in enumerate(records))
         output.write("\n]\n")
 
 
 def write_document(document: dict[str, Any], output: TextIO) -> None:
-    output.write(_encode(document) + "\n")
+    output.write(encode(document) + "\n")
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return spreadsheet_safe(plain(value))
-    return _encode(value) if isinstance(value, tuple | list | dict) else value
+    return encode(value) if isinstance(value, tuple | list | dict) else value

@@ -24,18 +24,20 @@ _METRIC_TITLES = {"recall_at_1": "AT 1% FP", "recall_at_5": "AT 5% FP"}
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "unchanged": (" ", "dim")}
 
 
-def print_scan(records: Sequence[ScanRecord], top: int, fields: Sequence[str], output: TextIO) -> None:
-    """Print the `top` changes, a fix and its backports as one."""
+def print_scan(records: Sequence[tuple[str, ScanRecord]], top: int, fields: Sequence[str], output: TextIO) -> None:
+    """Print the `top` changes, a fix and its backports as one. Each comes with its repository's name, if any."""
     backports = defaultdict(list)
-    for record in records:
-        backports[record.backport_of].append(record)
-    shown = [record for record in backports[None] if not record.skipped][:top]
-    if not shown:
+    for repo, record in records:
+        backports[repo, record.backport_of].append(record)
+    leaders = [(repo, record) for repo, record in records if not record.skipped and not record.backport_of][:top]
+    if not leaders:
         return
+    shown = [record for _, record in leaders]
     columns = {
         "SIMILAR": [f"{record.similarity or 0:.3f}" for record in shown] if "similarity" in fields else [],
         "SCORE": [f"{record.score:.3f}" for record in shown],
         "CODE": [f"{record.code_score:.3f}" for record in shown],
+        "REPOSITORY": [repo for repo, _ in leaders],
         "COMMIT": [record.commit[:_ID_LENGTH] for record in shown],
         "DATE": [(record.date or "")[:10] for record in shown],
         "FIRST TAG": [record.first_tag or "" for record in shown],
@@ -43,22 +45,22 @@ def print_scan(records: Sequence[ScanRecord], top: int, fields: Sequence[str], o
         "ADVISORY": [" ".join(record.advisories or ["none"]) for record in shown] if "advisories" in fields else [],
         "SUBJECT": [record.subject for record in shown],
     }
-    header, *rows = _aligned([[name, *cells] for name, cells in columns.items() if any(cells)])
+    header, *rows = aligned([[name, *cells] for name, cells in columns.items() if any(cells)])
     lines = [Text(header, "bold")]
-    for record, row in zip(shown, rows, strict=True):
+    for (repo, record), row in zip(leaders, rows, strict=True):
         lines.append(Text(row))
         lines[-1].stylize("bold", 0, row.index(" "))
         for position, evidence in enumerate(record.evidence[:_EVIDENCE_SHOWN]):
             if not position or evidence.weight >= _SECOND_EVIDENCE:
                 lines.append(Text(f"    {_place(evidence)}", "cyan"))
-        if twins := backports[record.commit]:
+        if twins := backports[repo, record.commit]:
             listed = [f"{twin.commit[:_ID_LENGTH]} ({twin.first_tag or 'no tag'})" for twin in twins[:_BACKPORTS_SHOWN]]
             more = f" and {len(twins) - len(listed)} more" if len(twins) > len(listed) else ""
             lines.append(Text(plain(f"    same change: {', '.join(listed)}{more}"), "dim"))
         if record.unread:
             more = f" and {len(record.unread) - 1} more" if len(record.unread) > 1 else ""
             lines.append(Text(plain(f"    not read: {record.unread[0].path}{more}"), "yellow"))
-    _print(lines, output)
+    print_lines(lines, output)
 
 
 def print_explanation(explanation: "Explanation", output: TextIO) -> None:
@@ -92,7 +94,7 @@ def print_explanation(explanation: "Explanation", output: TextIO) -> None:
                 (plain(line.text.expandtabs(4)), f"bold {tint}" if driving else colour),
             )
         )
-    _print(lines, output)
+    print_lines(lines, output)
 
 
 def print_results(results: Sequence["Result"], output: TextIO) -> None:
@@ -104,8 +106,8 @@ def print_results(results: Sequence["Result"], output: TextIO) -> None:
             for result in results
         ]
         columns.append([_METRIC_TITLES.get(name, name.upper().replace("_", "-")), *cells])
-    header, *rows = _aligned(columns)
-    _print([Text(header, "bold"), *map(Text, rows)], output)
+    header, *rows = aligned(columns)
+    print_lines([Text(header, "bold"), *map(Text, rows)], output)
 
 
 def _place(evidence: Evidence) -> str:
@@ -115,13 +117,13 @@ def _place(evidence: Evidence) -> str:
     return plain(f"{evidence.path}:{lines}{function}{marks}")
 
 
-def _aligned(columns: list[list[str]]) -> list[str]:
+def aligned(columns: list[list[str]]) -> list[str]:
     columns = [[plain(cell) for cell in column] for column in columns]
     widths = [max(map(cell_len, column)) for column in columns[:-1]]
     return ["  ".join([*map(set_cell_size, row, widths), row[-1]]).rstrip() for row in zip(*columns, strict=True)]
 
 
-def _print(lines: list[Text], output: TextIO) -> None:
+def print_lines(lines: list[Text], output: TextIO) -> None:
     console = Console(file=output, soft_wrap=True, highlight=False)
     # Rendered apart from the writing, since Rich would exit on its own at a closed pipe.
     with console.capture() as captured:

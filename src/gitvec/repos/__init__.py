@@ -1,1 +1,1 @@
-"""Whole source trees: their functions and path contexts."""
+"""Whole repositories: their functions, their three views, the index, search, clusters and classes."""

@@ -74,6 +74,7 @@ def map_functions(
     with open_snapshot(source, files.language_of, revision=revision, cache=cache) as snapshot:
         if not snapshot.files:
             raise GitvecError(f"{snapshot.name} has no source file in a supported language")
+        snapshot.prefetch(snapshot.files)
         finish(load_kernels())
         yield from map_batches(
             partial(_work, snapshot.store, settings, finish),
@@ -90,12 +91,15 @@ def load_kernels() -> MinedFile:
     return MinedFile("a.java", None, find_functions("a.java", b"class A { int b() { return c; } }\n", Extraction()))
 
 
+def read_source(file: TreeFile, store: ObjectStore | None) -> bytes:
+    if files.is_excluded(file.path, file.marked):
+        raise SkipError(Reason.EXCLUDED)
+    return files.source_text(read_file(file, worker_reader(store) if store else None), file.marked)
+
+
 def mine_file(file: TreeFile, store: ObjectStore | None, settings: Extraction) -> MinedFile:
     try:
-        if files.is_excluded(file.path, file.marked):
-            raise SkipError(Reason.EXCLUDED)
-        text = files.source_text(read_file(file, worker_reader(store) if store else None), file.marked)
-        return MinedFile(file.path, None, find_functions(file.path, text, settings))
+        return MinedFile(file.path, None, find_functions(file.path, read_source(file, store), settings))
     except SkipError as skip:
         return MinedFile(file.path, skip.reason)
 

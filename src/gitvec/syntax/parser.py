@@ -1,8 +1,9 @@
 """Parse source text within a time limit, reusing the tree of a file's last version."""
 
+import threading
 import time
 from collections import OrderedDict
-from functools import cache
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -18,7 +19,7 @@ _REMEMBERED_BYTES = 6 * 2**20
 
 
 def parse(grammar: Grammar, text: bytes, old_tree: Tree | None = None) -> Tree:
-    parser, view = _parser(grammar), memoryview(text)
+    parser, view = _parser(grammar, threading.get_ident()), memoryview(text)
     deadline = time.monotonic() + limits.PARSE_SECONDS
     reuse: dict[str, Any] = {"old_tree": old_tree} if old_tree else {}  # The binding refuses None.
     try:
@@ -52,8 +53,8 @@ class VersionParser:
         return tree
 
 
-@cache
-def _parser(grammar: Grammar) -> Parser:
+@lru_cache(maxsize=256)
+def _parser(grammar: Grammar, _thread: int) -> Parser:
     return Parser(grammar.parser)
 
 

@@ -1,13 +1,12 @@
 """Read commit labels from a CSV, project KB's CSV or OSV records."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from gitvec.commits.osv import read_fixes
 from gitvec.errors import GitvecError
-from gitvec.tables import Record, find_records, read_text, split_rows
+from gitvec.tables import Record, find_records, one_spelling, read_text, split_rows
 
 FIX, OTHER = "fix", "other"
 POSITIVE_NAMES = ("fix", "pos", "positive", "security", "vulnerability", "vulnerable", "true", "yes", "1")
@@ -46,7 +45,7 @@ def read_labels(path: Path) -> tuple[list[Label], bool]:
         record.setdefault("label", FIX)
         if empty := [column for column in ("repo", "commit", "label") if not record[column]]:
             raise GitvecError(f"{path}, line {line}: the {empty[0]} is empty; fill it in or remove the row")
-        label = spellings.setdefault(unicodedata.normalize("NFKC", record["label"]).casefold(), record["label"])
+        label = one_spelling(record["label"], spellings)
         labels.append(Label(record["repo"], record["commit"], label, record.get("project", "")))
     return labels, only_fixes
 

@@ -63,13 +63,14 @@ def dataset_methods(
     with ExitStack() as stack:
         for name, source in named_sources(sources, Path(repos) if repos else None):
             if os.fspath(source).lower().endswith(".c2v") and os.path.isfile(source):
-                file = TreeFile(name, os.fspath(source))
+                file = TreeFile(name, os.path.abspath(source))
                 offsets = range(0, os.path.getsize(source), _C2V_CHUNK_BYTES)
                 plan += [_MethodsJob(name, f"byte {offset}", file, None, offset) for offset in offsets]
                 continue
             snapshot = stack.enter_context(open_snapshot(source, language_of))
             files = [file for file in snapshot.files if not is_test(file.path)]
             files = sorted(files, key=lambda file: zlib.crc32(os.fsencode(file.path)))[:max_files]
+            snapshot.prefetch(files)
             plan += [_MethodsJob(name, file.path, file, snapshot.store) for file in files]
         load_kernels()
         work = partial(_work, extraction)

@@ -1,0 +1,48 @@
+"""gitvec classify"""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+import gitvec
+from gitvec.cli import console, options
+from gitvec.errors import GitvecError
+
+
+def classify(
+    sources: options.Sources = None,
+    index: options.AnyIndex = None,
+    labels: Annotated[Path | None, Option(metavar="FILE", help="Learn from this CSV of name and label.")] = None,
+    method: Annotated[Literal["logistic", "naive-bayes"], Option(help="Ours, or the paper's.")] = "logistic",
+    folds: Annotated[int, Option(min=2, metavar="N", help="The folds of the cross-validation.")] = 10,
+    save: Annotated[Path | None, Option(metavar="DIR", help="Keep the classifier here.")] = None,
+    classifier: Annotated[Path | None, Option(metavar="DIR", help="Use a saved one, on SOURCEs or an index.")] = None,
+    weights: options.Weights = "1,1,1",
+    seed: options.Seed = 0,
+    format: options.Format = None,
+    output: options.Output = None,
+    no_cache: options.NoCache = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Learn labels from some repositories of an index, and label the rest."""
+    from gitvec.report import repo_tables
+
+    with console.results(output) as stream:
+        if classifier and not labels and not save:
+            found = gitvec.apply_classifier(classifier, sources or (), index=index, cache=not no_cache)
+        elif index and labels and not classifier and not sources:
+            found = gitvec.classify(
+                index, labels, method=method, folds=folds, weights=options.weights(weights), seed=seed, save=save
+            )
+        else:
+            raise GitvecError("give --index and --labels to learn, or --classifier with SOURCEs or --index to apply")
+        format_name = console.format_of(format, output)
+        if found.validation and (format_name == "table" or not quiet):
+            repo_tables.print_validation(found.validation, stream if format_name == "table" else sys.stderr)
+        if format_name == "table":
+            repo_tables.print_labels(found.records, stream)
+        else:
+            console.write(found.records, gitvec.ClassRecord, format_name, stream)
+    console.note(f"Labelled {console.counted(len(found.records), 'repository')}", quiet)

@@ -1,0 +1,38 @@
+"""gitvec cluster"""
+
+from typing import Annotated
+
+from typer import Option
+
+import gitvec
+from gitvec.cli import console, options
+
+
+def cluster(
+    index: options.Index,
+    clusters: Annotated[int | None, Option(min=1, metavar="N", help="[default: at the elbow of the errors]")] = None,
+    weights: options.Weights = "1,1,1",
+    seed: options.Seed = 0,
+    format: options.Format = None,
+    output: options.Output = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Group the repositories of an index, name each group, and find near-duplicates."""
+    format_name = console.format_of(format, output)
+    with console.results(output) as stream:
+        found = gitvec.cluster(
+            index, clusters=clusters, weights=options.weights(weights), map=format_name == "html", seed=seed
+        )
+        if format_name == "table":
+            from gitvec.report.repo_tables import print_clusters
+
+            print_clusters(found, stream)
+        elif format_name == "html":
+            from gitvec.report.atlas import atlas_page
+
+            stream.write(atlas_page(found))
+        else:
+            console.write(found.records, gitvec.ClusterRecord, format_name, stream)
+    sizes = f"{console.counted(len(found.clusters), 'cluster')}, and {len(found.coarse)} at the coarse cut"
+    twins = f"{console.counted(len(found.duplicates), 'group')} of near-duplicates"
+    console.note(f"{console.counted(len(found.records), 'repository')} in {sizes}; {twins}", quiet)

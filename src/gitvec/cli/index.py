@@ -1,0 +1,70 @@
+"""gitvec index"""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, TextIO
+
+from typer import Option
+
+import gitvec
+from gitvec.cli import console, options
+from gitvec.errors import GitvecError
+
+
+def index(
+    folder: options.Index,
+    sources: options.Sources = None,
+    list_file: options.List = None,
+    revision: options.Revision = None,
+    refresh: Annotated[bool, Option("--refresh", help="Bring all that the index has up to date.")] = False,
+    remove: Annotated[list[str] | None, Option(metavar="NAME", help="Remove this repository. Repeatable.")] = None,
+    format: options.Format = None,
+    output: options.Output = None,
+    model: options.RepoModel = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    no_cache: options.NoCache = False,
+    strict: options.Strict = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Add repositories to an index or refresh them. Without any, list what it holds."""
+    listed, format_name = options.listed(sources, list_file, revision), console.format_of(format, output)
+    if remove:
+        with gitvec.Index(folder) as store:
+            store.remove(remove)
+        console.note(f"Removed {console.counted(len(set(remove)), 'repository')}", quiet)
+    with console.results(output) as stream:
+        if not listed and not refresh:
+            return None if remove else _show(folder, format_name, stream, quiet)
+        with gitvec.scheduler(scheduler), console.progress_bar("repositories", quiet) as progress:
+            records = gitvec.index(
+                listed, folder, refresh=refresh, model=model, jobs=jobs, cache=not no_cache, progress=progress
+            )
+        if len(records) == 1 and records[0].status == "failed":
+            raise GitvecError(records[0].reason)
+        if format_name != "table":
+            console.write(records, gitvec.IndexRecord, format_name, stream)
+    for record in records:
+        if record.reason:
+            console.note(
+                f"{record.status.capitalize()}: {record.name}: {record.reason}", quiet and record.status != "failed"
+            )
+    counts = Counter(record.status for record in records)
+    if records and counts["failed"] == len(records):
+        raise GitvecError("none of the sources could be read")
+    console.note(", ".join(f"{count:,} {status}" for status, count in counts.items()) or "The index is empty", quiet)
+    console.fail_if(strict and any(record.reason for record in records), "some repositories were not read in full")
+    return None
+
+
+def _show(folder: Path, format_name: str, stream: TextIO, quiet: bool) -> None:
+    from gitvec.report import machine, repo_tables
+
+    with gitvec.Index(folder) as store:
+        if format_name == "table":
+            repo_tables.print_entries(store, stream)
+        else:
+            own, origin = ["name", "language", "files", "description"], ["source", "revision"]
+            rows = (machine.as_dict(entry, own) | machine.as_dict(entry.origin, origin) for entry in store)
+            machine.write_records(rows, own + origin, format_name, stream)
+        console.note(f"{console.counted(len(store), 'repository')}, embedded with the model {store.model}", quiet)

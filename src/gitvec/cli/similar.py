@@ -1,0 +1,72 @@
+"""gitvec similar, and gitvec compare for one pair"""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import gitvec
+from gitvec.cli import console, options
+
+_HELP = "A folder, git repository or URL, or a name in the index."
+
+
+def similar(
+    index: options.Index,
+    query: Annotated[str | None, Argument(metavar="SOURCE|NAME", help=_HELP)] = None,
+    text: Annotated[str | None, Option(metavar="WORDS", help="Search by a few words instead.")] = None,
+    top: Annotated[int, Option(min=1, metavar="N", help="Show the first N.")] = 20,
+    weights: options.Weights = "1,1,1",
+    language: Annotated[str | None, Option(metavar="L", help="Only repositories mainly in this language.")] = None,
+    revision: options.Revision = None,
+    format: options.Format = None,
+    output: options.Output = None,
+    model: options.RepoModel = None,
+    no_cache: options.NoCache = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Find the repositories of an index that are most like one, and see why."""
+    with console.results(output) as stream:
+        matches = gitvec.similar(
+            gitvec.Listed(query, revision=revision) if query and revision else query,
+            index,
+            text=text,
+            top=top,
+            weights=options.weights(weights),
+            language=language,
+            model=model,
+            cache=not no_cache,
+        )
+        if (format_name := console.format_of(format, output)) == "table":
+            from gitvec.report.repo_tables import print_matches
+
+            print_matches(matches, stream)
+        else:
+            console.write(matches, gitvec.Match, format_name, stream)
+    if not matches:
+        console.note("The index has no other repository to compare it with.", quiet)
+
+
+def compare(
+    first: Annotated[str, Argument(metavar="A", help=_HELP)],
+    second: Annotated[str, Argument(metavar="B", help=_HELP)],
+    index: options.AnyIndex = None,
+    weights: options.Weights = "1,1,1",
+    format: options.Format = None,
+    output: options.Output = None,
+    model: options.RepoModel = None,
+    no_cache: options.NoCache = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Show how alike two repositories are in each view, and why."""
+    from gitvec.report import machine, repo_tables
+
+    with console.results(output) as stream:
+        match = gitvec.compare(
+            first, second, index=index, weights=options.weights(weights), model=model, cache=not no_cache
+        )
+        if (format_name := console.format_of(format, output)) == "table":
+            repo_tables.print_matches([match], stream)
+        elif format_name == "json":
+            machine.write_document(machine.as_dict(match), stream)
+        else:
+            console.write([match], gitvec.Match, format_name, stream)

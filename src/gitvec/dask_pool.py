@@ -1,0 +1,98 @@
+"""A Dask cluster as the executor that `workers.map_batches` hands its batches to."""
+
+import importlib.metadata
+import pickle
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import Any
+
+import distributed
+
+import gitvec
+from gitvec.errors import GitvecError
+
+_CONNECT_SECONDS, _WORKER_SECONDS = 10, 60
+# Parsers and git readers belong to a process, so a worker with several threads takes one batch at a time.
+_one_at_a_time = threading.Lock()
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise GitvecError(f"cannot reach a Dask scheduler at {address} ({error}); is it running?") from None
+        try:
+            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            versions = set(self._client.run(importlib.metadata.version, "gitvec").values())
+        except TimeoutError:
+            self.close()
+            raise GitvecError(f"the scheduler has no workers; start some with: dask worker {address}") from None
+        except ImportError:
+            versions = {"none"}
+        if others := versions - {gitvec.__version__}:
+            self.close()
+            raise GitvecError(f"a worker's gitvec is {others.pop()}; install {gitvec.__version__} on every worker")
+
+    def size(self) -> int:
+        return max(len(self._client.nthreads()), 1)
+
+    def executor(self, prepare: Callable[[], None]) -> Executor:
+        return _Executor(self._client, prepare)
+
+    def close(self) -> None:
+        self._client.close()
+
+
+class _Executor(Executor):
+    """Takes `submit(run, work, batch)`, always with the same `run` and `work`."""
+
+    def __init__(self, client: Any, prepare: Callable[[], None]) -> None:
+        self._client, self._prepare = client, prepare
+        self._shared: Any = None
+        self._running: set[Any] = set()
+
+    def submit(self, run: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
+        work, batch = arguments
+        # Pickled here and opened inside the task, so that a clone that fails is the task's error. The work, which
+        # may hold a model, is the result of a task of its own: sent once, and made again if its worker dies.
+        self._shared = self._shared or self._client.submit(bytes, pickle.dumps((run, work)), pure=False)
+        task = self._client.submit(_perform, self._prepare, self._shared, pickle.dumps(batch), pure=False)
+        self._running.add(task)
+        future: Future[Any] = Future()
+        task.add_done_callback(lambda _: self._settle(task, future))
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        with suppress(Exception):  # The scheduler may be gone.
+            self._client.cancel(list(self._running))
+
+    def _settle(self, task: Any, future: Future[Any]) -> None:
+        try:
+            future.set_result(task.result())
+        except distributed.KilledWorker:
+            future.set_exception(BrokenExecutor())
+        except BaseException as error:
+            lost = GitvecError("the Dask scheduler went away; run the command again to resume")
+            future.set_exception(error if task.status == "error" else lost)
+        self._running.discard(task)
+
+
+def _perform(prepare: Callable[[], None], shared: bytes, batch: bytes) -> Any:
+    with _one_at_a_time:
+        _once(prepare)
+        run, work = _opened(shared)
+        return run(work, pickle.loads(batch))
+
+
+@cache
+def _once(prepare: Callable[[], None]) -> None:
+    prepare()
+
+
+@lru_cache(maxsize=16)
+def _opened(shared: bytes) -> Any:
+    return pickle.loads(shared)

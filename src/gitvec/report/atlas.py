@@ -1,0 +1,47 @@
+"""A clustering as the page with the map shows it, served or as a file."""
+
+from dataclasses import dataclass
+
+from gitvec.report.pages import page
+from gitvec.repos.clusters import Branch, Cluster, Clustering
+
+_GRID = 9999
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """The first five lists have an item for each repository."""
+
+    names: list[str]
+    descriptions: list[str]
+    members: list[int]
+    """Each one's cluster."""
+    x: list[int]
+    y: list[int]
+    clusters: tuple[Cluster, ...]
+    coarse: tuple[Cluster, ...]
+    duplicates: tuple[tuple[str, ...], ...]
+    errors: tuple[float, ...]
+    tree: tuple[Branch, ...]
+
+
+def atlas(clustering: Clustering) -> Atlas:
+    assert clustering.points is not None
+    records = clustering.records
+    x, y = (clustering.points.T * _GRID).astype(int).tolist()
+    return Atlas(
+        [record.name for record in records],
+        [record.description for record in records],
+        [record.cluster for record in records],
+        x,
+        y,
+        clustering.clusters,
+        clustering.coarse,
+        clustering.duplicates,
+        clustering.errors,
+        clustering.tree,
+    )
+
+
+def atlas_page(clustering: Clustering) -> str:
+    return page(f"{len(clustering.records):,} repositories - gitvec", "atlas", atlas(clustering))

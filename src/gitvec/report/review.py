@@ -1,0 +1,134 @@
+"""A scan as the page that reviews it shows it, served or as a file."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Token
+
+from gitvec.commits.explain import DiffLine, Explanation
+from gitvec.commits.records import Evidence, ScanRecord, UnreadFile
+from gitvec.model.words import has_security_words
+from gitvec.report.pages import page
+from gitvec.report.text import plain
+from gitvec.syntax.files import language_of
+
+_LINES, _COLOURED_CHARACTERS, _CHARACTERS = 1500, 300, 2000
+_COLOURS = {
+    "comment": Token.Comment,
+    "keyword": Token.Keyword,
+    "string": Token.String,
+    "number": Token.Number,
+    "function": Token.Name.Function,
+    "type": Token.Name.Class,
+    "annotation": Token.Name.Decorator,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A commit in the ranked list."""
+
+    commit: str
+    score: float | None
+    code_score: float | None
+    subject: str
+    date: str | None
+    tag: str | None
+    languages: list[str]
+    """Those of its evidence."""
+    known: list[str]
+    """Its advisories, or "announced" if only its subject speaks of security. A silent commit has neither."""
+    backport_of: str | None
+    skipped: str | None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    repo: str
+    rows: list[Row]
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    side: str
+    old_line: int | None
+    new_line: int | None
+    contribution: float
+    spans: list[tuple[str, str]]
+    """The kind of token, or "", and its text."""
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    lines: list[Line]
+    omitted: int
+
+
+@dataclass(frozen=True)
+class Diff:
+    evidence: tuple[Evidence, ...]
+    unread: tuple[UnreadFile, ...]
+    files: list[File]
+    """Those that add most to the score come first."""
+
+
+def review_page(scans: Sequence[tuple[str, Sequence[ScanRecord]]], explanations: Sequence[Explanation]) -> str:
+    """`scans` has each repository's location and records. The file is for sending, so a path keeps only its end."""
+    rankings = [
+        ranking("/".join(repo.split("/")[-2:]) if os.path.isabs(repo) else repo, records) for repo, records in scans
+    ]
+    diffs = {explanation.record.commit: diff(explanation) for explanation in explanations}
+    title = rankings[0].repo if len(rankings) == 1 else f"{len(rankings)} repositories"
+    return page(f"{plain(title)} - gitvec", "review", {"title": title, "rankings": rankings, "diffs": diffs})
+
+
+def ranking(repo: str, records: Sequence[ScanRecord]) -> Ranking:
+    return Ranking(repo, [*map(_row, records)])
+
+
+def diff(explanation: Explanation) -> Diff:
+    by_file = [list(lines) for _, lines in groupby(explanation.lines, lambda line: line.path)]
+    files, room = [], _LINES
+    for lines in sorted(by_file, key=lambda lines: -sum(max(line.contribution, 0) for line in lines)):
+        # Of a file that is too long, the stretch around its strongest line.
+        strongest = max(range(len(lines)), key=lambda place: lines[place].contribution)
+        start = max(min(strongest - room // 2, len(lines) - room), 0)
+        shown = lines[start : start + room]
+        files.append(File(plain(lines[0].path), [*map(_line, shown)], len(lines) - len(shown)))
+        room -= len(shown)
+    return Diff(explanation.record.evidence, explanation.record.unread, files)
+
+
+def _row(record: ScanRecord) -> Row:
+    languages = sorted({language.name for place in record.evidence if (language := language_of(place.path))})
+    known = list(record.advisories or ["announced"] * has_security_words(record.subject))
+    return Row(
+        record.commit, record.score, record.code_score, plain(record.subject), record.date, record.first_tag,
+        languages, known, record.backport_of, record.skipped,
+    )  # fmt: skip
+
+
+def _line(line: DiffLine) -> Line:
+    """Each line is coloured on its own: a diff has gaps, across which a comment or string would run on."""
+    text, language = plain(line.text[:_CHARACTERS].expandtabs(4)), language_of(line.path)
+    spans = [("comment" if text.lstrip().startswith(("* ", "/*", "*/")) else "", text)]
+    if language and not spans[0][0] and len(text) <= _COLOURED_CHARACTERS:
+        tokens = groupby(_lexer(language.name).get_tokens(text), lambda token: _colour(token[0]))
+        spans = [(colour, "".join(part for _, part in run).removesuffix("\n")) for colour, run in tokens]
+    return Line(line.side, line.old_line, line.new_line, line.contribution, spans)
+
+
+@cache
+def _lexer(language: str) -> Any:
+    return get_lexer_by_name(language.lower(), stripnl=False, startinline=True)
+
+
+@cache
+def _colour(kind: Any) -> str:
+    return next((name for name, family in _COLOURS.items() if kind in family), "")

@@ -1,0 +1,191 @@
+"""Learn labels from some repositories of an index, and give them to the rest (Repo2Vec, section V-A)."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.errors import GitvecError
+from gitvec.git.repository import Source
+from gitvec.repos.classifier import METHODS, Classifier, Floats, Labels, fit, logits, temperature
+from gitvec.repos.collection import Collection
+from gitvec.repos.listing import Listed, as_listed
+from gitvec.repos.store import Index, IndexSource, opened
+from gitvec.repos.views import EQUAL, Vectors, by_view, checked_weights, unit, weighted
+from gitvec.tables import one_spelling, read_records
+
+_EXAMPLES = 3
+_CELLS = 2**24
+
+
+@dataclass(frozen=True, slots=True)
+class ClassRecord:
+    name: str
+    label: str
+    probability: float
+    examples: tuple[str, ...]
+    """The nearest labelled repositories that have this label."""
+
+
+@dataclass(frozen=True)
+class ClassMetrics:
+    label: str
+    precision: float
+    recall: float
+    f1: float
+    size: int
+
+
+@dataclass(frozen=True)
+class Validation:
+    """What cross-validation found. Each repository is predicted once, by a classifier that saw none of its twins."""
+
+    folds: int
+    accuracy: float
+    classes: tuple[ClassMetrics, ...]
+    confusion: tuple[tuple[int, ...], ...]
+    """A row for each true class, and a column for each predicted one."""
+    held_out: tuple[ClassRecord, ...]
+    fold_of: tuple[int, ...]
+    duplicates: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Classification:
+    records: tuple[ClassRecord, ...]
+    validation: Validation | None = None
+
+
+def classify(
+    index: IndexSource,
+    labels: Source | Mapping[str, str],
+    *,
+    method: str = "logistic",
+    folds: int = 10,
+    weights: Sequence[float] = EQUAL,
+    seed: int = 0,
+    save: Source | None = None,
+) -> Classification:
+    """`labels` is a CSV with name and label, or a mapping. `save` is a folder for `apply_classifier`."""
+    if method not in METHODS or folds < 2:
+        raise GitvecError(f"choose a method among {', '.join(METHODS)}, and at least 2 folds")
+    checked = checked_weights(weights)
+    with opened(index) as store:
+        given = _by_indexed_name(labels, store)
+        collection, model = Collection.read(store), (store.model, store.digest)
+    classes = sorted(set(given.values()))
+    is_labelled = np.array([name in given for name in collection.names])
+    names = [name for name in collection.names if name in given]
+    truth = np.array([classes.index(given[name]) for name in names], np.intp)
+    fold_of = _folds(classes, truth, collection.groups[is_labelled], folds, seed)
+    vectors = weighted(collection.vectors[is_labelled], checked)
+    held_out = np.empty((len(names), len(classes)))
+    for fold in range(fold_of.max() + 1):
+        tested = fold_of == fold
+        held_out[tested] = logits(fit(method, vectors[~tested], truth[~tested], len(classes)), vectors[tested])
+    factor = temperature(held_out, truth)
+    # The weights fold into the coefficients, so that the classifier reads vectors as an index stores them.
+    scales = weighted(np.ones(vectors.shape[1], np.float32), checked)
+    coefficients = factor * fit(method, vectors, truth, len(classes)) * np.r_[scales**2, scales, 1][:, None]
+    classifier = Classifier(method, classes, *model, coefficients, names, truth, unit(vectors))
+    if save:
+        classifier.save(Path(save))
+    others = [name for name in collection.names if name not in given]
+    validation = _validation(classifier, factor * held_out, fold_of, collection)
+    return Classification(tuple(_records(classifier, others, collection.vectors[~is_labelled])), validation)
+
+
+def apply_classifier(
+    classifier: Source,
+    sources: Sequence[Source | Listed] = (),
+    *,
+    index: IndexSource | None = None,
+    cache: bool = True,
+) -> Classification:
+    """Label the sources, or without any all of an index, with a saved classifier."""
+    from gitvec.repos.export import embed_repos
+    from gitvec.repos.models import load_repo_model
+
+    loaded = Classifier.load(Path(classifier))
+    if load_repo_model(loaded.model).digest != loaded.digest:
+        raise GitvecError(f"the model {loaded.model!r} has changed since the classifier learned; train it again")
+    embedded = embed_repos(as_listed(sources), index=index, model=loaded.model, cache=cache)
+    if embedded.skipped:
+        raise GitvecError("{}: {}".format(*next(iter(embedded.skipped.items()))))
+    vectors = unit(by_view(embedded.vectors)).reshape(embedded.vectors.shape)
+    return Classification(tuple(_records(loaded, embedded.fields["name"], vectors)))
+
+
+def _by_indexed_name(labels: Source | Mapping[str, str], store: Index) -> dict[str, str]:
+    if isinstance(labels, Mapping):
+        rows = list(labels.items())
+    else:
+        rows = [
+            (record["name"], record["label"]) for _, record in read_records(Path(os.fspath(labels)), ["name", "label"])
+        ]
+    given: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    unknown = []
+    for name, label in rows:
+        if not label:  # left for us to fill in
+            continue
+        if not (entry := store.find(name)):
+            unknown.append(name)
+        elif given.setdefault(entry.name, label := one_spelling(label, spellings)) != label:
+            raise GitvecError(f"{name!r} is labelled both {given[entry.name]!r} and {label!r}; keep one")
+    if unknown:
+        listed = ", ".join(map(repr, unknown[:5])) + (f" and {len(unknown) - 5} more" if len(unknown) > 5 else "")
+        remedy = store.suggestion(unknown[0]) or "; index them or remove their rows"
+        raise GitvecError(f"the labels name repositories that are not in the index: {listed}{remedy}")
+    return given
+
+
+def _folds(classes: Sequence[str], labels: Labels, groups: NDArray[np.intp], folds: int, seed: int) -> Labels:
+    """Deal the groups of near-duplicates to the folds, class by class."""
+    if len(classes) < 2:
+        raise GitvecError(f"a classifier needs at least two different labels, and there are {len(classes)}")
+    for number, name in enumerate(classes):
+        if len(set(members := groups[labels == number])) < 2:
+            has = "one member" if len(members) == 1 else "only near-duplicates of one repository"
+            raise GitvecError(f"the class {name!r} has {has}; label another, or remove the class")
+    _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.lexsort([np.random.default_rng(seed).permutation(len(first)), labels[first]])
+    return (np.argsort(order) % folds)[group_of]
+
+
+def _validation(classifier: Classifier, held_out: Floats, fold_of: Labels, collection: Collection) -> Validation:
+    from scipy.special import softmax
+    from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
+    truth, predicted, classes = classifier.labels, held_out.argmax(axis=1), classifier.classes
+    scores = precision_recall_fscore_support(truth, predicted, zero_division=0)
+    chances = softmax(held_out, axis=1).max(axis=1).tolist()
+    return Validation(
+        int(fold_of.max()) + 1,
+        float(np.mean(truth == predicted)),
+        tuple(map(ClassMetrics, classes, *(column.tolist() for column in scores))),
+        tuple(map(tuple, confusion_matrix(truth, predicted).tolist())),
+        tuple(
+            ClassRecord(name, classes[label], chance, ())
+            for name, label, chance in zip(classifier.names, predicted, chances, strict=True)
+        ),
+        tuple(fold_of.tolist()),
+        collection.duplicates(),
+    )
+
+
+def _records(classifier: Classifier, names: Sequence[str], vectors: Vectors) -> Iterator[ClassRecord]:
+    step = max(_CELLS // len(classifier.names), 1)
+    count = min(_EXAMPLES, len(classifier.names) - 1)
+    for start in range(0, len(names), step):
+        chances = classifier.probabilities(vectors[start : start + step])
+        predicted = chances.argmax(axis=1)
+        distances = -vectors[start : start + step] @ classifier.vectors.T
+        distances[predicted[:, None] != classifier.labels] = np.inf
+        nearest = np.argpartition(distances, range(count), axis=1)[:, :count].tolist()
+        for row, (label, chance) in enumerate(zip(predicted.tolist(), chances.max(axis=1).tolist(), strict=True)):
+            examples = tuple(classifier.names[other] for other in nearest[row] if distances[row, other] < np.inf)
+            yield ClassRecord(names[start + row], classifier.classes[label], round(chance, 6), examples)

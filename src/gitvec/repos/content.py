@@ -1,0 +1,124 @@
+"""Read from a snapshot all that the three views are made of."""
+
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.errors import Reason, SkipError
+from gitvec.git.objects import worker_reader
+from gitvec.git.tree import Snapshot, TreeFile, read_file
+from gitvec.model.forward import FUNCTIONS, load_model
+from gitvec.model.kernels import Floats
+from gitvec.repos.functions import find_functions, read_source
+from gitvec.repos.metadata import Metadata, is_manifest, prose, read_manifest, readme_among
+from gitvec.repos.words import code_words
+from gitvec.syntax.files import is_excluded, is_test, language_of
+from gitvec.workers import watched
+
+_MANIFEST_CHARACTERS = 200_000
+_FILE_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much of a large repository is read. The words settle long before the files run out."""
+
+    files: int | None
+    parsed_bytes: int | None
+    """The source text whose functions are embedded."""
+
+
+@dataclass(frozen=True)
+class Content:
+    metadata: Metadata
+    readme: str
+    paths: list[str]
+    """Every file that is not vendored or generated."""
+    language: str | None
+    """That of most source files."""
+    files: int
+    """How many source files were read."""
+    words: Counter[str]
+    """For each word of their identifiers, strings and comments, the number of files that have it."""
+    imports: Counter[str]
+    functions: list[Floats]
+    """For each file that was parsed, its functions' vectors."""
+
+
+def read_content(snapshot: Snapshot, stated: Metadata, budget: Budget) -> Content:
+    files = _unwrapped([file for file in snapshot.files if not is_excluded(file.path, file.marked)])
+    metadata, readme = _metadata(snapshot, files)
+    code = sorted((file for file in files if language_of(file.path)), key=_sampling_order)
+    languages = Counter(language.name for file in code if (language := language_of(file.path)))
+    words, imports, functions = Counter[str](), Counter[str](), []
+    read, room = 0, budget.parsed_bytes
+    for file, text in _texts(snapshot, code[: budget.files]):
+        read += 1
+        for counts, found in zip((words, imports), code_words(text[:_FILE_BYTES]), strict=True):
+            counts.update(found)
+        if room is None or (len(text) <= room and not is_test(file.path)):
+            room = None if room is None else room - len(text)
+            functions += _function_vectors(file.path, text)
+    main_language = max(sorted(languages), key=languages.__getitem__, default=None)
+    return Content(
+        stated.over(metadata), readme, [file.path for file in files], main_language, read, words, imports, functions
+    )
+
+
+def _unwrapped(files: list[TreeFile]) -> list[TreeFile]:
+    """An unpacked package, and many a repository, holds one folder and nothing else."""
+    prefix = files[0].path.partition("/")[0] + "/" if files else ""
+    if all(file.path.startswith(prefix) for file in files):
+        return [replace(file, path=file.path.removeprefix(prefix)) for file in files]
+    return files
+
+
+def _metadata(snapshot: Snapshot, files: Sequence[TreeFile]) -> tuple[Metadata, str]:
+    readme_path = readme_among(file.path for file in files)
+    chosen = [file for file in files if file.path == readme_path or is_manifest(file.path)]
+    snapshot.prefetch(chosen)
+    metadata, readme = Metadata(), ""
+    for file in sorted(chosen, key=lambda file: file.path):
+        with suppress(SkipError):
+            data = read_file(file, worker_reader(snapshot.store) if snapshot.store else None)
+            text = data[:_MANIFEST_CHARACTERS].decode("utf-8-sig", errors="replace")
+            if file.path == readme_path:
+                readme = text
+            else:
+                found, long_description = read_manifest(file.path, text)
+                metadata, readme = metadata.over(found), readme or long_description
+    return metadata, prose(readme)
+
+
+def _sampling_order(file: TreeFile) -> tuple[int, str]:
+    # Only the end of the path counts, so that a copy under another name gives the same sample.
+    return zlib.crc32(os.fsencode("/".join(file.path.split("/")[-2:]))), file.path
+
+
+def _texts(snapshot: Snapshot, files: Sequence[TreeFile]) -> Iterator[tuple[TreeFile, bytes]]:
+    snapshot.prefetch(files)
+    missing = 0
+    for file in watched(files):
+        try:
+            yield file, read_source(file, snapshot.store)
+        except SkipError as skip:
+            missing += skip.reason in (Reason.MISSING, Reason.UNREADABLE)
+    if 2 * missing > len(files):  # What is left would be mistaken for the repository.
+        raise SkipError(Reason.MISSING if snapshot.store else Reason.UNREADABLE)
+
+
+def _function_vectors(path: str, text: bytes) -> list[NDArray[np.float32]]:
+    model = load_model(FUNCTIONS)
+    settings = model.config.extraction
+    try:
+        bags = find_functions(path, text, settings).bags(settings.max_contexts)
+    except SkipError:
+        return []
+    vectors = [model.predict(bag).vector for _, bag in bags]
+    return [np.array(vectors)] if vectors else []

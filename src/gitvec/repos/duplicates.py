@@ -1,0 +1,45 @@
+"""Find forks, copies and renamed projects: repositories whose code and paths use nearly the same words."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.repos.content import Content
+
+_HASHES, _BAND = 64, 4
+_SIMILARITY = 0.7
+_FEWEST_WORDS = 20
+_NEIGHBOURS = 8
+
+
+def sketch(content: Content) -> bytes:
+    """MinHash: the share of equal values in two sketches estimates the Jaccard similarity of the words."""
+    words = content.words if len(content.words) >= _FEWEST_WORDS else {*content.words, *content.readme.split()}
+    items = [*words, *content.paths] if len(words) < _FEWEST_WORDS else words
+    hashes = np.array([zlib.crc32(item.encode(errors="replace")) for item in items], np.uint64)[:, None]
+    mixed = (hashes + np.arange(1, _HASHES + 1, dtype=np.uint64) * np.uint64(2**32)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    return bytes((mixed >> np.uint64(32)).min(axis=0).astype("<u4").tobytes())
+
+
+def duplicate_groups(sketches: Sequence[bytes]) -> NDArray[np.intp]:
+    """Return for each repository the position of the first in its group."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    sketched = np.flatnonzero([*map(len, sketches)])
+    values = np.frombuffer(b"".join(sketches), "<u4").reshape(-1, _HASHES)
+    links = [np.empty((2, 0), np.intp)]
+    # Only those that agree in a whole band are compared, and each with a few of them: the groups chain.
+    for band in np.split(values, _HASHES // _BAND, axis=1):
+        order = np.lexsort(band.T)
+        for gap in range(1, _NEIGHBOURS + 1):
+            pairs = np.array([order[:-gap], order[gap:]])
+            pairs = pairs[:, (band[pairs[0]] == band[pairs[1]]).all(axis=1)]
+            links.append(sketched[pairs[:, (values[pairs[0]] == values[pairs[1]]).mean(axis=1) >= _SIMILARITY]])
+    first, second = np.hstack(links)
+    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(len(sketches), len(sketches)))
+    components = connected_components(graph, directed=False)[1]
+    return np.unique(components, return_index=True)[1][components]  # type: ignore[no-any-return]

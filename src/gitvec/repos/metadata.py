@@ -1,0 +1,139 @@
+"""What a repository says about itself, in its README and its package manifests."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from email.parser import Parser
+from typing import Any
+
+_README = re.compile(r"(?i)read_?me(\.(md|markdown|mdown|mkd|mdx|rst|txt|text|a(scii)?doc|asc|textile|rdoc|org|wiki))?")
+_README_FOLDERS = ("", ".github", "docs", "doc")
+_README_CHARACTERS = 30_000
+_DESCRIPTION_CHARACTERS = 300
+_SHORTEST_SUMMARY = 25
+# No quantifier is unbounded: a README is untrusted, and a scan to its end from each bracket would be quadratic.
+_NOT_PROSE = re.compile(
+    r"<!--[\s\S]{0,2000}?-->|</?[a-zA-Z][^<>]{0,500}>|!\[[^\]]{0,200}\](\([^()]{0,500}\)|\[[^\]]{0,100}\])"
+    r"|(?<=\])(\([^()]{0,500}\)|\[[^\]]{0,100}\])|^\[[^\]]{0,100}\]:.*|^\.\. .*|^[ \t]{1,8}:[\w-]{1,20}:.*"
+    r"|(image:{1,2})?(https?|git|ftp)://\S*|\b[\w.+-]{1,64}@[\w-]{1,64}\.[\w.]{2,64}|&#?\w{1,8};",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    title: str = ""
+    description: str = ""
+    topics: tuple[str, ...] = ()
+
+    def over(self, other: "Metadata") -> "Metadata":
+        """Fill the gaps from a source that is trusted less."""
+        topics = tuple(dict.fromkeys(self.topics + other.topics))
+        return Metadata(self.title or other.title, self.description or other.description, topics)
+
+
+def readme_among(paths: Iterable[str]) -> str | None:
+    """Choose the README at the root, or where GitHub would look next, or else one folder down."""
+    found = []
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        if "/" not in folder and _README.fullmatch(name):
+            found.append(((*_README_FOLDERS, folder).index(folder), "." not in name, path))
+    return min(found)[-1] if found else None
+
+
+def prose(readme: str) -> str:
+    """Drop badges, link targets, addresses and markup."""
+    return _NOT_PROSE.sub("", readme[:_README_CHARACTERS].replace("\r\n", "\n"))
+
+
+def summary(text: str) -> str:
+    """Return the first paragraph of prose that is more than a heading."""
+    for paragraph in re.split(r"\n\s*\n", re.sub(r"(?m)^(#.*|=+ .*|.+\n[=~#*-]{3,} *)$", "", text[:4000])):
+        line = " ".join(re.sub(r"[*`\[\]]|\|[\w -]{1,30}\||^\s*>|[=-]{3,}", "", paragraph).split())
+        if len(line) >= _SHORTEST_SUMMARY and line.count(" ") >= 3:
+            return line[:_DESCRIPTION_CHARACTERS]
+    return ""
+
+
+def is_manifest(path: str) -> bool:
+    return ("/" not in path and _reader(path) is not None) or bool(re.fullmatch(r"[^/]*\.dist-info/METADATA", path))
+
+
+def read_manifest(path: str, text: str) -> tuple[Metadata, str]:
+    """Return a manifest's metadata, and its copy of the README if it has one."""
+    reader = _reader(path.rpartition("/")[2])
+    assert reader
+    try:
+        fields = reader(text)
+        words = fields.get("keywords")
+        topics = _strings(words if isinstance(words, list) else re.split(r"[,\s]+", "".join(_strings([words]))))
+        title, description = ("".join(_strings([fields.get(key)])) for key in ("name", "description"))
+    except (ValueError, AttributeError, TypeError, RecursionError):  # A broken manifest says nothing.
+        return Metadata(), ""
+    # A scope or a vendor is the owner's name, and ${...} a build variable.
+    title, description = (re.sub(r"\$\{[\w.-]*\}", "", part) for part in (title.rpartition("/")[2], description))
+    description = " ".join(description.split())[:_DESCRIPTION_CHARACTERS]
+    return Metadata(title[:100], description, tuple(topics[:50])), "".join(_strings([fields.get("readme_text")]))
+
+
+def _strings(values: Sequence[Any]) -> list[str]:
+    texts = (value.encode(errors="replace").decode().strip() for value in values if isinstance(value, str))
+    return [text for text in texts if text]
+
+
+def _toml(text: str) -> Any:
+    document = tomllib.loads(text)
+    return document.get("project") or document.get("package") or document.get("tool", {}).get("poetry", {})
+
+
+def _xml(text: str) -> dict[str, str]:
+    """No XML parser reads it, so no entity can expand."""
+    before, _, rest = text.partition("<parent>")
+    own = before + rest.partition("</parent>")[2]
+    tags = {"name": "artifactId|id", "description": "description", "keywords": "tags"}
+    return {key: found[1] for key, tag in tags.items() if (found := re.search(f"<(?:{tag})>([^<]{{0,2000}})<", own))}
+
+
+def _assignments(text: str) -> dict[str, str]:
+    """Find the literal settings of a manifest that is a program, and so must not be run."""
+    pattern = r"""\b(name|summary|description|keywords)[ \t]*=[ \t(\[]*(?:"([^"\n]{1,500})"|'([^'\n]{1,500})')"""
+    found = {key: double or single for key, double, single in reversed(re.findall(pattern, text))}
+    return found | ({"description": found["summary"]} if "summary" in found else {})
+
+
+def _setup_cfg(text: str) -> dict[str, str]:
+    return dict(re.findall(r"(?m)^(name|description|keywords)[ \t]*=[ \t]*(?!file:)(\S.*)", text))
+
+
+def _core_metadata(text: str) -> dict[str, Any]:
+    message = Parser().parsestr(text, headersonly=True)
+    fields = {"name": "Name", "description": "Summary", "keywords": "Keywords"}
+    return {ours: message[theirs] for ours, theirs in fields.items()} | {"readme_text": message.get_payload()}
+
+
+def _go_module(text: str) -> dict[str, str]:
+    found = re.search(r"(?m)^module +(\S+)", text)
+    return {"name": re.sub(r"/v\d+$", "", found[1])} if found else {}
+
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "package.json": json.loads,
+    "composer.json": json.loads,
+    "pyproject.toml": _toml,
+    "Cargo.toml": _toml,
+    "pom.xml": _xml,
+    "nuspec": _xml,
+    "setup.py": _assignments,
+    "gemspec": _assignments,
+    "setup.cfg": _setup_cfg,
+    "PKG-INFO": _core_metadata,
+    "METADATA": _core_metadata,
+    "go.mod": _go_module,
+}
+
+
+def _reader(name: str) -> Callable[[str], Any] | None:
+    return _READERS.get(name) or _READERS.get(name.rpartition(".")[2])

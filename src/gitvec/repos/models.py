@@ -1,0 +1,106 @@
+"""Load a repository model, and turn a snapshot into an entry with it."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Protocol
+
+from gitvec.errors import GitvecError, Reason, SkipError
+from gitvec.git.repository import Source
+from gitvec.git.tree import Snapshot
+from gitvec.model.folder import SHIPPED, checking, locate, modified, read_folder
+from gitvec.model.forward import FUNCTIONS, load_model
+from gitvec.repos.content import Budget, Content, read_content
+from gitvec.repos.default_model import Bags, DefaultModel, word_bags
+from gitvec.repos.duplicates import sketch
+from gitvec.repos.functions import load_kernels
+from gitvec.repos.metadata import Metadata, summary
+from gitvec.repos.paper_model import AGGREGATIONS, PaperModel
+from gitvec.repos.store import Entry, Index, Origin
+from gitvec.repos.views import DIMENSIONS, Vectors
+from gitvec.workers import is_distributed
+
+DEFAULT, PAPER = "default", "paper"
+TASK = "repositories"
+
+
+class Method(Protocol):
+    budget: Budget
+
+    def embed(self, content: Content, bags: Bags) -> Vectors: ...
+    def embed_text(self, text: str) -> Vectors: ...
+
+
+@dataclass(frozen=True)
+class RepoModel:
+    name: str
+    """What `load_repo_model` takes to load it again."""
+    digest: str
+    method: Method
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if os.path.isabs(self.name) and is_distributed():
+            return RepoModel, (self.name, self.digest, self.method)
+        return load_repo_model, (self.name,)
+
+    def entry(self, snapshot: Snapshot, stated: Metadata, origin: Origin) -> Entry:
+        """The entry has no name yet."""
+        content = read_content(snapshot, stated, self.method.budget)
+        bags = word_bags(content)
+        if not content.paths:
+            raise SkipError(Reason.EXCLUDED if snapshot.files else Reason.EMPTY)
+        words = load_repo_model(DEFAULT).method  # It knows best which words are telling.
+        assert isinstance(words, DefaultModel)
+        description = content.metadata.description or summary(content.readme)
+        vector = self.method.embed(content, bags)
+        return Entry(
+            "", vector, description, content.language, len(content.paths), words.terms(bags), sketch(content), origin
+        )
+
+    def warm_up(self) -> None:
+        """Embed a tiny repository, so that workers inherit the loaded kernels and models."""
+        load_model(FUNCTIONS).predict(next(load_kernels().functions.bags(1))[1])  # type: ignore[union-attr]
+        load_repo_model(DEFAULT)
+        self.method.embed(_TINY, word_bags(_TINY))
+
+
+_TINY = Content(Metadata(), "parser", ["a"], None, 0, Counter(), Counter(), [])
+
+
+def load_repo_model(model: Source) -> RepoModel:
+    """Load `default`, `paper` or a folder. `paper:max` chooses another aggregation than the mean."""
+    name, _, aggregation = os.fspath(model).rpartition(":")
+    if aggregation not in AGGREGATIONS:
+        name, aggregation = os.fspath(model), "mean"
+    folder = locate(name if isinstance(model, str) else Path(name))
+    return _load(folder, aggregation, modified(folder))
+
+
+def model_of(store: Index, asked: Source | None = None) -> RepoModel:
+    """Load the model that made an index. Vectors of two models cannot be compared."""
+    model = load_repo_model(asked or store.model)
+    if model.digest != store.digest:
+        other = "has changed since" if model.name == store.model else f"is not {model.name!r}"
+        raise GitvecError(
+            f"the index {store.folder} was built with the model {store.model!r}, which {other}; "
+            "use that model, or index into a new folder"
+        )
+    return model
+
+
+@lru_cache(maxsize=8)
+def _load(folder: Path, aggregation: str, _modified: object) -> RepoModel:
+    settings, weights = read_folder(folder, [TASK])
+    with checking(folder):
+        method: Method
+        if settings["method"] == PAPER:
+            method = PaperModel(weights, aggregation)
+        else:
+            method, aggregation = DefaultModel(weights, settings["languages"]), "mean"
+        if len(method.embed_text("")) != DIMENSIONS:
+            raise ValueError("the views have the wrong size")
+    name = folder.name if folder.parent == SHIPPED else str(folder)
+    suffix = "" if aggregation == "mean" else f":{aggregation}"
+    return RepoModel(name + suffix, f"{settings['checksum']}{suffix}", method)

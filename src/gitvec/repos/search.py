@@ -1,0 +1,144 @@
+"""Which repositories are like this one, and why."""
+
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gitvec.errors import GitvecError
+from gitvec.git.process import redact
+from gitvec.git.repository import Source, is_url
+from gitvec.repos.listing import Listed, possible_names
+from gitvec.repos.nearest import nearest
+from gitvec.repos.store import Entry, Index, IndexSource, opened
+from gitvec.repos.views import EQUAL, Vectors, by_view, checked_weights, present, similarities
+from gitvec.repos.words import text_words
+
+if TYPE_CHECKING:
+    from gitvec.repos.models import RepoModel
+
+_SHARED_TERMS = 8
+_DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Match:
+    name: str
+    similarity: float
+    metadata: float | None
+    """Each view's cosine, or None if either repository lacks the view."""
+    structure: float | None
+    source: float | None
+    description: str
+    language: str | None
+    terms: tuple[str, ...]
+    """Telling words that both have."""
+
+
+def similar(
+    query: Source | Listed | None,
+    index: IndexSource,
+    *,
+    text: str | None = None,
+    top: int = 20,
+    weights: Sequence[float] = EQUAL,
+    language: str | None = None,
+    model: Source | None = None,
+    cache: bool = True,
+) -> list[Match]:
+    """Rank the index by similarity to a name in it, to any other source, or to a few words of `text`."""
+    checked = checked_weights(weights)
+    if (query is None) == (text is None):
+        raise GitvecError("give either a repository or some text to search by")
+    if top < 1:
+        raise GitvecError(f"the number of results must be at least 1, not {top}")
+    with opened(index) as store:
+        if model:
+            _model(store, model)
+        if language and not store.select("language = ? COLLATE NOCASE LIMIT 1", language):
+            raise GitvecError(f"no repository in the index is in {language!r}; it has: {', '.join(store.languages())}")
+        if query is None:
+            vector = _model(store, model).method.embed_text(text or "")
+            if not vector.any():
+                raise GitvecError("the model knows none of these words; it reads English")
+            entry, itself = Entry("the text", vector, terms=tuple(text_words(text or ""))), list[str]()
+        else:
+            entry, itself = resolve(query, store, model, cache)
+        if not (checked * present(entry.vector)).any():
+            raise GitvecError(f"{entry.name} has none of the views that the weights ask for; change them")
+        found = [
+            other
+            for other in nearest(store, entry.vector, checked, top + len(itself), language)
+            if other.name not in itself
+        ]
+    return sorted(matches(entry, found, checked), key=lambda match: (-match.similarity, match.name))[:top]
+
+
+def compare(
+    first: Source | Listed,
+    second: Source | Listed,
+    *,
+    index: IndexSource | None = None,
+    weights: Sequence[float] = EQUAL,
+    model: Source | None = None,
+    cache: bool = True,
+) -> Match:
+    """How `second` matches `first`. With an index, either may be a name in it."""
+    checked = checked_weights(weights)
+    with nullcontext() if index is None else opened(index) as store:
+        if store is not None and model:
+            _model(store, model)
+        ours, theirs = (resolve(source, store, model, cache)[0] for source in (first, second))
+    if not (checked * present(ours.vector) * present(theirs.vector)).any():
+        raise GitvecError(f"{ours.name} and {theirs.name} share none of the views that the weights ask for")
+    return matches(ours, [theirs], checked)[0]
+
+
+def resolve(query: Source | Listed, store: Index | None, model: Source | None, cache: bool) -> tuple[Entry, list[str]]:
+    """Return the query's entry, and the names under which the index has the same repository."""
+    if store is not None and isinstance(query, str) and (entry := store.find(query)):
+        return entry, [entry.name]
+    listed = query if isinstance(query, Listed) else Listed(query)
+    if store is not None and not is_url(listed.source) and not os.path.exists(listed.source):
+        asked = redact(os.fspath(listed.source))
+        raise GitvecError(f"{asked!r} is no name in the index, and no folder or URL{store.suggestion(asked)}")
+    from gitvec.repos.reading import read_repositories  # A search by name needs no model and no parser.
+
+    same = store.from_source(listed.location) if store is not None else []
+    known = min(same, key=lambda entry: entry.origin.revision != listed.revision, default=None)
+    sources = [(listed, known.origin if known else None)]
+    (reading,) = read_repositories(sources, _model(store, model), jobs=1, cache=cache, progress=None)
+    name = known.name if known else possible_names([listed])[0][0]
+    if not (entry := known if reading.status == "unchanged" else reading.entry):
+        raise GitvecError(f"{name}: {reading.reason}")
+    return replace(entry, name=name), [entry.name for entry in same]
+
+
+def matches(query: Entry, others: Sequence[Entry], weights: Vectors) -> list[Match]:
+    if not others:
+        return []
+    vectors = np.array([other.vector for other in others])
+    has = present(vectors)
+    cosines = np.einsum("nvd,vd->nv", by_view(vectors), by_view(query.vector))
+    scores = np.column_stack([similarities(vectors, has, query.vector, weights), cosines]).astype(np.float64)
+    ranks = {term: rank for rank, term in enumerate(query.terms)}
+    found = []
+    for other, (total, *views), shared in zip(
+        others, scores.clip(-1, 1).round(_DIGITS).tolist(), (has & present(query.vector)).tolist(), strict=True
+    ):
+        metadata, structure, source = (cosine if both else None for cosine, both in zip(views, shared, strict=True))
+        terms = sorted((ranks[term] + rank, term) for rank, term in enumerate(other.terms) if term in ranks)
+        strongest = tuple(term for _, term in terms[:_SHARED_TERMS])
+        found.append(
+            Match(other.name, total, metadata, structure, source, other.description, other.language, strongest)
+        )
+    return found
+
+
+def _model(store: Index | None, model: Source | None) -> "RepoModel":
+    from gitvec.repos.models import DEFAULT, load_repo_model, model_of
+
+    return load_repo_model(model or DEFAULT) if store is None else model_of(store, model)

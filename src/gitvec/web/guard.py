@@ -1,0 +1,64 @@
+"""Refuse requests that another site, or a stranger on the network, could have made."""
+
+import hmac
+import re
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+# A name that an attacker points at 127.0.0.1 still arrives in the Host header.
+_LOOPBACK_HOST = re.compile(r"(?i)(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?")
+_COOKIE = "gitvec-token"
+_BODY_BYTES = 2**20
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        answer = self._answer(Request(scope)) if scope["type"] == "http" else None
+        await (answer or self._app)(scope, receive, send_with_headers)
+
+    def _answer(self, request: Request) -> Response | None:
+        """Return None to let the request through."""
+        headers, host = request.headers, request.headers.get("host", "")
+        if not self._token and not _LOOPBACK_HOST.fullmatch(host):
+            return _refusal(403, "this server answers only as localhost or 127.0.0.1")
+        is_page = request.method == "GET" and request.scope["path"] == "/"
+        followed_link = is_page and headers.get("sec-fetch-mode") == "navigate"
+        foreign = headers.get("sec-fetch-site", "none") not in ("same-origin", "none") and not followed_link
+        if foreign or headers.get("origin", f"//{host}").partition("//")[2] != host:
+            return _refusal(403, "requests from other sites are refused")
+        if int(headers.get("content-length") or 0) > _BODY_BYTES or "transfer-encoding" in headers:
+            return _refusal(413, "a request must state its length, and have at most 1 MiB")
+        if not self._token:
+            return None
+        if is_page and self._accepts(request.query_params.get("token", "")):
+            response = RedirectResponse("/", 303)  # which takes the token out of the address bar
+            response.set_cookie(_COOKIE, self._token, httponly=True, samesite="lax")
+            return response
+        if self._accepts(headers.get("authorization", "").removeprefix("Bearer "), request.cookies.get(_COOKIE, "")):
+            return None
+        return _refusal(401, "open /?token=YOUR-TOKEN, or send the token as 'Authorization: Bearer'")
+
+    def _accepts(self, *offered: str) -> bool:
+        return any(hmac.compare_digest(token.encode(), (self._token or "").encode()) for token in offered)
+
+
+def _refusal(status: int, cause: str) -> Response:
+    return JSONResponse({"detail": cause}, status)

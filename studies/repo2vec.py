@@ -1,0 +1,162 @@
+"""Repo2Vec's Tables I and II on CrossSim's judgements, and retrieval by category and across languages.
+
+Usage: repo2vec.py DATA REPOS WORK
+"""
+
+import sys
+import zlib
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from repo_data import content, crosssim, indexed, labelled, metadata_texts, rows
+from scipy.stats import spearmanr
+from shared import table
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import roc_auc_score
+
+import gitvec
+from gitvec.repos.models import load_repo_model
+from gitvec.repos.node2vec import node_vectors
+from gitvec.repos.paper_model import AGGREGATIONS, metadata_document
+
+VARIANTS = {"M": (1, 0, 0), "MS": (1, 1, 0), "All": (1, 1, 1)}
+TOP = 5
+HEADER = ["Method", "Judged", "Success", "Precision", "Spearman", "ROC-AUC", "Held-out Spearman", "Held-out ROC-AUC"]
+
+
+def paper_vectors(source):
+    """All six aggregations from one reading: six runs of `gitvec index` would parse every file six times."""
+    methods = {name: load_repo_model(f"paper:{name}").method for name in AGGREGATIONS}
+    read = content(source, methods["mean"].budget)
+    parts = methods["mean"].meta2vec(metadata_document(read)), node_vectors(read.paths), read.functions
+    return {name: method.combine(*parts) for name, method in methods.items()}
+
+
+def paper_indexes(work, sources):
+    models = {name: load_repo_model(f"paper:{name}") for name in AGGREGATIONS}
+    stores = {
+        name: gitvec.Index(work / f"crosssim-paper-{name}", create=(m.name, m.digest)) for name, m in models.items()
+    }
+    missing = [source for source in sources if not all(store.find(source.name) for store in stores.values())]
+    with ProcessPoolExecutor() as pool:
+        for source, vectors in zip(missing, pool.map(paper_vectors, missing), strict=True):
+            for name, vector in vectors.items():
+                stores[name].add([gitvec.Entry(source.name, vector)])
+    return stores
+
+
+def ranked(store, query, weights):
+    try:
+        return {match.name: match.similarity for match in gitvec.similar(query, store, weights=weights, top=len(store))}
+    except gitvec.GitvecError:  # It lacks the only view that counts.
+        return {}
+
+
+def agreement(pairs, scores):
+    """Spearman and ROC-AUC over all the pairs together."""
+    values = [scores[pair["query"]].get(pair["candidate"], 0) for pair in pairs]
+    correlation = spearmanr(values, [float(pair["score"]) for pair in pairs]).statistic
+    return f"{correlation:.3f}", f"{roc_auc_score([int(pair['similar']) for pair in pairs], values):.3f}"
+
+
+def retrieval(pairs, tops):
+    """Success and precision count only the results that people judged."""
+    verdicts = {(pair["query"], pair["candidate"]): int(pair["similar"]) for pair in pairs}
+    judged = [[verdicts[query, name] for name in top if (query, name) in verdicts] for query, top in tops.items()]
+    flat = [verdict for own in judged for verdict in own]
+    shares = len(flat) / sum(map(len, tops.values())), np.mean([any(own) for own in judged]), np.mean(flat)
+    return [f"{share:.0%}" for share in shares]
+
+
+def crosssim_tables(data, repos, work):
+    sources = crosssim(data, repos)
+    names = {source.name for source in sources}
+    pairs = [
+        row for row in rows(data / "similarity/crosssim-judgements.csv") if {row["query"], row["candidate"]} <= names
+    ]
+    queries = sorted({pair["query"] for pair in pairs}, key=lambda query: zlib.crc32(query.encode()))
+    # The default model's design was chosen on the other half of the queries.
+    held_out = [pair for pair in pairs if pair["query"] in queries[1::2]]
+    print(
+        f"{len(sources)} repositories, {len(queries)} queries, {len(pairs)} pairs, {len(held_out)} of them held out\n"
+    )
+
+    def row(title, store, weights):
+        scores = {query: ranked(store, query, weights) for query in queries}
+        tops = {query: list(found)[:TOP] for query, found in scores.items()}
+        return [title, *retrieval(pairs, tops), *agreement(pairs, scores), *agreement(held_out, scores)]
+
+    def peer(tool):
+        tops, scores = defaultdict(list), defaultdict(dict)
+        for pair in pairs:
+            tops[pair["query"]] += [pair["candidate"]] * (0 < float(pair[f"rank_{tool}"] or 0) <= TOP)
+            scores[pair["query"]][pair["candidate"]] = float(pair["crosssim_score"] or 0)
+        agreements = [*agreement(pairs, scores), *agreement(held_out, scores)] if tool == "CrossSim" else [""] * 4
+        return [tool, *retrieval(pairs, tops), *agreements]
+
+    default, papers = indexed(work / "crosssim", sources), paper_indexes(work, sources)
+    found = [peer("CrossSim"), peer("RepoPal")]
+    for model, store in (("paper", papers["mean"]), ("default", default)):
+        found += [row(f"{model} {variant}", store, weights) for variant, weights in VARIANTS.items()]
+    found += [row("default, structure alone", default, (0, 1, 0)), row("default, source alone", default, (0, 0, 1))]
+    print(table(HEADER, found), end="\n\n")
+    print(table(HEADER, [row(f"paper All, {name}", store, (1, 1, 1)) for name, store in papers.items()]), end="\n\n")
+    strangers = [pair for pair in pairs if pair["query"].split("/")[0] != pair["candidate"].split("/")[0]]
+    scores = {query: ranked(default, query, (1, 1, 1)) for query in queries}
+    print(f"default All on the {len(strangers)} pairs of different owners:", *agreement(strangers, scores), end="\n\n")
+
+
+def neighbours_by_method(sources, work, name, models):
+    """For each method, every repository's others from the most similar down; and each one's language."""
+    stores = {model: indexed(work / f"{name}-{model}", sources, model) for model in models}
+    names = [source.name for source in sources]
+    words = TfidfVectorizer(stop_words="english", sublinear_tf=True).fit_transform(metadata_texts(sources))
+    orders = np.argsort(-(words @ words.T).toarray(), axis=1)
+    methods = {
+        "README tf-idf": {
+            own: [names[i] for i in order if names[i] != own] for own, order in zip(names, orders, strict=True)
+        }
+    }
+    methods |= {model: {own: list(ranked(store, own, (1, 1, 1))) for own in names} for model, store in stores.items()}
+    return methods, {entry.name: entry.language for entry in stores["default"]}
+
+
+def category_table(data, repos, work):
+    sources, labels = labelled(data / "similarity/python-categories.csv", "category", repos)
+    sizes = Counter(labels.values())
+    queries = [name for name, label in labels.items() if sizes[label] > 1]
+    best = np.mean([min(sizes[labels[name]] - 1, TOP) / TOP for name in queries])
+    print(f"{len(sources)} Python projects in {len(sizes)} categories; the best possible precision@5 is {best:.3f}\n")
+    found = [
+        [method, f"{np.mean([[labels[name] == labels[own] for name in others[own][:TOP]] for own in queries]):.3f}"]
+        for method, others in neighbours_by_method(sources, work, "python", ["default", "paper"])[0].items()
+    ]
+    print(table(["Method", "Precision@5"], found), end="\n\n")
+
+
+def language_table(repos, work):
+    """The purposes are model-labelled. Only repositories in other languages than the query's are ranked."""
+    listed = rows(Path(__file__).with_name("purposes.csv"))
+    labels = {name: row["purpose"] for row in listed for name in row["repos"].split() if (repos / name).exists()}
+    methods, languages = neighbours_by_method(
+        [gitvec.Listed(repos / name, name) for name in labels], work, "purposes", ["default"]
+    )
+    print(
+        f"{len(labels)} projects of {len(set(labels.values()))} purposes in {len(set(languages.values()))} languages\n"
+    )
+    found = []
+    for method, others in methods.items():
+        hits = [
+            [labels[name] == labels[own] for name in others[own] if languages[name] != languages[own]] for own in labels
+        ]
+        found.append([method, f"{np.mean([own[0] for own in hits if any(own)]):.0%}"])
+    print(table(["Method", "Nearest in another language has the same purpose"], found))
+
+
+if __name__ == "__main__":
+    data, repos, work = map(Path, sys.argv[1:])
+    crosssim_tables(data, repos, work)
+    category_table(data, repos, work)
+    language_table(repos, work)

@@ -1,0 +1,144 @@
+"""Repo2Vec's two applications: Tables III to V, Figures 7 and 8, and clustering against known categories.
+
+Malware is read from git objects only; nothing is checked out.
+
+Usage: repo2vec_uses.py DATA REPOS WORK FIGURES
+"""
+
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from repo_data import content, crosssim, indexed, labelled, metadata_texts
+from scipy.cluster.hierarchy import dendrogram, fcluster, linkage
+from shared import table
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.metrics import normalized_mutual_info_score, precision_recall_fscore_support
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+import gitvec
+from gitvec.repos.content import Budget
+from gitvec.repos.words import text_words
+
+SIZE_RATIO = 1.5
+SEEDS = range(5)
+
+
+def size_matched(malware, benign, sizes):
+    """Pair each benign repository, smallest first, with the free malware repository closest in Java files."""
+    free, chosen = sorted(malware), []
+    for name in sorted(benign, key=lambda name: (sizes[name], name)):
+        gaps = [abs(np.log((sizes[other] + 1) / (sizes[name] + 1))) for other in free]
+        if gaps and min(gaps) <= np.log(SIZE_RATIO):
+            chosen += [name, free.pop(int(np.argmin(gaps)))]
+    return chosen
+
+
+def scores(labels, predicted):
+    truth, guess = (np.array([given[name] == "malware" for name in labels]) for given in (labels, predicted))
+    return [np.mean(truth == guess), *precision_recall_fscore_support(truth, guess, average="binary")[:3]]
+
+
+def classification_table(title, labels, stores, texts):
+    def ours(model, method, weights):
+        return [
+            gitvec.classify(stores[model], labels, method=method, weights=weights, seed=seed).validation
+            for seed in SEEDS
+        ]
+
+    def sourcefinder(validation):
+        """In the same folds."""
+        names = [record.name for record in validation.held_out]
+        model = make_pipeline(CountVectorizer(analyzer=text_words, binary=True), MultinomialNB())
+        split = PredefinedSplit(validation.fold_of)
+        guesses = cross_val_predict(model, [texts[name] for name in names], [labels[name] for name in names], cv=split)
+        return dict(zip(names, guesses, strict=True))
+
+    def mean(runs):
+        return [f"{value:.3f}" for value in np.mean([scores(labels, predicted) for predicted in runs], axis=0)]
+
+    found = [["Naive Bayes on metadata words", *mean(map(sourcefinder, ours("default", "logistic", (1, 1, 1))))]]
+    for views, weights in (("", (1, 1, 1)), (", source alone", (0, 0, 1))):
+        for model in stores:
+            for method in ("naive-bayes", "logistic"):
+                runs = [{record.name: record.label for record in run.held_out} for run in ours(model, method, weights)]
+                found.append([f"{model}, {method}{views}", *mean(runs)])
+    print(f"{title}: {dict(Counter(labels.values()))}\n")
+    print(table(["Method", "Accuracy", "Precision", "Recall", "F1"], found), end="\n\n")
+
+
+def cluster_tables(store, labels, figures):
+    clustering = gitvec.cluster(store)
+    print(f"{len(store)} repositories, {len(clustering.duplicates)} groups of near-duplicates\n")
+    for clusters, field in ((clustering.clusters, "cluster"), (clustering.coarse, "coarse_cluster")):
+        malware = Counter(getattr(record, field) for record in clustering.records if labels[record.name] == "malware")
+        found = [
+            [one.cluster, one.size, malware[one.cluster], f"{one.cohesion:.2f}", " ".join(one.words[:5])]
+            for one in clusters
+        ]
+        print(table(["Cluster", "Size", "Malware", "Cohesion", "Topic"], found), end="\n\n")
+    figure, (left, right) = plt.subplots(1, 2, figsize=(12, 4), width_ratios=(2, 1), layout="constrained")
+    tree = clustering.tree
+    merges = [[*branch.children, branch.height, 2] for branch in tree if branch.children]
+    cuts = [
+        (tree[-len(level)].height + tree[1 - len(level)].height) / 2
+        for level in (clustering.clusters, clustering.coarse)
+    ]
+    dendrogram(np.array(merges), color_threshold=cuts[0], no_labels=True, above_threshold_color="grey", ax=left)
+    for cut in cuts:
+        left.axhline(cut, color="black", linestyle="--", linewidth=0.8)
+    left.set(title="Ward's dendrogram, with the coarse and the fine cut", ylabel="distance")
+    right.plot(range(1, len(clustering.errors) + 1), clustering.errors)
+    right.plot(len(clustering.clusters), clustering.errors[len(clustering.clusters) - 1], "ro")
+    right.set(title="The elbow", xlabel="clusters", ylabel="sum of squared errors")
+    figure.savefig(figures / "clusters.png", dpi=80)
+
+
+def category_table(data, repos, work):
+    sources, labels = labelled(data / "similarity/python-categories.csv", "category", repos)
+    truth, count = [labels[source.name] for source in sources], len(set(labels.values()))
+    words = TfidfVectorizer(stop_words="english", sublinear_tf=True).fit_transform(metadata_texts(sources))
+    methods = {"README tf-idf": fcluster(linkage(words.toarray(), "ward"), count, "maxclust")}
+    stores = {model: indexed(work / f"python-{model}", sources, model) for model in ("paper", "default")}
+    for title, model, clusters in (
+        ("paper", "paper", count),
+        ("default", "default", count),
+        ("default, elbow", "default", None),
+    ):
+        assigned = {record.name: record.cluster for record in gitvec.cluster(stores[model], clusters=clusters).records}
+        methods[title] = [assigned[source.name] for source in sources]
+    found = []
+    for method, assigned in methods.items():
+        pairs = Counter(zip(assigned, truth, strict=True))
+        purity = sum(max(pairs[cluster, label] for label in set(truth)) for cluster in set(assigned)) / len(truth)
+        found.append(
+            [method, len(set(assigned)), f"{normalized_mutual_info_score(truth, assigned):.3f}", f"{purity:.3f}"]
+        )
+    print(f"{len(sources)} Python projects in {count} categories\n")
+    print(table(["Method", "Clusters", "NMI", "Purity"], found))
+
+
+if __name__ == "__main__":
+    data, repos, work, figures = map(Path, sys.argv[1:])
+    sources, listed = labelled(data / "malware/sourcefinder-java.csv", "label", repos)
+    # The malware list has no descriptions, so CrossSim's would give the class away.
+    famous = [replace(source, description="") for source in crosssim(data, repos) if source.name not in listed]
+    sources += famous
+    stores = {model: indexed(work / f"combined-{model}", sources, model) for model in ("paper", "default")}
+    sources = [source for source in sources if stores["default"].find(source.name)]
+    labels = {source.name: listed.get(source.name, "benign") for source in sources}
+    texts = dict(zip(labels, metadata_texts(sources), strict=True))
+    sizes = {
+        source.name: sum(path.endswith(".java") for path in content(source, Budget(0, 0)).paths) for source in sources
+    }
+    malware, benign = ([name for name in labels if labels[name] == label] for label in ("malware", "benign"))
+    as_in_paper = malware + [name for name in benign if name not in listed]
+    for title, names in (("Against CrossSim", as_in_paper), ("Size-matched", size_matched(malware, benign, sizes))):
+        classification_table(title, {name: labels[name] for name in names}, stores, texts)
+    cluster_tables(stores["default"], labels, figures)
+    category_table(data, repos, work)

@@ -1,0 +1,115 @@
+"""The pages in headless Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+from repos import MARKUP, run
+
+import gitvec
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(params=["served", "file"])
+def review(request, page, history, tmp_path):
+    if request.param == "file":
+        assert run("scan", history, "-o", tmp_path / "scan.html").returncode == 0
+        assert str(tmp_path) not in (tmp_path / "scan.html").read_text()
+        page.goto((tmp_path / "scan.html").as_uri())
+    else:
+        page.goto(request.getfixturevalue("server"))
+        page.get_by_label("Repository").fill(str(history.path))
+        page.keyboard.press("Enter")
+        expect(page.locator(".detail")).to_contain_text(gitvec.scan(history)[0].commit[:12])
+    return page
+
+
+@pytest.fixture(params=["served", "file"])
+def atlas(request, page, marked_index, tmp_path):
+    if request.param == "file":
+        assert run("cluster", "--index", marked_index, "-o", tmp_path / "map.html").returncode == 0
+        page.goto((tmp_path / "map.html").as_uri())
+    else:
+        page.goto(request.getfixturevalue("server") + "/#map")
+    return page
+
+
+def test_scan_filter_review_and_export(review, history, tmp_path):
+    page, records = review, gitvec.scan(history)[:4]
+    subjects = page.locator(".commit .subject")
+    expect(subjects).to_have_text([record.subject for record in records])
+    for label, value, left in [
+        ("Language", "Python", {"Add a tool"}),
+        ("Release", "v1", {"Start", "Fix overflow"}),
+        ("Known or silent", "known", {"Fix overflow"}),
+    ]:
+        page.get_by_label(label).select_option(value)
+        assert set(subjects.all_text_contents()) == left
+        page.get_by_label(label).select_option("")
+    page.get_by_label("From").fill("2021-06-01")
+    expect(subjects).to_have_text([MARKUP])
+    expect(page.locator(".file h3")).to_have_text(f"{MARKUP}.js")
+    expect(page.locator(".diff .token-string")).to_contain_text([MARKUP])
+    page.get_by_label("From").fill("")
+    page.get_by_text("Fix overflow").click()
+    expect(page.locator(".driving")).to_contain_text(["SecurityException"])
+    subjects.first.click()
+    for key in "fnfku":
+        page.keyboard.press(key)
+    expect(page.locator(".footer")).to_contain_text("2 reviewed")
+    page.reload()
+    expect(page.locator(".commit .badge.fix")).to_have_count(1)
+    with page.expect_download() as download:
+        page.get_by_text("Export labels").click()
+    download.value.save_as(tmp_path / "labels.csv")
+    dataset = gitvec.dataset_commits(tmp_path / "labels.csv", tmp_path / "dataset", repos=tmp_path.parent)
+    assert {row.id: row.label for row in dataset.rows()} == {records[0].commit: "fix", records[1].commit: "other"}
+
+
+def test_a_failed_scan_says_why(page, server):
+    page.goto(server)
+    page.get_by_label("Repository").fill(f"/absent/{MARKUP}")
+    page.keyboard.press("Enter")
+    expect(page.locator(".error")).to_contain_text("does not exist")
+
+
+def test_search_by_name_example_and_words(page, server, marked_index):
+    page.goto(f"{server}/#repositories")
+    names, box = page.locator(".match .link"), page.get_by_label("Search", exact=True)
+    box.fill("SONG")
+    expect(names).to_have_text([f"song {MARKUP}"])
+    names.click()
+    expect(names.first).to_have_text("music0")
+    expect(page.locator(".match").first).to_contain_text("Both have")
+    page.get_by_label("Metadata").fill("0")
+    expected = gitvec.similar(f"song {MARKUP}", marked_index, weights=(0, 1, 1))
+    expect(page.locator(".match .score")).to_have_text([f"{match.similarity:.2f}" for match in expected])
+    page.get_by_label("Search by").select_option("text")
+    box.fill("encryption keys")
+    box.press("Enter")
+    expect(names.first).to_contain_text("crypto")
+
+
+def test_the_map_zooms_searches_and_names(atlas):
+    page, canvas = atlas, atlas.get_by_label("Map of the repositories")
+    expect(page.locator(".side .item")).to_have_count(3)
+    expect(page.get_by_label("Dendrogram").locator("rect")).to_have_count(3)
+    expect(page.get_by_label("Elbow plot")).to_contain_text("3 clusters")
+    expect(page.locator(".panel").last).to_contain_text(f"song {MARKUP}")
+    canvas.hover()
+    page.mouse.wheel(0, -300)
+    expect(canvas).to_have_attribute("data-zoom", "1.82")
+    page.get_by_label("Search the map").fill("onerror")
+    page.locator("button.item").click()
+    expect(page.locator(".chosen p").first).to_have_text(MARKUP)
+    page.mouse.move(0, 0)
+    canvas.hover()  # The chosen one is now in the middle.
+    expect(page.locator(".map .tip")).to_contain_text(MARKUP)
+
+
+def test_both_themes_and_a_plain_table(page, marked_index, tmp_path):
+    assert run("similar", "music0", "--index", marked_index, "-o", tmp_path / "similar.html").returncode == 0
+    for scheme, colour in (("dark", "rgb(15, 18, 23)"), ("light", "rgb(245, 246, 248)")):
+        page.emulate_media(color_scheme=scheme)
+        page.goto((tmp_path / "similar.html").as_uri())
+        expect(page.locator("body")).to_have_css("background-color", colour)
+    expect(page.locator("td").first).to_have_text(f"song {MARKUP}")
