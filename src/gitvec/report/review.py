@@ -42,7 +42,7 @@ class Row:
     languages: list[str]
     """Those of its evidence."""
     known: list[str]
-    """Its advisories, or "announced" if only its subject speaks of security. A silent commit has neither."""
+    """Its advisories; or in a scan without any, "security words" if its subject has some. Empty if it is silent."""
     backport_of: str | None
     skipped: str | None
 
@@ -107,7 +107,9 @@ def diff(explanation: Explanation) -> Diff:
 
 def _row(record: ScanRecord) -> Row:
     languages = sorted({language.name for place in record.evidence if (language := language_of(place.path))})
-    known = list(record.advisories or ["announced"] * has_security_words(record.subject))
+    known = (
+        ["security words"] * has_security_words(record.subject) if record.advisories is None else [*record.advisories]
+    )
     return Row(
         record.commit, record.score, record.code_score, plain(record.subject), record.date, record.first_tag,
         languages, known, record.backport_of, record.skipped,

@@ -20,7 +20,7 @@ def layout(vectors: Vectors, seed: int) -> NDArray[np.float32]:
     landmarks = vectors[sample]
     # t-SNE cannot part equal points, and fails if there are no others.
     shaken = landmarks + random.normal(0, 1e-3, landmarks.shape).astype(np.float32)
-    placed = TSNE(perplexity=min(30, max(len(sample) / 4, 1)), max_iter=500, random_state=seed).fit_transform(shaken)
+    placed = TSNE(perplexity=len(sample) ** 0.5 / 1.5, max_iter=600, random_state=seed).fit_transform(shaken)
     points = np.empty((len(vectors), 2), np.float32)
     for start in range(0, len(vectors) if len(sample) < len(vectors) else 0, _CHUNK):
         cosines = vectors[start : start + _CHUNK] @ landmarks.T

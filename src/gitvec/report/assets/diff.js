@@ -8,7 +8,7 @@ function diffView(diff) {
   function fileView(file) {
     let [nextOld, nextNew] = [0, 0];
     const rows = file.lines.map((line, place) => {
-      const gap = place && line.side === "unchanged" && (line.old_line !== nextOld || line.new_line !== nextNew);
+      const gap = place > 0 && line.side === "unchanged" && (line.old_line !== nextOld || line.new_line !== nextNew);
       [nextOld, nextNew] = [(line.old_line ?? nextOld - 1) + 1, (line.new_line ?? nextNew - 1) + 1];
       const driving = line.contribution > 0 && line.contribution >= DRIVING * strongest;
       const weight = Math.abs(line.contribution) >= 0.005 && (line.contribution > 0 ? "+" : "") + line.contribution.toFixed(2);
@@ -23,8 +23,8 @@ function diffView(diff) {
       rowAt.set(`removed ${line.old_line} ${file.path}`, row).set(`added ${line.new_line} ${file.path}`, row);
       return [gap && el("tr.gap", el("td", { colspan: 5 }, "\u22ef")), row];
     });
-    const omitted = file.omitted && el("p.aside", `${counted(file.omitted, "more line")}; gitvec explain shows all`);
-    return el("section.file", el("h3", file.path), el("table.diff", el("tbody", rows)), omitted || null);
+    const omitted = file.omitted > 0 && el("p.aside", `${counted(file.omitted, "more line")}; gitvec explain shows all`);
+    return el("section.file", el("h3", file.path), el("table.diff", el("tbody", rows)), omitted);
   }
 
   const evidence = diff.evidence.map(place => {

@@ -134,10 +134,11 @@ function reviewView(rankings, store) {
 
   const help = [["j k", "move"], ["f", "fix"], ["n", "not a fix"], ["u", "undo"], ["/", "filter"]];
   const exporter = el("button", { onclick: () => store.exportLabels().then(text => download("labels.csv", text), report("No export")) }, "Export labels");
+  const labelled = ([name, field]) => (field.type === "date" ? el("label.aside", name, field) : field);
   const legend = el("span.aside", el("i.dot"), "silent", el("i.dot.hot"), "known");
   const footer = el("div.bar.footer", tally, legend, problem, el("span.spacer"), help.map(([key, text]) => el("span.aside", el("kbd", key), text)));
   refilter();
-  return el("div.review", chart.node, el("div.bar", Object.values(filters), exporter), el("div.split", list, detail), footer);
+  return el("div.review", chart.node, el("div.bar", Object.entries(filters).map(labelled), exporter), el("div.split", list, detail), footer);
 }
 
 /** A file on its own keeps its verdicts in the browser. */
