@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from gitvec.align import Hunk, differing, hunks
+from gitvec.jit import kernel
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST, context_keys
 from gitvec.syntax.files import is_test
 from gitvec.syntax.forest import DEPTH, LABEL, PARENT, START, STOP, UNIT_ID, Forest, flatten
@@ -183,7 +183,7 @@ def _structure_hunks(forest: Forest, old: NDArray[np.intp], new: NDArray[np.intp
     return [(place, place + 1, place, place + 1) for place in np.flatnonzero(keys[old] != keys[new]).tolist()]
 
 
-@njit(cache=True)
+@kernel()
 def _mark_surplus(
     keys: NDArray[np.uint64],
     flags: NDArray[np.uint8],

@@ -1,13 +1,14 @@
 """The two loops of the forward pass, shared by inference and by training on a CPU."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from gitvec.jit import kernel
 
 Floats = NDArray[np.float32]
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def add_rows(table: Floats, rows: NDArray[np.int32], sums: Floats) -> None:
     """Add to each row of `sums` the rows of `table` that `rows` names for it. Row 0 stands for none."""
     for target in range(len(rows)):
@@ -19,7 +20,7 @@ def add_rows(table: Floats, rows: NDArray[np.int32], sums: Floats) -> None:
                     total[column] += row[column]
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def attend(contexts: Floats, counts: NDArray[np.int64], queries: Floats, attention: Floats, vectors: Floats) -> None:
     """Write each head's softmax over each bag's contexts, and add the weighted contexts to `vectors`.
 

@@ -7,11 +7,11 @@ from functools import lru_cache, partial
 from typing import BinaryIO
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from gitvec.errors import Reason
 from gitvec.git.repository import Source
+from gitvec.jit import kernel
 from gitvec.model.words import name_words
 from gitvec.repos.functions import Functions, MinedFile, map_functions
 from gitvec.syntax.forest import START, STOP
@@ -122,7 +122,7 @@ def _tokens(functions: Functions) -> tuple[list[bytes], NDArray[np.uint32]]:
     return cleaned, token_of
 
 
-@njit(cache=True)
+@kernel()
 def _spell(
     contexts: NDArray[np.uint32],
     table: NDArray[np.uint8],
@@ -152,7 +152,7 @@ def _spell(
     return size
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _copy_token(token: NDArray[np.uint8], out: NDArray[np.uint8], size: int) -> int:
     # A copy of fixed size is one instruction; what it spills is overwritten by the next text.
     target = out[size:]

@@ -1,9 +1,9 @@
 """Skip-gram with negative sampling. PV-DBOW is the same with a document for the input, and node2vec with a node."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gitvec.jit import kernel
 from gitvec.model.kernels import Floats
 from gitvec.repos.views import VIEW_SIZE
 
@@ -35,7 +35,7 @@ def fit(
     _descend(inputs, outputs, *pairs, noise, epochs, frozen, np.uint64(random.integers(2**63)))
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _descend(
     inputs: Floats,
     outputs: Floats,

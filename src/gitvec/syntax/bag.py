@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gitvec.jit import kernel
 from gitvec.syntax.miner import LEFT, PATH, RIGHT
 from gitvec.syntax.tokens import FEATURES, mix
 
@@ -74,7 +74,7 @@ def make_bag(
     return Bag(terminals, packed, shape)
 
 
-@njit(cache=True)
+@kernel()
 def _hash_contexts(contexts: NDArray[np.uint32], tokens: NDArray[np.uint64], keys: NDArray[np.uint64]) -> None:
     for row in range(len(contexts)):
         keys[row] = mix(mix(tokens[contexts[row, LEFT]], np.uint64(contexts[row, PATH])), tokens[contexts[row, RIGHT]])

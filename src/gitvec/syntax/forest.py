@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gitvec.jit import kernel
 from gitvec.syntax.grammar import (
     ERROR_ID,
     IS_OPERATED,
@@ -71,7 +71,7 @@ def flatten(grammar: Grammar, units: Sequence[Unit], texts: Sequence[bytes]) -> 
     return Forest(grammar, nodes[:count], tokens[:count], features[:count], details[:count], roots, fingerprints)
 
 
-@njit(cache=True)
+@kernel()
 def _link(
     walk: NDArray[np.int32],
     text: NDArray[np.uint8],
@@ -126,7 +126,7 @@ def _link(
     return count
 
 
-@njit(cache=True)
+@kernel()
 def _label(
     text: NDArray[np.uint8],
     table: NDArray[np.int64],

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from gitvec import limits
 from gitvec.errors import GitvecError, Reason, SkipError
+from gitvec.jit import kernel
 from gitvec.syntax.forest import DEPTH, END, INDEX, LABEL, PARENT, Forest
 
 # Columns of a context array: the two terminals, then hashes of the whole path and of its halves.
@@ -69,7 +69,7 @@ def path_text(forest: Forest, left: int, right: int) -> str:
     return up + step(left) + down
 
 
-@njit(cache=True)
+@kernel()
 def _hash_steps(nodes: NDArray[np.int32], label_hashes: NDArray[np.int64], steps: NDArray[np.int64]) -> None:
     """Give each node the hash of its text in a path, and the factor that appends that text to a hash."""
     for row in range(len(nodes)):
@@ -79,7 +79,7 @@ def _hash_steps(nodes: NDArray[np.int32], label_hashes: NDArray[np.int64], steps
         steps[row, 0], steps[row, 1] = (value * 31 + _CLOSE) & _MASK, (factor * 31) & _MASK
 
 
-@njit(cache=True)
+@kernel()
 def _mine(
     nodes: NDArray[np.int32],
     steps: NDArray[np.int64],

@@ -1,9 +1,9 @@
 """Hash a terminal's text, whole and as subtokens. No character of a name or literal is lost."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gitvec.jit import kernel
 from gitvec.syntax.grammar import MACRO, QUOTED, SPACELESS
 
 SUBTOKENS = 5
@@ -22,14 +22,14 @@ _CLASSES[ord("0") : ord("9") + 1] = _DIGIT
 _SPACE, _BACKSLASH, _NEWLINE, _DOUBLE_QUOTE, _QUOTE = b" \\\n\"'"
 
 
-@njit(cache=True)
+@kernel()
 def mix(first: np.uint64, second: np.uint64) -> np.uint64:
     """Combine two hashes; their order matters."""
     value = (first * _PRIME + second + _OFFSET) * _GOLDEN
     return (value ^ (value >> _SHIFT)) * _GOLDEN
 
 
-@njit(cache=True)
+@kernel()
 def whole_hash(text: NDArray[np.uint8], start: int, stop: int, reading: int) -> np.uint64:
     """Hash a terminal, ignoring only what formatting can change."""
     value = _OFFSET
@@ -52,7 +52,7 @@ def whole_hash(text: NDArray[np.uint8], start: int, stop: int, reading: int) -> 
     return value
 
 
-@njit(cache=True)
+@kernel()
 def subtoken_hashes(text: NDArray[np.uint8], start: int, stop: int, out: NDArray[np.uint32]) -> int:
     """Write the hashes of lower-cased subtokens until `out` is full; return how many there are.
 
@@ -76,13 +76,13 @@ def subtoken_hashes(text: NDArray[np.uint8], start: int, stop: int, out: NDArray
     return count
 
 
-@njit(cache=True)
+@kernel()
 def feature(value: np.uint64) -> np.uint32:
     """Reduce a hash to the 32 bits that models look up, never zero."""
     return np.uint32((value * _GOLDEN) >> _SHIFT) or np.uint32(1)
 
 
-@njit(cache=True)
+@kernel()
 def hash_terminal(text: NDArray[np.uint8], start: int, stop: int, reading: int, out: NDArray[np.uint32]) -> np.uint64:
     """Write a terminal's features, and return its full hash."""
     value = whole_hash(text, start, stop, reading)

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from gitvec.jit import kernel
 from gitvec.model.kernels import Floats, add_rows, attend
 
 Rows = NDArray[np.int32]
@@ -81,7 +81,7 @@ def _array(tensor: Tensor) -> Floats:
     return tensor.detach().contiguous().numpy()
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _scatter_rows(gradient: Floats, rows: Rows, table: Floats) -> None:
     for source in range(len(rows)):
         line = gradient[source]
@@ -92,7 +92,7 @@ def _scatter_rows(gradient: Floats, rows: Rows, table: Floats) -> None:
                     row[column] += line[column]
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _attend_backward(
     contexts: Floats,
     counts: Counts,
