@@ -15,6 +15,7 @@ import gitvec
 from gitvec.errors import GitvecError
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 60
+_GONE = "the Dask scheduler went away; run the command again to resume"
 # Parsers and git readers belong to a process, so a worker with several threads takes one batch at a time.
 _one_at_a_time = threading.Lock()
 
@@ -25,16 +26,28 @@ class Cluster:
             self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise GitvecError(f"cannot reach a Dask scheduler at {address} ({error}); is it running?") from None
+        self._address = address
+        try:
+            self.wait_for_a_worker()
+            self._check_versions()
+        except GitvecError:
+            self.close()
+            raise
+
+    def wait_for_a_worker(self) -> None:
         try:
             self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-            versions = set(self._client.run(importlib.metadata.version, "gitvec").values())
         except TimeoutError:
-            self.close()
-            raise GitvecError(f"the scheduler has no workers; start some with: dask worker {address}") from None
+            raise GitvecError(f"the scheduler has no workers; start some with: dask worker {self._address}") from None
+        except Exception:
+            raise GitvecError(_GONE) from None
+
+    def _check_versions(self) -> None:
+        try:
+            versions = set(self._client.run(importlib.metadata.version, "gitvec").values())
         except ImportError:
-            versions = {"none"}
+            versions = {"missing"}
         if others := versions - {gitvec.__version__}:
-            self.close()
             raise GitvecError(f"a worker's gitvec is {others.pop()}; install {gitvec.__version__} on every worker")
 
     def size(self) -> int:
@@ -76,8 +89,7 @@ class _Executor(Executor):
         except distributed.KilledWorker:
             future.set_exception(BrokenExecutor())
         except BaseException as error:
-            lost = GitvecError("the Dask scheduler went away; run the command again to resume")
-            future.set_exception(error if task.status == "error" else lost)
+            future.set_exception(error if task.status == "error" else GitvecError(_GONE))
         self._running.discard(task)
 
 

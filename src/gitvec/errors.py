@@ -42,6 +42,7 @@ class Reason(StrEnum):
     CONTEXT_COUNT = "over the limit of path contexts"
     PARSE_TIME = "over the parse time limit"
     EMPTY = "nothing to embed: it has no files"
+    NO_CONTENT = "nothing to embed: no English README or description, no supported code, and under ten files"
     CRASH = "the parser crashed or hung"
 
     @property

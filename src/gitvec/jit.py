@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numba
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -4,12 +4,15 @@ import csv
 import io
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
 from gitvec.errors import GitvecError
 
 _DELIMITERS = ",;\t|"
+_GUARD = re.compile(r"^'(?=[=+@-])")
+"""What `spreadsheet_safe` puts in front."""
 _TITLE_ROWS = 20
 _MAX_BYTES = 512 * 2**20
 
@@ -48,12 +51,27 @@ def find_records(
             if set(required) <= set(header):
                 if repeated := [name for name in (*required, *optional) if header.count(name) > 1]:
                     raise GitvecError(f"{path} has two columns named {repeated[0]!r}; remove one")
+                _check_quoting(path, text, delimiter, rows[position:], header[-1] in (*required, *optional))
                 return [
                     (line, _by_name(header, cells))
                     for line, cells in rows[position + 1 :]
                     if [cell.lower() for cell in cells] != header
                 ]
     return None
+
+
+def _check_quoting(path: Path, text: str, delimiter: str, rows: list[tuple[int, list[str]]], last_counts: bool) -> None:
+    """Refuse what the csv module would read as fewer rows or cells than were meant."""
+    try:
+        deque(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True), 0)
+    except csv.Error as error:
+        if "end of data" in str(error):
+            line = rows[-2][0] + 1 if len(rows) > 1 else 1
+            raise GitvecError(f"{path}, line {line}: a quote is never closed; close it, or double it") from None
+    if last_counts and (long := [line for line, cells in rows if any(cells[len(rows[0][1]) :])]):
+        raise GitvecError(
+            f"{path}, line {long[0]}: more cells than columns; put quotes around a cell with {delimiter!r}"
+        )
 
 
 def _by_name(header: list[str], cells: list[str]) -> dict[str, str]:
@@ -67,7 +85,7 @@ def split_rows(path: Path, text: str, delimiter: str) -> list[tuple[int, list[st
     """Return the line number and trimmed cells of each row that is not empty."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        rows = [(reader.line_num, [_GUARD.sub("", cell.strip()) for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise GitvecError(f"{path}, line {reader.line_num}: {error}") from None
     return [(line, cells) for line, cells in rows if any(cells)]

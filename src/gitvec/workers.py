@@ -178,6 +178,8 @@ def _result(future: Future[Result], pool: Executor) -> Result:
     while not futures.wait([future], _LIVENESS_SECONDS).done:
         if wait([process.sentinel for process in _processes(pool)], 0):
             raise BrokenExecutor
+        if cluster := _cluster.get():
+            cluster.wait_for_a_worker()
     return future.result()
 
 

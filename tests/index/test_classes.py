@@ -51,6 +51,13 @@ def test_probabilities_are_calibrated(tmp_path, method):
     assert np.trace(found.validation.confusion) == round(500 * found.validation.accuracy)
 
 
+def test_a_class_with_few_labels_is_not_drowned(tmp_path):
+    vectors, labels = blobs(200, 2, spread=1.5)
+    given = {f"r{row:05}": str(labels[row]) for row in [1, 3, 5, *range(0, 30, 2)]}
+    records = gitvec.classify(index_of(tmp_path, vectors), given).records
+    assert np.mean([record.label == str(int(record.name[1:]) % 2) for record in records]) > 0.95
+
+
 def test_random_labels_cross_validate_at_chance(tmp_path):
     vectors, _ = blobs(200, 1)
     found = gitvec.classify(index_of(tmp_path, vectors), {f"r{row:05}": "ab"[row % 2] for row in range(200)})

@@ -82,6 +82,29 @@ def test_folders_of_one_name_do_not_replace_each_other(tmp_path):
         gitvec.index([gitvec.Listed(folder, "same") for folder in folders], tmp_path / "index")
 
 
+def test_a_name_that_moves_takes_nothing_along(tmp_path):
+    first, second = many(tmp_path, 2)
+    gitvec.index([gitvec.Listed(first, description="The first")], tmp_path / "index")
+    gitvec.index([gitvec.Listed(second, "p0"), first], tmp_path / "index")
+    entries = {entry.origin.source: entry for entry in gitvec.Index(tmp_path / "index")}
+    assert entries.keys() == {str(first), str(second)}
+    assert entries[str(second)].description != "The first"
+
+
+def test_a_url_is_one_source_however_it_ends_and_whatever_its_branch(repo, tmp_path):
+    repo.commit(project("music", 0))
+    remote = repo.clone("tool.git", "--bare")
+    gitvec.index([remote.path.as_uri()], tmp_path / "index")
+    remote.git("branch", "-m", "main", "trunk")
+    assert statuses([], tmp_path / "index", refresh=True) == {"tool": "unchanged"}
+    assert gitvec.similar(remote.path.as_uri().removesuffix(".git"), tmp_path / "index") == []
+
+
+def test_an_empty_index_takes_any_model(tmp_path, collection):
+    gitvec.index([tmp_path / "absent"], tmp_path / "index")
+    assert statuses([collection / "music0"], tmp_path / "index", model="paper") == {"music0": "added"}
+
+
 def test_a_list_gives_metadata_that_outlasts_it(tmp_path):
     write(tmp_path / "code", {"a.py": "x = 1\n"})
     (tmp_path / "list.csv").write_text(
@@ -96,7 +119,14 @@ def test_a_list_gives_metadata_that_outlasts_it(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("", "no source"), ("repo,name\na,b\n", "column source"), ("source,name\n,a\n", "line 2")]
+    ("text", "cause"),
+    [
+        ("", "no source"),
+        ("repo,name\na,b\n", "column source"),
+        ("source,name\n,a\n", "line 2"),
+        ('source,name\na,"5 inch\nb,c\n', "line 2: a quote"),
+        ("source,topics\na,b,c\n", "more cells"),
+    ],
 )
 def test_bad_lists(tmp_path, text, cause):
     (tmp_path / "list").write_text(text)

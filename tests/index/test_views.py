@@ -1,4 +1,5 @@
 import json
+import shutil
 import time
 
 import numpy as np
@@ -167,3 +168,29 @@ def test_a_model_can_be_trained_and_used(collection, tmp_path):
         gitvec.index(sources, tmp_path / f"{name}-index", model=tmp_path / name)
         assert gitvec.similar(collection / "music0", tmp_path / f"{name}-index")[0].name != "music0"
         assert gitvec.compare(collection / "music0", collection / "music0", model=tmp_path / name).similarity > 0.999
+
+
+def test_a_folder_of_a_work_tree_is_read_from_git_if_git_has_it(repo, tmp_path):
+    first = repo.commit({f"part/{name}": text for name, text in project("music", 0).items()} | project("crypto", 0))
+    write(repo.path, {"part/secret.py": "password = 1\n", "new/README.md": "Plays songs"})
+    expected = vectors(write(tmp_path / "alone", project("music", 0)))
+    assert (vectors(repo.path / "part", gitvec.Listed(repo.path / "part", revision=first)) == expected).all()
+    assert gitvec.embed_repos([repo.path / "new"]).vectors.any()
+
+
+def test_too_little_makes_no_view(tmp_path):
+    found = gitvec.embed_repos([write(tmp_path / "config", {"config.yml": "a: 1"})])
+    assert found.skipped["config"].startswith("nothing to embed")
+    pair = (write(tmp_path / name, {"README.md": name, "LICENSE": ""}) for name in ("music", "database"))
+    assert gitvec.compare(*pair).structure is None
+
+
+def test_readmes_behind_links_and_languages_and_code_that_was_built(repo, tmp_path):
+    text = "A small library that plays all your songs."
+    write(repo.path, {"packages/core/README.md": text, "a.py": ""})
+    (repo.path / "README.md").symlink_to("packages/core/README.md")
+    folder = shutil.copytree(repo.path, tmp_path / "folder", symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    repo.commit({})
+    files = {"README.en.md": text, "README.de.md": "Nein", "tests/README.md": "No", "dist/index.js": "play(song);"}
+    found = gitvec.embed_repos([repo, folder, write(tmp_path / "package", files)]).fields
+    assert (found["description"], found["language"][2]) == ([text] * 3, "JavaScript")

@@ -53,7 +53,7 @@ def test_scan_filter_review_and_export(review, history, tmp_path):
     page.get_by_text("Fix overflow").click()
     expect(page.locator(".driving")).to_contain_text(["SecurityException"])
     subjects.first.click()
-    for key in "fnfku":
+    for key in "fnnufu":
         page.keyboard.press(key)
     expect(page.locator(".footer")).to_contain_text("2 reviewed")
     page.reload()

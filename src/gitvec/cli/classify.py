@@ -28,6 +28,7 @@ def classify(
 ) -> None:
     """Learn labels from some repositories of an index, and label the rest."""
     from gitvec.report import repo_tables
+    from gitvec.report.records import classes_page
 
     with console.results(output) as stream:
         if classifier and not labels and not save:
@@ -43,6 +44,12 @@ def classify(
             repo_tables.print_validation(found.validation, stream if format_name == "table" else sys.stderr)
         if format_name == "table":
             repo_tables.print_labels(found.records, stream)
+        elif format_name == "html":
+            stream.write(classes_page(found))
         else:
             console.write(found.records, gitvec.ClassRecord, format_name, stream)
+    for name, reason in found.skipped.items():
+        console.note(f"Skipped: {name}: {reason}")
+    if found.skipped and not found.records:
+        raise GitvecError("none of the sources could be labelled")
     console.note(f"Labelled {console.counted(len(found.records), 'repository')}", quiet)

@@ -32,7 +32,7 @@ def explain(
         elif format_name == "html":
             from gitvec.report.review import review_page
 
-            stream.write(review_page([(gitvec.Listed(repo).location, [explanation.record])], [explanation]))
+            stream.write(review_page([(repo, [explanation.record])], [explanation]))
         else:
             record = machine.as_dict(explanation.record, [*FIELDS, *["label"] * (model != "detector")])
             machine.write_document(record | {"lines": explanation.lines}, stream)

@@ -33,9 +33,11 @@ def index(
         with gitvec.Index(folder) as store:
             store.remove(remove)
         console.note(f"Removed {console.counted(len(set(remove)), 'repository')}", quiet)
+        if not listed and not refresh:
+            return None
     with console.results(output) as stream:
         if not listed and not refresh:
-            return None if remove else _show(folder, format_name, stream, quiet)
+            return _show(folder, format_name, stream, quiet)
         with gitvec.scheduler(scheduler), console.progress_bar("repositories", quiet) as progress:
             records = gitvec.index(
                 listed, folder, refresh=refresh, model=model, jobs=jobs, cache=not no_cache, progress=progress

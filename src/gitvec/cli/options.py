@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -24,7 +25,7 @@ NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the 
 Strict = Annotated[bool, Option("--strict", help="Exit with 1 if any code could not be read.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no counts.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://host:8786.")]
-Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds every random choice.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds every random choice.")]
 
 Repo = Annotated[str | None, Argument(metavar="[REPO]", help="A work tree, bare repository or URL. [default: .]")]
 Range = Annotated[str | None, Argument(metavar="[RANGE]", help="In git's syntax, such as v2.3..v2.4. [default: HEAD]")]
@@ -39,7 +40,7 @@ Revision = Annotated[str | None, Option(metavar="REV", help="Read this commit of
 
 Sources = Annotated[list[str] | None, Argument(metavar="[SOURCE]...", help="Folders, git repositories or URLs.")]
 List = Annotated[Path | None, Option("--list", metavar="FILE", help="A CSV with a source column, or a source a line.")]
-Index = Annotated[Path, Option("--index", metavar="DIR", envvar="GITVEC_INDEX", help="The index's folder.")]
+Index = Annotated[Path, Option("--index", metavar="DIR", help="The index's folder.")]
 AnyIndex = Annotated[Path | None, Option("--index", metavar="DIR", help="An index's folder.")]
 RepoModel = Annotated[
     str | None, Option("--model", metavar="NAME|DIR", help="default, paper, or a folder. [default: the index's]")
@@ -59,8 +60,8 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to train."
 
 
 def listed(sources: list[str] | None, list_file: Path | None, revision: str | None = None) -> "list[gitvec.Listed]":
-    given = [gitvec.Listed(source, revision=revision) for source in sources or ()]
-    return given + (gitvec.read_list(list_file) if list_file else [])
+    given = [*map(gitvec.Listed, sources or ()), *(gitvec.read_list(list_file) if list_file else ())]
+    return [replace(source, revision=source.revision or revision) for source in given]
 
 
 def weights(text: str) -> list[float]:

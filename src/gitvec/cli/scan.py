@@ -102,7 +102,7 @@ def _write(
         for scanned in scans:
             if commits := [record.commit for record in scanned.records if (scanned.name, record.commit) in shown]:
                 explanations += gitvec.explain_many(scanned.source, commits, **reading)
-            parts.append((gitvec.Listed(scanned.source or ".").location, scanned.records))
+            parts.append((scanned.source or ".", scanned.records))
         stream.write(review_page(parts, explanations))
     else:
         from gitvec.report.machine import as_dict, write_records

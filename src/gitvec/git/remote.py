@@ -24,10 +24,15 @@ def cloned(url: str, folder: Path | None = None) -> Path:
     try:
         with FileLock(clone.with_suffix(".lock")):
             if clone.exists():
-                Git(("--git-dir", str(clone)), True, settings).run(
+                git = Git(("--git-dir", str(clone)), True, settings)
+                git.run(
                     "fetch", "--quiet", "--prune", "--no-write-fetch-head", "origin",
                     "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*",
                 )  # fmt: skip
+                # A fetch does not notice that the default branch has changed.
+                listing = "\n".join(git.lines("ls-remote", "--symref", "origin", "HEAD"))
+                if head := re.search(r"(?m)^ref: (refs/heads/\S+)\tHEAD$", listing):
+                    git.run("symbolic-ref", "HEAD", head[1])
             else:
                 partial = clone.with_suffix(".partial")
                 shutil.rmtree(partial, ignore_errors=True)

@@ -129,6 +129,21 @@ def is_bare(folder: Path) -> bool:
     return (folder / "HEAD").is_file() and (folder / "objects").is_dir()
 
 
+def work_tree_of(folder: Source) -> Path | None:
+    """Return the root of the work tree that a folder lies in."""
+    path = Path(os.path.realpath(folder))
+    if not path.is_dir() or is_bare(path) or ".git" in path.parts:
+        return None
+    return next((root for root in (path, *path.parents) if os.path.exists(root / ".git")), None)
+
+
+def location(source: Source, *, root: bool = False) -> str:
+    """One spelling for each source, without credentials. With `root`, a folder stands for its whole work tree."""
+    if is_url(source):
+        return redact(os.fspath(source)).rstrip("/")
+    return os.path.realpath((root and work_tree_of(source)) or source).removesuffix("/.git")
+
+
 def pathspecs(globs: Sequence[str]) -> list[str]:
     """Read each glob both ways that git can: `*.java` at any depth, and `src/**/*.java` in `src` too."""
     return [spec for glob in globs for spec in ([glob] if glob.startswith(":") else [glob, f":(glob){glob}"])]

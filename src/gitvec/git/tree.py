@@ -4,15 +4,15 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gitvec import limits
 from gitvec.errors import GitvecError, Reason, SkipError
-from gitvec.git.objects import ObjectReader, ObjectStore
+from gitvec.git.objects import ObjectReader, ObjectStore, worker_reader
 from gitvec.git.process import redact
-from gitvec.git.repository import Source, is_bare, is_url, open_repository
+from gitvec.git.repository import Source, is_bare, is_url, open_repository, work_tree_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +29,17 @@ class Snapshot:
     files: list[TreeFile]
     store: ObjectStore | None = None
     commit: str | None = None
+    prefix: str = ""
+    """The folder of the commit that the paths start from."""
+
+    def link_target(self, path: str) -> str | None:
+        """Return where a symbolic link points, without following it."""
+        with suppress(OSError, SkipError):
+            if not self.store:
+                return os.readlink(os.path.join(self.name, path))
+            if self.prefix.isprintable():
+                return os.fsdecode(worker_reader(self.store).read(f"{self.commit}:{self.prefix}{path}"))
+        return None
 
     def prefetch(self, files: Iterable[TreeFile]) -> None:
         """Make sure that a partial clone has these files."""
@@ -55,19 +66,22 @@ def open_snapshot(
 ) -> Iterator[Snapshot]:
     """List the `wanted` files: those on disk, or for a revision, bare repository or URL those in git.
 
-    With `committed`, a work tree that has a commit is read from git too.
+    With `committed`, a folder of a work tree is read from git too, unless git has none of it.
     """
     root = Path(source)
+    work_tree = None if is_url(source) else work_tree_of(source)
     on_disk = not (revision or is_url(source) or is_bare(root))
-    if not on_disk or (committed and (root / ".git").exists()):
+    if not on_disk or (committed and work_tree):
+        prefix = "".join(f"{part}/" for part in root.resolve().relative_to(work_tree).parts) if work_tree else ""
         with open_repository(source, cache=cache, revision=revision) as repository:
             store = repository.store
             commit = next(iter(repository.require([revision]) if revision else repository.tips(None)), None)
-            if commit or not on_disk:
-                blobs = {path: blob for path, blob in (store.tree(commit) if commit else {}).items() if wanted(path)}
+            tree = store.tree(commit) if commit else {}
+            blobs = {path: blob for path, blob in tree.items() if path.startswith(prefix) and wanted(path)}
+            if blobs or not on_disk:
                 marks = store.marks(list(blobs))
-                files = [TreeFile(path, blob, marks.get(path)) for path, blob in blobs.items()]
-                yield Snapshot(repository.name, files, store, commit)
+                files = [TreeFile(path[len(prefix) :], blob, marks.get(path)) for path, blob in blobs.items()]
+                yield Snapshot(repository.name, files, store, commit, prefix)
                 return
     if root.is_dir():
         yield Snapshot(str(root), _folder_files(root.absolute(), wanted))
@@ -96,6 +110,8 @@ def read_file(file: TreeFile, reader: ObjectReader | None) -> bytes:
 def _folder_files(root: Path, wanted: Callable[[str], object]) -> list[TreeFile]:
     found, folders, has_attributes = [], [""], False
     for folder in folders:
+        if folder and not os.access(os.path.join(root, folder), os.R_OK | os.X_OK):
+            continue
         with os.scandir(os.path.join(root, folder)) as entries:
             for entry in entries:
                 # Links are not followed: they could lead out of an untrusted folder.

@@ -25,10 +25,9 @@ def write_records(records: Iterable[dict[str, Any]], fields: Sequence[str], form
         writer.writerow(fields)
         writer.writerows([_cell(record[name]) for name in fields] for record in records)
     elif format == "html":
-        from gitvec.report.pages import page
+        from gitvec.report.records import records_page
 
-        rows = [[record[name] for name in fields] for record in records]
-        output.write(page("gitvec", "records", {"fields": fields, "rows": rows}))
+        output.write(records_page(("", fields, ([record[name] for name in fields] for record in records))))
     elif format == "jsonl":
         output.writelines(encode(record) + "\n" for record in records)
     else:

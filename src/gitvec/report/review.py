@@ -1,6 +1,5 @@
 """A scan as the page that reviews it shows it, served or as a file."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +11,7 @@ from pygments.token import Token
 
 from gitvec.commits.explain import DiffLine, Explanation
 from gitvec.commits.records import Evidence, ScanRecord, UnreadFile
+from gitvec.git.repository import Source, location
 from gitvec.model.words import has_security_words
 from gitvec.report.pages import page
 from gitvec.report.text import plain
@@ -78,11 +78,9 @@ class Diff:
     """Those that add most to the score come first."""
 
 
-def review_page(scans: Sequence[tuple[str, Sequence[ScanRecord]]], explanations: Sequence[Explanation]) -> str:
-    """`scans` has each repository's location and records. The file is for sending, so a path keeps only its end."""
-    rankings = [
-        ranking("/".join(repo.split("/")[-2:]) if os.path.isabs(repo) else repo, records) for repo, records in scans
-    ]
+def review_page(scans: Sequence[tuple[Source, Sequence[ScanRecord]]], explanations: Sequence[Explanation]) -> str:
+    """`scans` has each repository and its records."""
+    rankings = [ranking(_shareable(location(source, root=True)), records) for source, records in scans]
     diffs = {explanation.record.commit: diff(explanation) for explanation in explanations}
     title = rankings[0].repo if len(rankings) == 1 else f"{len(rankings)} repositories"
     return page(f"{plain(title)} - gitvec", "review", {"title": title, "rankings": rankings, "diffs": diffs})
@@ -103,6 +101,11 @@ def diff(explanation: Explanation) -> Diff:
         files.append(File(plain(lines[0].path), [*map(_line, shown)], len(lines) - len(shown)))
         room -= len(shown)
     return Diff(explanation.record.evidence, explanation.record.unread, files)
+
+
+def _shareable(repo: str) -> str:
+    """The file is for sending, so a path keeps only its end."""
+    return "/".join(repo.split("/")[-2:]) if repo.startswith(("/", "file:")) else repo
 
 
 def _row(record: ScanRecord) -> Row:

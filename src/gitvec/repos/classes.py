@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
 from gitvec.git.repository import Source
-from gitvec.repos.classifier import METHODS, Classifier, Floats, Labels, fit, logits, temperature
+from gitvec.repos.classifier import METHODS, Classifier, Floats, Labels, calibration, fit, logits
 from gitvec.repos.collection import Collection
 from gitvec.repos.listing import Listed, as_listed
 from gitvec.repos.store import Index, IndexSource, opened
@@ -57,6 +57,8 @@ class Validation:
 class Classification:
     records: tuple[ClassRecord, ...]
     validation: Validation | None = None
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """Why each source that has no record could not be embedded."""
 
 
 def classify(
@@ -86,15 +88,16 @@ def classify(
     for fold in range(fold_of.max() + 1):
         tested = fold_of == fold
         held_out[tested] = logits(fit(method, vectors[~tested], truth[~tested], len(classes)), vectors[tested])
-    factor = temperature(held_out, truth)
+    factor, priors = calibration(held_out, truth)
     # The weights fold into the coefficients, so that the classifier reads vectors as an index stores them.
     scales = weighted(np.ones(vectors.shape[1], np.float32), checked)
     coefficients = factor * fit(method, vectors, truth, len(classes)) * np.r_[scales**2, scales, 1][:, None]
+    coefficients[-1] += priors
     classifier = Classifier(method, classes, *model, coefficients, names, truth, unit(vectors))
     if save:
         classifier.save(Path(save))
     others = [name for name in collection.names if name not in given]
-    validation = _validation(classifier, factor * held_out, fold_of, collection)
+    validation = _validation(classifier, factor * held_out + priors, fold_of, collection)
     return Classification(tuple(_records(classifier, others, collection.vectors[~is_labelled])), validation)
 
 
@@ -113,10 +116,8 @@ def apply_classifier(
     if load_repo_model(loaded.model).digest != loaded.digest:
         raise GitvecError(f"the model {loaded.model!r} has changed since the classifier learned; train it again")
     embedded = embed_repos(as_listed(sources), index=index, model=loaded.model, cache=cache)
-    if embedded.skipped:
-        raise GitvecError("{}: {}".format(*next(iter(embedded.skipped.items()))))
     vectors = unit(by_view(embedded.vectors)).reshape(embedded.vectors.shape)
-    return Classification(tuple(_records(loaded, embedded.fields["name"], vectors)))
+    return Classification(tuple(_records(loaded, embedded.fields["name"], vectors)), None, embedded.skipped)
 
 
 def _by_indexed_name(labels: Source | Mapping[str, str], store: Index) -> dict[str, str]:
@@ -161,7 +162,7 @@ def _validation(classifier: Classifier, held_out: Floats, fold_of: Labels, colle
     from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
     truth, predicted, classes = classifier.labels, held_out.argmax(axis=1), classifier.classes
-    scores = precision_recall_fscore_support(truth, predicted, zero_division=0)
+    scores = *precision_recall_fscore_support(truth, predicted, zero_division=0)[:3], np.bincount(truth)
     chances = softmax(held_out, axis=1).max(axis=1).tolist()
     return Validation(
         int(fold_of.max()) + 1,

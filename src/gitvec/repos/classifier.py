@@ -17,6 +17,7 @@ Labels = NDArray[np.intp]
 METHODS = ("logistic", "naive-bayes")
 _TASK = "repository labels"
 _INVERSE_PENALTY = 10
+_PRIOR_MEMBERS = 50
 _UNSEEN = -30.0
 
 
@@ -67,6 +68,7 @@ def logits(coefficients: Floats, vectors: Vectors) -> Floats:
 
 
 def fit(method: str, vectors: Vectors, labels: Labels, classes: int) -> Floats:
+    """Return the coefficients for classes that are equally common, so that a rare one is learned as well."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.naive_bayes import GaussianNB
 
@@ -76,30 +78,32 @@ def fit(method: str, vectors: Vectors, labels: Labels, classes: int) -> Floats:
     if len(seen) < 2 or not np.ptp(vectors, axis=0).any():
         return coefficients
     if method == "logistic":
-        model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=1000).fit(vectors, labels)
+        model = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000).fit(vectors, labels)
         coefficients[DIMENSIONS:, seen[-len(model.coef_) :]] = np.vstack([model.coef_.T, model.intercept_])
     else:
         # Without a floor, the variance of a class of two or three would be next to nothing.
         model = GaussianNB(var_smoothing=1e-2).fit(vectors.astype(np.float64), labels)
         means, variances = model.theta_.T, model.var_.T
-        bias = np.log(model.class_prior_) - (means**2 / variances + np.log(variances)).sum(axis=0) / 2
+        bias = -(means**2 / variances + np.log(variances)).sum(axis=0) / 2
         coefficients[:, seen] = np.vstack([-0.5 / variances, means / variances, bias])
     return coefficients
 
 
-def temperature(held_out: Floats, labels: Labels) -> float:
-    """Return the factor that turns held-out logits into the likeliest probabilities.
+def calibration(held_out: Floats, labels: Labels) -> tuple[float, Floats]:
+    """Return the factor and the offsets that turn held-out logits into the likeliest probabilities.
 
-    The targets are softened as in Platt's method, or a few examples without an error would mean certainty.
+    A few labels say little: they neither show how common a class is, nor, without an error, mean certainty (Platt).
     """
     from scipy.optimize import minimize_scalar
     from scipy.special import log_softmax
 
-    doubt = 1 / (np.bincount(labels)[labels] + 2)
-    targets = np.repeat(doubt[:, None] / (held_out.shape[1] - 1), held_out.shape[1], axis=1)
+    counts = np.bincount(labels)
+    priors, doubt = counts + _PRIOR_MEMBERS, 1 / (counts[labels] + 2)
+    targets = np.repeat(doubt[:, None] / (len(counts) - 1), len(counts), axis=1)
     targets[np.arange(len(labels)), labels] = 1 - doubt
+    targets *= (priors / counts)[labels, None]
 
     def loss(log_factor: float) -> float:
-        return float(-(targets * log_softmax(np.exp(log_factor) * held_out, axis=1)).sum())
+        return float(-(targets * log_softmax(np.exp(log_factor) * held_out + np.log(priors), axis=1)).sum())
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-12, 3), method="bounded").x))
+    return float(np.exp(minimize_scalar(loss, bounds=(-12, 3), method="bounded").x)), np.log(priors)

@@ -1,6 +1,8 @@
 """Read from a snapshot all that the three views are made of."""
 
 import os
+import posixpath
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,6 +24,7 @@ from gitvec.syntax.files import is_excluded, is_test, language_of
 from gitvec.workers import watched
 
 _MANIFEST_CHARACTERS = 200_000
+_BUILT = re.compile(r"^([^/]*/)?dist/")
 _FILE_BYTES = 100_000
 
 
@@ -42,8 +45,6 @@ class Content:
     """Every file that is not vendored or generated."""
     language: str | None
     """That of most source files."""
-    files: int
-    """How many source files were read."""
     words: Counter[str]
     """For each word of their identifiers, strings and comments, the number of files that have it."""
     imports: Counter[str]
@@ -52,14 +53,13 @@ class Content:
 
 
 def read_content(snapshot: Snapshot, stated: Metadata, budget: Budget) -> Content:
-    files = _unwrapped([file for file in snapshot.files if not is_excluded(file.path, file.marked)])
+    files = _unwrapped(_own_files(snapshot.files))
     metadata, readme = _metadata(snapshot, files)
     code = sorted((file for file in files if language_of(file.path)), key=_sampling_order)
     languages = Counter(language.name for file in code if (language := language_of(file.path)))
     words, imports, functions = Counter[str](), Counter[str](), []
-    read, room = 0, budget.parsed_bytes
+    room = budget.parsed_bytes
     for file, text in _texts(snapshot, code[: budget.files]):
-        read += 1
         for counts, found in zip((words, imports), code_words(text[:_FILE_BYTES]), strict=True):
             counts.update(found)
         if room is None or (len(text) <= room and not is_test(file.path)):
@@ -67,8 +67,17 @@ def read_content(snapshot: Snapshot, stated: Metadata, budget: Budget) -> Conten
             functions += _function_vectors(file.path, text)
     main_language = max(sorted(languages), key=languages.__getitem__, default=None)
     return Content(
-        stated.over(metadata), readme, [file.path for file in files], main_language, read, words, imports, functions
+        stated.over(metadata), readme, [file.path for file in files], main_language, words, imports, functions
     )
+
+
+def _own_files(files: Sequence[TreeFile]) -> list[TreeFile]:
+    own = [file for file in files if not is_excluded(file.path, file.marked)]
+    if any(language_of(file.path) for file in own):
+        return own
+    # A published package may have no code but what was built.
+    built = (file for file in files if file.marked is None and not is_excluded(_BUILT.sub(r"\1", file.path), None))
+    return [replace(file, marked=False) for file in built]
 
 
 def _unwrapped(files: list[TreeFile]) -> list[TreeFile]:
@@ -81,6 +90,8 @@ def _unwrapped(files: list[TreeFile]) -> list[TreeFile]:
 
 def _metadata(snapshot: Snapshot, files: Sequence[TreeFile]) -> tuple[Metadata, str]:
     readme_path = readme_among(file.path for file in files)
+    if "/" in (readme_path or "/") and (target := snapshot.link_target("README.md")):  # as in many a monorepo
+        readme_path = posixpath.normpath(target)
     chosen = [file for file in files if file.path == readme_path or is_manifest(file.path)]
     snapshot.prefetch(chosen)
     metadata, readme = Metadata(), ""

@@ -5,6 +5,7 @@ and the source view the functions' code2vec vectors.
 """
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -14,7 +15,7 @@ from gitvec.model.folder import Weights
 from gitvec.model.kernels import Floats
 from gitvec.repos.content import Budget, Content
 from gitvec.repos.lexicon import Lexicon
-from gitvec.repos.views import VIEW_SIZE, Vectors, unit
+from gitvec.repos.views import VIEW_SIZE, Vectors, by_view, unit
 from gitvec.repos.words import text_words
 
 FIELDS = ("heading", "readme", "paths", "identifiers", "imports")
@@ -29,6 +30,7 @@ _README_HALF = 30
 _PATHS = 5000
 _DEPTHS = 8
 _TERMS = 80
+_PAPERWORK = re.compile(r"(?i)(read_?me|licen[cs]e|copying|\.git)[^/]*")
 _BOILERPLATE = frozenset("com org java javax src main www https github gitignore readme license".split())
 
 
@@ -81,7 +83,10 @@ class DefaultModel(WordMeans):
         self._centre_of = {language: row for row, language in enumerate(languages, 1)}
 
     def embed(self, content: Content, bags: Bags) -> Vectors:
-        return self._views(self.features(content, bags), content.language)
+        vector = self._views(self.features(content, bags), content.language)
+        if all(map(_PAPERWORK.fullmatch, content.paths)):  # All such trees are the same.
+            by_view(vector)[1] = 0
+        return vector
 
     def embed_text(self, text: str) -> Vectors:
         """A few words say what all three views might hold."""

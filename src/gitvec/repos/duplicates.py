@@ -1,20 +1,23 @@
-"""Find forks, copies and renamed projects: repositories whose code and paths use nearly the same words."""
+"""Find forks, copies and renamed projects: repositories whose code uses nearly the same words."""
 
 import zlib
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.repos.content import Content
+if TYPE_CHECKING:
+    from gitvec.repos.content import Content
 
 _HASHES, _BAND = 64, 4
+_BAND_FACTORS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(_BAND, dtype=np.uint64)
 _SIMILARITY = 0.7
 _FEWEST_WORDS = 20
 _NEIGHBOURS = 8
 
 
-def sketch(content: Content) -> bytes:
+def sketch(content: "Content") -> bytes:
     """MinHash: the share of equal values in two sketches estimates the Jaccard similarity of the words."""
     words = content.words if len(content.words) >= _FEWEST_WORDS else {*content.words, *content.readme.split()}
     items = [*words, *content.paths] if len(words) < _FEWEST_WORDS else words
@@ -33,11 +36,12 @@ def duplicate_groups(sketches: Sequence[bytes]) -> NDArray[np.intp]:
     values = np.frombuffer(b"".join(sketches), "<u4").reshape(-1, _HASHES)
     links = [np.empty((2, 0), np.intp)]
     # Only those that agree in a whole band are compared, and each with a few of them: the groups chain.
-    for band in np.split(values, _HASHES // _BAND, axis=1):
-        order = np.lexsort(band.T)
+    for keys in (values.reshape(len(values), _HASHES // _BAND, _BAND) @ _BAND_FACTORS).T:
+        order = np.argsort(keys, kind="stable")
+        ordered = keys[order]
         for gap in range(1, _NEIGHBOURS + 1):
-            pairs = np.array([order[:-gap], order[gap:]])
-            pairs = pairs[:, (band[pairs[0]] == band[pairs[1]]).all(axis=1)]
+            equal = np.flatnonzero(ordered[:-gap] == ordered[gap:])
+            pairs = np.array([order[equal], order[equal + gap]])
             links.append(sketched[pairs[:, (values[pairs[0]] == values[pairs[1]]).mean(axis=1) >= _SIMILARITY]])
     first, second = np.hstack(links)
     graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(len(sketches), len(sketches)))

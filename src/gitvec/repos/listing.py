@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitvec.errors import GitvecError
-from gitvec.git.process import redact
-from gitvec.git.repository import Source, is_url
+from gitvec.git.repository import Source, is_url, location
 from gitvec.repos.metadata import Metadata
 from gitvec.tables import find_records, read_text
 
@@ -30,10 +29,7 @@ class Listed:
 
     @property
     def location(self) -> str:
-        """One spelling for each source, without credentials."""
-        if is_url(self.source):
-            return redact(os.fspath(self.source)).rstrip("/")
-        return os.path.realpath(self.source).removesuffix("/.git")
+        return location(self.source)
 
     @property
     def metadata(self) -> Metadata:
@@ -48,8 +44,12 @@ def as_listed(sources: Sequence[Source | Listed]) -> list[Listed]:
     distinct: dict[object, Listed] = {}
     for source in sources:
         listed = source if isinstance(source, Listed) else Listed(source)
-        first = distinct.setdefault(listed.name or (listed.location, listed.revision), listed)
-        if (first.location, first.revision) != (listed.location, listed.revision):
+        first = distinct.setdefault(
+            listed.name
+            or (listed.location.removesuffix(".git") if is_url(listed.source) else listed.location, listed.revision),
+            listed,
+        )
+        if listed.name and (first.location, first.revision) != (listed.location, listed.revision):
             raise GitvecError(f"the name {listed.name!r} is given to two sources; change one")
     return list(distinct.values())
 
@@ -65,7 +65,7 @@ def read_list(path: Source) -> list[Listed]:
     """Read a CSV with a `source` column, or one source a line."""
     path = Path(path)
     text = read_text(path)
-    if (records := find_records(path, text, ["source"], ["name", "revision"])) is None:
+    if (records := find_records(path, text, ["source"], ["name", "revision", "description", "topics"])) is None:
         lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
         records = [(number, {"source": line.strip(',;"')}) for number, line in lines if not line.startswith("#")]
         records = [(number, record) for number, record in records if record["source"]]

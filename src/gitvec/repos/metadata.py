@@ -8,7 +8,12 @@ from dataclasses import dataclass
 from email.parser import Parser
 from typing import Any
 
-_README = re.compile(r"(?i)read_?me(\.(md|markdown|mdown|mkd|mdx|rst|txt|text|a(scii)?doc|asc|textile|rdoc|org|wiki))?")
+from gitvec.syntax.files import is_test
+
+_README = re.compile(
+    r"(?i)read_?me([._-](?!md\b)[a-z]{2}([_-][a-z]{2})?)?"
+    r"(\.(md|markdown|mdown|mkd|mdx|rst|txt|text|a(scii)?doc|asc|textile|rdoc|org|wiki))?"
+)
 _README_FOLDERS = ("", ".github", "docs", "doc")
 _README_CHARACTERS = 30_000
 _DESCRIPTION_CHARACTERS = 300
@@ -35,13 +40,17 @@ class Metadata:
 
 
 def readme_among(paths: Iterable[str]) -> str | None:
-    """Choose the README at the root, or where GitHub would look next, or else one folder down."""
+    """Choose the README at the root, or where GitHub would look next, or else the only one a folder down."""
     found = []
     for path in paths:
         folder, _, name = path.rpartition("/")
-        if "/" not in folder and _README.fullmatch(name):
-            found.append(((*_README_FOLDERS, folder).index(folder), "." not in name, path))
-    return min(found)[-1] if found else None
+        match = _README.fullmatch(name) if "/" not in folder else None
+        if match and (match[3] or not match[1]) and not is_test(path):
+            translation = "" if not match[1] else "en" if match[1][1:3].lower() == "en" else "other"
+            found.append(((*_README_FOLDERS, folder).index(folder), translation, not match[3], path))
+    if not found or (min(found)[0] == len(_README_FOLDERS) and len(found) > 1):
+        return None
+    return min(found)[-1]
 
 
 def prose(readme: str) -> str:

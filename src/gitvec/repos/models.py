@@ -19,11 +19,13 @@ from gitvec.repos.functions import load_kernels
 from gitvec.repos.metadata import Metadata, summary
 from gitvec.repos.paper_model import AGGREGATIONS, PaperModel
 from gitvec.repos.store import Entry, Index, Origin
-from gitvec.repos.views import DIMENSIONS, Vectors
+from gitvec.repos.views import DIMENSIONS, Vectors, present
 from gitvec.workers import is_distributed
 
 DEFAULT, PAPER = "default", "paper"
 TASK = "repositories"
+
+_FEWEST_NAMES = 10
 
 
 class Method(Protocol):
@@ -55,6 +57,10 @@ class RepoModel:
         assert isinstance(words, DefaultModel)
         description = content.metadata.description or summary(content.readme)
         vector = self.method.embed(content, bags)
+        if (
+            not (present(vector)[0] or content.language) and len(content.paths) < _FEWEST_NAMES
+        ):  # It would match by chance alone.
+            raise SkipError(Reason.NO_CONTENT)
         return Entry(
             "", vector, description, content.language, len(content.paths), words.terms(bags), sketch(content), origin
         )
@@ -66,7 +72,7 @@ class RepoModel:
         self.method.embed(_TINY, word_bags(_TINY))
 
 
-_TINY = Content(Metadata(), "parser", ["a"], None, 0, Counter(), Counter(), [])
+_TINY = Content(Metadata(), "parser", ["a"], None, Counter(), Counter(), [])
 
 
 def load_repo_model(model: Source) -> RepoModel:

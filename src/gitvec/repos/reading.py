@@ -16,7 +16,7 @@ from gitvec.repos.github import GitHub
 from gitvec.repos.listing import Listed
 from gitvec.repos.metadata import Metadata
 from gitvec.repos.models import RepoModel
-from gitvec.repos.store import Entry, Origin
+from gitvec.repos.store import Entry, Origin, same_source
 from gitvec.workers import Progress, is_distributed, map_batches
 
 Status = Literal["added", "refreshed", "unchanged", "skipped", "failed"]
@@ -68,7 +68,8 @@ def read_repositories(
 
 
 def _job(listed: Listed, known: Origin | None, github: GitHub) -> _Job:
-    known = known or Origin()
+    if not known or not same_source(known.source, listed.location):
+        known = Origin(version=known.version if known else "")
     # What a list once said of a repository holds until another list says something else.
     said = listed.metadata
     metadata = Metadata(

@@ -104,7 +104,9 @@ def resolve(query: Source | Listed, store: Index | None, model: Source | None, c
     listed = query if isinstance(query, Listed) else Listed(query)
     if store is not None and not is_url(listed.source) and not os.path.exists(listed.source):
         asked = redact(os.fspath(listed.source))
-        raise GitvecError(f"{asked!r} is no name in the index, and no folder or URL{store.suggestion(asked)}")
+        if not (entry := store.find(asked)):
+            raise GitvecError(f"{asked!r} is no name in the index, and no folder or URL{store.suggestion(asked)}")
+        listed = replace(listed, source=entry.origin.source)
     from gitvec.repos.reading import read_repositories  # A search by name needs no model and no parser.
 
     same = store.from_source(listed.location) if store is not None else []

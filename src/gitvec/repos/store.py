@@ -139,11 +139,20 @@ class Index:
         return [row[0] for row in self.ask(query)]
 
     def from_source(self, source: str) -> list[Entry]:
-        return self.select("source = ? ORDER BY id", os.fsencode(source))
+        return self.select("source IN (?, ?) ORDER BY id", *map(os.fsencode, _spellings(source)))
+
+    def adopt(self, model: str, digest: str) -> None:
+        """Change the model, if the index is empty."""
+        with self.transaction(write=True):
+            if not len(self):
+                self.ask("UPDATE settings SET model = ?, digest = ?", model, digest)
+                self.model, self.digest = model, digest
 
     def add(self, entries: Iterable[Entry]) -> None:
         """Store all or none. Each replaces any entry of its name."""
         with self.transaction(write=True):
+            if self.ask("SELECT digest FROM settings")[0][0] != self.digest:
+                raise GitvecError(f"another run has given the index {self.folder} a different model")
             for entry in entries:
                 origin, vector = entry.origin, entry.vector.astype("<f4").reshape(DIMENSIONS)
                 said = json.dumps([astuple(origin.listed), origin.github and astuple(origin.github)])
@@ -211,6 +220,16 @@ class Index:
 
 
 IndexSource = Source | Index
+
+
+def same_source(first: str, second: str) -> bool:
+    return first in _spellings(second)
+
+
+def _spellings(source: str) -> tuple[str, str]:
+    """A host serves a repository with and without .git at the end."""
+    bare = source.removesuffix(".git")
+    return (source, source) if os.path.isabs(source) else (bare, f"{bare}.git")
 
 
 def exists(folder: Source) -> bool:

@@ -13,11 +13,10 @@ from gitvec.commits.scan import scan
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.git.remote import cloned
-from gitvec.git.repository import is_url
+from gitvec.git.repository import is_url, location
 from gitvec.model.forward import Model
 from gitvec.report.machine import encode
 from gitvec.report.review import ranking
-from gitvec.repos.listing import Listed
 from gitvec.web.reviews import Reviews
 
 
@@ -56,7 +55,7 @@ class Scans:
     def start(self, request: ScanRequest) -> Scan:
         if not request.repo.strip():
             raise GitvecError("give the path or URL of a git repository")
-        new = Scan(Listed(_source(request)).location, request.revisions)
+        new = Scan(location(_source(request), root=True), request.revisions)
         self.by_id[new.id] = new
         self._waiting.put((new, request))
         return new

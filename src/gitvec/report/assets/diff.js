@@ -30,7 +30,8 @@ function diffView(diff) {
   const evidence = diff.evidence.map(place => {
     const onclick = () => rowAt.get(`${place.side} ${place.start_line} ${place.path}`)?.scrollIntoView({ block: "center" });
     const where = `${place.path.split("/").pop()}:${place.start_line}${place.function ? " in " + place.function : ""}`;
-    return el("button.chip", { onclick, title: place.path }, el("b", `${Math.round(100 * place.weight)}%`), " ", where);
+    const side = place.side === "removed" && " (removed)";
+    return el("button.chip", { onclick, title: place.path }, el("b", `${Math.round(100 * place.weight)}%`), " ", where, side);
   });
   const unread = diff.unread.slice(0, 5).map(file => el("p.aside", `Not read: ${file.path} (${file.reason})`));
   const more = diff.unread.length > 5 && el("p.aside", `and ${counted(diff.unread.length - 5, "more file")}`);

@@ -1,7 +1,7 @@
 // The repositories on a plane: drag, zoom, hover and click.
 
 // The golden angle keeps clusters with close numbers apart in hue.
-const clusterColour = cluster => `oklch(${cluster % 2 ? 0.62 : 0.72} 0.15 ${(cluster * 137.508 + 120) % 360})`;
+const clusterColour = cluster => `oklch(${[0.78, 0.56, 0.67][cluster % 3]} 0.15 ${(cluster * 137.508 + 120) % 360})`;
 
 function mapView(atlas, pick) {
   const [GRID, MARGIN, NAMES] = [9999, 40, 80];
@@ -9,7 +9,12 @@ function mapView(atlas, pick) {
   const members = atlas.clusters.map(() => []);
   atlas.members.forEach((cluster, place) => members[cluster - 1].push(place));
   const median = values => values.sort((one, other) => one - other)[values.length >> 1];
-  const centres = members.map(own => [xs, ys].map(axis => median(own.map(place => axis[place]))));
+  const centres = members.map(own => {
+    const [x, y] = [xs, ys].map(axis => median(own.map(place => axis[place])));
+    const distance = place => Math.hypot(xs[place] - x, ys[place] - y);
+    const central = own.reduce((best, place) => (distance(place) < distance(best) ? place : best));
+    return [xs[central], ys[central]];
+  });
   let view = { zoom: 1, x: GRID / 2, y: GRID / 2 };
   let [marked, chosen, size] = [null, -1, [1, 1]];
   const scale = axis => ((size[axis] - 2 * MARGIN) / GRID) * view.zoom;
@@ -51,7 +56,7 @@ function mapView(atlas, pick) {
     const named = visible.length <= NAMES && (marked || view.zoom > 1);
     context.font = `${named ? 400 : 600} 12px system-ui, sans-serif`;
     if (named) visible.forEach(place => label(plain(names[place]).slice(0, 50), left(xs[place]), top(ys[place]) - radius - 6));
-    else centres.forEach(([x, y], cluster) => label(atlas.clusters[cluster].topic, left(x), top(y)));
+    else centres.forEach(([x, y], cluster) => label(atlas.clusters[cluster].topic, left(x), top(y) - radius - 4));
   });
 
   function near(event) {

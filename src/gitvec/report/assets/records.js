@@ -1,8 +1,10 @@
-// Any command's records as a table.
+// Any command's records as tables.
 
-function recordsPage({ fields, rows }) {
-  const text = value => (value?.constructor === Object ? JSON.stringify(value) : value);
+function recordsPage(tables) {
+  const rounded = value => (typeof value === "number" ? Number(value.toFixed(3)) : value);
+  const text = value => (value?.constructor === Object ? JSON.stringify(value) : rounded(value));
   const cell = value => el("td", Array.isArray(value) ? value.map(text).join(", ") : text(value));
-  const table = el("table.records", el("tr", fields.map(name => el("th", name))), rows.map(row => el("tr", row.map(cell))));
-  fill(frame(), el("div.scroll", rows.length ? table : notice("No records")));
+  const table = ({ title, fields, rows }) =>
+    el("table.records", el("caption", title), el("tr", fields.map(name => el("th", name))), rows.map(row => el("tr", row.map(cell))));
+  fill(frame(), el("div.scroll", tables.map(table)));
 }

@@ -13,6 +13,7 @@ function reviewView(rankings, store) {
       : notice("No commit was selected", "Check the range and the date.");
   }
   let [shown, selected, listed] = [[], null, 0];
+  const judged = [];
   const distinct = values => [...new Set(values.filter(Boolean))].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
   const dated = label => el("input", { type: "date", "aria-label": label, title: label, onchange: refilter });
   const filters = {
@@ -30,7 +31,8 @@ function reviewView(rankings, store) {
   const [heading, body] = [el("div.heading"), el("div")];
   list.addEventListener("scroll", () => list.scrollTop + 2 * list.clientHeight > list.scrollHeight && extend(listed + PAGE));
 
-  function refilter() {
+  function refilter(event) {
+    if (event?.target.matches("select")) event.target.blur(); // or the next key would choose another option
     const wanted = Object.fromEntries(Object.entries(filters).map(([name, field]) => [name, field.value]));
     const text = wanted.text.trim().toLowerCase();
     shown = scored.filter(
@@ -112,9 +114,20 @@ function reviewView(rankings, store) {
   const report = action => error => fill(problem, `${action}: ${error.message}`);
 
   function judge(label) {
-    const row = selected;
-    if (!row) return;
-    if (label) step(1); // at once, so that the next key is for the next commit
+    if (!selected) return;
+    // The server may not have answered yet about this commit's last verdict.
+    judged.push({ row: selected, label, before: judged.findLast(({ row }) => row === selected)?.label ?? store.verdict(selected) });
+    record(selected, label);
+    step(1);
+  }
+
+  function undo() {
+    const { row, before } = judged.pop() ?? {};
+    if (row) record(row, before ?? null);
+    if (shown.includes(row)) select(row);
+  }
+
+  function record(row, label) {
     store.setVerdict(row, label).then(() => {
       paint(row);
       count();
@@ -122,8 +135,8 @@ function reviewView(rankings, store) {
     }, report(`The verdict on ${row.commit.slice(0, 8)} was not stored`));
   }
 
-  const keys = { j: () => step(1), k: () => step(-1), f: () => judge("fix"), n: () => judge("other"), u: () => judge(null) };
-  Object.assign(keys, { ArrowDown: keys.j, ArrowUp: keys.k, "/": () => filters.text.focus() });
+  const keys = { j: () => step(1), k: () => step(-1), f: () => judge("fix"), n: () => judge("other"), u: undo };
+  Object.assign(keys, { x: () => selected && record(selected, null), ArrowDown: keys.j, ArrowUp: keys.k, "/": () => filters.text.focus() });
   document.onkeydown = event => {
     if (event.key === "Escape") event.target.blur();
     const typing = event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey;
@@ -132,7 +145,7 @@ function reviewView(rankings, store) {
     keys[event.key]();
   };
 
-  const help = [["j k", "move"], ["f", "fix"], ["n", "not a fix"], ["u", "undo"], ["/", "filter"]];
+  const help = [["j k", "move"], ["f", "fix"], ["n", "not a fix"], ["u", "undo"], ["x", "clear"], ["/", "filter"]];
   const exporter = el("button", { onclick: () => store.exportLabels().then(text => download("labels.csv", text), report("No export")) }, "Export labels");
   const labelled = ([name, field]) => (field.type === "date" ? el("label.aside", name, field) : field);
   const legend = el("span.aside", el("i.dot"), "silent", el("i.dot.hot"), "known");

@@ -1,0 +1,64 @@
+"""Search a million synthetic repositories: recall, and time against the bare usearch call.
+
+Usage: search.py REAL_INDEX WORK
+"""
+
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from measure import GITVEC, megabytes, seconds
+from synthetic import expanded
+
+import gitvec
+from gitvec.repos.graph import open_graphs, update_graph
+from gitvec.repos.views import checked_weights, present, similarities
+
+COUNT, QUERIES, TOP = 1_000_000, 200, 10
+
+
+def exact(store, queries):
+    scores, weights = [], checked_weights((1, 1, 1))
+    for _, vectors in store.vectors():
+        has = present(vectors)
+        scores.append([similarities(vectors, has, query.vector, weights) for query in queries])
+    best = np.argpartition(-np.hstack(scores), TOP + 1)[:, : TOP + 1]
+    return [{f"synthetic/{row}" for row in rows} - {query.name} for query, rows in zip(queries, best, strict=True)]
+
+
+def milliseconds(call, items):
+    times = []
+    for item in items:
+        start = time.perf_counter()
+        call(item)
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+if __name__ == "__main__":
+    folder = expanded(sys.argv[1], Path(sys.argv[2], f"index-{COUNT}"), COUNT)
+    store, start = gitvec.Index(folder), time.perf_counter()
+    update_graph(store)
+    print(f"Building the graphs, if they were not there: {time.perf_counter() - start:.0f} s")
+    sizes = [sum(file.stat().st_size for file in folder.glob(pattern)) / 1e9 for pattern in ("*.sqlite", "*/*")]
+    print("On disk: {:.1f} GB of SQLite and {:.1f} GB of graphs".format(*sizes))
+    queries = [store.find(f"synthetic/{row}") for row in range(0, COUNT, COUNT // QUERIES)]
+    found = [{match.name for match in gitvec.similar(query.name, store, top=TOP)} for query in queries]
+    recalls = np.array([len(ours & best) / TOP for ours, best in zip(found, exact(store, queries), strict=True)])
+    whole = np.array([present(query.vector).all() for query in queries])
+    print(f"Recall@{TOP}: {recalls[whole].mean():.3f} for the {whole.sum()} queries with every view, ", end="")
+    print(f"{recalls[~whole].mean():.3f} for the others")
+    graphs = open_graphs(store)
+    largest = max(graphs.parts.values(), key=len)
+    for title, call in (
+        ("gitvec.similar", lambda query: gitvec.similar(query.name, store, top=TOP)),
+        ("usearch on the same graphs", lambda query: graphs.nearest(query.vector, TOP)),
+        ("usearch on the largest alone", lambda query: largest.search(query.vector / 3**0.5, TOP, threads=1)),
+    ):
+        print(f"{title}: {milliseconds(call, queries * 3):.2f} ms")
+    unequal = milliseconds(lambda query: gitvec.similar(query.name, store, weights=(1, 0.5, 1)), queries[:3])
+    print(f"gitvec.similar with unequal weights, exact: {unequal:.0f} ms")
+    command = [*GITVEC, "similar", "synthetic/0", "--index", folder]
+    print(f"gitvec similar: {seconds(command, folder.with_name('out'), 5):.2f} s, {megabytes(command)} MB")
