@@ -1,8 +1,11 @@
 """Time whole processes, and measure the memory of all their children together."""
 
+import io
+import os
 import statistics
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import suppress
 
@@ -19,6 +22,16 @@ def seconds(command, output, runs=1, **options):
             start = time.perf_counter()
             subprocess.run(command, stdout=stdout, stderr=subprocess.DEVNULL, check=True, **options)
             times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def milliseconds(call, items):
+    """The median time of a call."""
+    times = []
+    for item in items:
+        start = time.perf_counter()
+        call(item)
+        times.append(1000 * (time.perf_counter() - start))
     return statistics.median(times)
 
 
@@ -39,3 +52,16 @@ def megabytes(command):
 
 def git(repo, *arguments):
     return subprocess.run(["git", "-C", repo, *arguments], capture_output=True, check=True).stdout
+
+
+def export_java(repo, revision, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    if b".java\0" not in git(repo, "ls-tree", "-r", "-z", revision):
+        return
+    with tarfile.open(fileobj=io.BytesIO(git(repo, "archive", revision, "*.java"))) as archive:
+        archive.extractall(folder, [one for one in archive if one.isfile()], filter="data")
+
+
+def java_extractor(jar, tree):
+    paths = ["--max_path_length", "8", "--max_path_width", "2"]
+    return ["java", "-cp", jar, "JavaExtractor.App", *paths, "--dir", tree, "--num_threads", str(os.cpu_count())]

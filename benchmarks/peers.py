@@ -3,17 +3,14 @@
 Usage: peers.py REPO REVISION JAVA_EXTRACTOR.jar
 """
 
-import io
 import os
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
-from measure import GITVEC, git, megabytes, seconds
+from measure import GITVEC, export_java, git, java_extractor, megabytes, seconds
 
 COMMITS, RUNS = 2000, 5
-JOBS = str(len(os.sched_getaffinity(0)))
 
 
 def scan(repo, revision, scratch):
@@ -38,13 +35,11 @@ def scan(repo, revision, scratch):
 
 def contexts(repo, revision, jar, scratch):
     tree, out = scratch / "tree", scratch / "out"
-    with tarfile.open(fileobj=io.BytesIO(git(repo, "archive", revision, "*.java"))) as archive:
-        archive.extractall(tree, filter="data")
-    peer = ["java", "-cp", jar, "JavaExtractor.App", "--max_path_length", "8", "--max_path_width", "2"]
+    export_java(repo, revision, tree)
     results = {}
     for name, command, runs in (
-        ("contexts", [*GITVEC, "contexts", tree, "--jobs", JOBS], RUNS),
-        ("JavaExtractor", [*peer, "--dir", tree, "--num_threads", JOBS], 3),
+        ("contexts", [*GITVEC, "contexts", tree], RUNS),
+        ("JavaExtractor", java_extractor(jar, tree), 3),
     ):
         time, text = seconds(command, out, runs), out.read_bytes()
         results[name] = time, text.count(b" "), text.count(b"\n")

@@ -3,13 +3,12 @@
 Usage: search.py REAL_INDEX WORK
 """
 
-import statistics
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
-from measure import GITVEC, megabytes, seconds
+from measure import GITVEC, megabytes, milliseconds, seconds
 from synthetic import expanded
 
 import gitvec
@@ -26,15 +25,6 @@ def exact(store, queries):
         scores.append([similarities(vectors, has, query.vector, weights) for query in queries])
     best = np.argpartition(-np.hstack(scores), TOP + 1)[:, : TOP + 1]
     return [{f"synthetic/{row}" for row in rows} - {query.name} for query, rows in zip(queries, best, strict=True)]
-
-
-def milliseconds(call, items):
-    times = []
-    for item in items:
-        start = time.perf_counter()
-        call(item)
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times)
 
 
 if __name__ == "__main__":
