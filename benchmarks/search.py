@@ -12,7 +12,7 @@ from measure import GITVEC, megabytes, milliseconds, seconds
 from synthetic import expanded
 
 import gitvec
-from gitvec.repos.graph import open_graphs, update_graph
+from gitvec.repos.graph import as_bytes, open_graphs, update_graph
 from gitvec.repos.views import checked_weights, present, similarities
 
 COUNT, QUERIES, TOP = 1_000_000, 200, 10
@@ -25,6 +25,10 @@ def exact(store, queries):
         scores.append([similarities(vectors, has, query.vector, weights) for query in queries])
     best = np.argpartition(-np.hstack(scores), TOP + 1)[:, : TOP + 1]
     return [{f"synthetic/{row}" for row in rows} - {query.name} for query, rows in zip(queries, best, strict=True)]
+
+
+def bare(graph, query):
+    return graph.search(as_bytes(query.vector), TOP, threads=1)
 
 
 if __name__ == "__main__":
@@ -44,8 +48,8 @@ if __name__ == "__main__":
     largest = max(graphs.parts.values(), key=len)
     for title, call in (
         ("gitvec.similar", lambda query: gitvec.similar(query.name, store, top=TOP)),
-        ("usearch on the same graphs", lambda query: graphs.nearest(query.vector, TOP)),
-        ("usearch on the largest alone", lambda query: largest.search(query.vector / 3**0.5, TOP, threads=1)),
+        ("usearch on the same graphs", lambda query: [bare(part, query) for part in graphs.parts.values()]),
+        ("usearch on the largest alone", lambda query: bare(largest, query)),
     ):
         print(f"{title}: {milliseconds(call, queries * 3):.2f} ms")
     unequal = milliseconds(lambda query: gitvec.similar(query.name, store, weights=(1, 0.5, 1)), queries[:3])

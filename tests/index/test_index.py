@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from projects import project, write
-from repos import Repo, run, run_json
+from repos import FIXTURES, Repo, run, run_json
 
 import gitvec
 from gitvec.repos import github
@@ -158,6 +158,15 @@ def test_absent_damaged_and_newer_indexes(tmp_path, collection):
     with pytest.raises(gitvec.GitvecError, match="damaged"):
         gitvec.index([collection / "music0"], file.parent)
     assert file.read_text() == "no database" * 100
+
+
+def test_an_index_of_format_1_still_opens_and_fits_todays_vectors(tmp_path, collection):
+    with closing(sqlite3.connect(tmp_path / "index.sqlite")) as database:
+        database.executescript((FIXTURES / "index-1.sql").read_text())
+    same = gitvec.Listed(collection / "music0", "music", None, "Plays songs", ["audio"])
+    (match,) = gitvec.similar(same, tmp_path)
+    assert (match.name, match.description, match.similarity) == ("music", "Plays songs", pytest.approx(1, abs=1e-4))
+    assert statuses([collection / "music1"], tmp_path) == {"music1": "added"}
 
 
 def test_a_killed_run_keeps_what_it_stored(tmp_path):

@@ -34,9 +34,7 @@ class Repository:
 
     def resolve(self, names: Sequence[str]) -> list[str | None]:
         """Return the full commit id for each name or short id; None if it is unknown or ambiguous."""
-        queries = (f"{name}^{{commit}}" if name.isprintable() else "" for name in names)
-        answers = self.refs.lines("cat-file", "--batch-check=%(objectname)", stdin=as_lines(queries))
-        return [None if " " in answer else answer for answer in answers]
+        return _resolve(self.refs, names)
 
     def require(self, names: Sequence[str]) -> list[str]:
         commits = self.resolve(names)
@@ -129,6 +127,19 @@ def is_bare(folder: Path) -> bool:
     return (folder / "HEAD").is_file() and (folder / "objects").is_dir()
 
 
+def commit_at(folder: Source, revision: str | None) -> str | None:
+    """Resolve one name in one call, without opening the repository. None if that fails."""
+    with suppress(GitError):
+        return _resolve(Git(("-C", os.path.abspath(folder))), [revision or "HEAD"])[0]
+    return None
+
+
+def _resolve(refs: Git, names: Sequence[str]) -> list[str | None]:
+    queries = (f"{name}^{{commit}}" if name.isprintable() else "" for name in names)
+    answers = refs.lines("cat-file", "--batch-check=%(objectname)", stdin=as_lines(queries))
+    return [None if " " in answer else answer for answer in answers]
+
+
 def work_tree_of(folder: Source) -> Path | None:
     """Return the root of the work tree that a folder lies in."""
     path = Path(os.path.realpath(folder))
@@ -175,7 +186,7 @@ def open_repository(source: Source, *, cache: bool = True, revision: str | None 
         store = ObjectStore.create(Path(scratch, "store"), object_format, Path(objects))
         if os.path.exists(shallow):
             shutil.copyfile(shallow, store.directory / "shallow")
-        head = Repository(name, refs, store).resolve([revision or "HEAD"])[0]
+        head = _resolve(refs, [revision or "HEAD"])[0]
         store = replace(store, promisor=_promisor(refs, Path(source)), origin=(address, head, cache))
         with suppress(GitError):  # Each commit reports its own missing trees.
             store = store.with_attributes(store.tree(head)) if head else store

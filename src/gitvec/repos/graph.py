@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gitvec.repos.store import Ids, Index
-from gitvec.repos.views import DIMENSIONS, Vectors, present, unit
+from gitvec.repos.views import DIMENSIONS, Vectors, present
 
 EXACT_UP_TO = 200_000
-BEAM = 192
+BEAM = 320
 
 _UNCOVERED = 2000
 """This many new entries are searched exactly, before the graphs are written again."""
-_LINKS, _BUILDING_BEAM = 24, 128
+# With less, a search now and then never finds the tight group of projects that its query belongs to.
+_LINKS, _BUILDING_BEAM = 32, 400
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,14 @@ class Graphs:
     """The highest id that they know."""
 
     def nearest(self, query: Vectors, count: int) -> list[int]:
-        """Return `count` candidates from each graph. They may have been removed from the index since."""
-        query = unit(query)
-        return [key for part in self.parts.values() for key in part.search(query, count, threads=1).keys.tolist()]
+        """Return the best `count` ids for a query with every view. They may have been removed from the index since."""
+        rounded, found = as_bytes(query), list[tuple[float, int]]()
+        for views, part in self.parts.items():
+            matches = part.search(rounded, count, threads=1)
+            # The query's other views shorten the cosine, and do not count in the similarity.
+            scores = (1 - matches.distances) / views.count("1") ** 0.5
+            found += zip(scores.tolist(), matches.keys.tolist(), strict=True)
+        return [key for _, key in sorted(found, reverse=True)[:count]]
 
 
 def open_graphs(store: Index, *, view: bool = True) -> Graphs | None:
@@ -92,9 +99,14 @@ def _extended(store: Index, graphs: Graphs) -> Graphs:
                 parts[name] = Graph(
                     ndim=DIMENSIONS, metric="cos", dtype="i8", connectivity=_LINKS, expansion_add=_BUILDING_BEAM
                 )
-            parts[name].add(ids[kinds == kind], unit(vectors[kinds == kind]))
+            parts[name].add(ids[kinds == kind], as_bytes(vectors[kinds == kind]))
         covered = int(ids[-1])
     return Graphs(parts, covered)
+
+
+def as_bytes(vectors: Vectors) -> NDArray[np.int8]:
+    """Use the whole range of a byte. usearch's own rounding of a unit vector leaves a dozen levels."""
+    return np.asarray(np.rint(vectors * (127 / np.abs(vectors).max(axis=-1, keepdims=True))), np.int8)
 
 
 def _folders(store: Index) -> list[Path]:

@@ -15,7 +15,7 @@ from gitvec.repos.views import Vectors, present, similarities
 
 Block = tuple[Ids, Vectors, NDArray[np.bool_]]
 
-_SPARE_CANDIDATES = 14
+_SPARE_CANDIDATES = 6
 _MOST_CANDIDATES = 5000
 _AMONG = "id IN (SELECT value FROM json_each(?))"
 _IN_LANGUAGE = "id IN (SELECT id FROM repositories WHERE language = ? COLLATE NOCASE)"

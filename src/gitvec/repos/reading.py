@@ -10,7 +10,8 @@ from typing import Literal
 
 from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.git.process import redact
-from gitvec.git.repository import is_url
+from gitvec.git.remote import cloned
+from gitvec.git.repository import Source, commit_at, is_url
 from gitvec.git.tree import open_snapshot
 from gitvec.repos.github import GitHub
 from gitvec.repos.listing import Listed
@@ -93,17 +94,26 @@ def _work(model: RepoModel, cache: bool, batch: Sequence[_Job]) -> list[Reading]
 def _read(model: RepoModel, cache: bool, job: _Job) -> Reading:
     origin = job.origin
     stated = origin.listed.over(origin.github.metadata) if origin.github else origin.listed
+
+    def version_of(content: str | None) -> str:
+        return hashlib.sha256(ascii((content, stated, origin.source)).encode()).hexdigest()[:32]
+
+    source: Source = job.source
     try:
         if not is_url(job.source) and not os.path.isdir(job.source):
             cause = "is a file" if os.path.exists(job.source) else "does not exist"
-            raise GitvecError(f"{redact(job.source)} {cause}; give a folder, a git repository or a URL")
-        with open_snapshot(job.source, bool, revision=origin.revision, committed=True, cache=cache) as snapshot:
-            version = hashlib.sha256(ascii((snapshot.version(), stated, origin.source)).encode()).hexdigest()[:32]
-            if version == origin.version:
+            raise GitvecError(f"{job.source} {cause}; give a folder, a git repository or a URL")
+        if cache and is_url(source):
+            source = cloned(job.source)
+        # Most of a refresh is repositories that have not moved, and one call to git can tell.
+        if origin.version and not is_url(source) and origin.version == version_of(commit_at(source, origin.revision)):
+            return Reading("unchanged", reason=job.warning)
+        with open_snapshot(source, bool, revision=origin.revision, committed=True, cache=cache) as snapshot:
+            if (version := version_of(snapshot.version())) == origin.version:
                 return Reading("unchanged", reason=job.warning)
             entry = model.entry(snapshot, stated, replace(origin, version=version))
         return Reading("refreshed" if origin.version else "added", entry, job.warning)
     except SkipError as skip:
         return Reading("skipped", reason=skip.reason)
     except (GitvecError, OSError) as error:
-        return Reading("failed", reason=redact(str(error)))
+        return Reading("failed", reason=redact(str(error).replace(os.fspath(source), job.source)))
