@@ -15,7 +15,7 @@ import gitvec
 from gitvec.repos.graph import as_bytes, open_graphs, update_graph
 from gitvec.repos.views import checked_weights, present, similarities
 
-COUNT, QUERIES, TOP = 1_000_000, 200, 10
+COUNT, QUERIES, TOP = 1_000_000, 1000, 10
 
 
 def exact(store, queries):
@@ -38,7 +38,7 @@ if __name__ == "__main__":
     print(f"Building the graphs, if they were not there: {time.perf_counter() - start:.0f} s")
     sizes = [sum(file.stat().st_size for file in folder.glob(pattern)) / 1e9 for pattern in ("*.sqlite", "*/*")]
     print("On disk: {:.1f} GB of SQLite and {:.1f} GB of graphs".format(*sizes))
-    queries = [store.find(f"synthetic/{row}") for row in range(0, COUNT, COUNT // QUERIES)]
+    queries = [store.find(f"synthetic/{row}") for row in range(1, COUNT, COUNT // QUERIES)]
     found = [{match.name for match in gitvec.similar(query.name, store, top=TOP)} for query in queries]
     recalls = np.array([len(ours & best) / TOP for ours, best in zip(found, exact(store, queries), strict=True)])
     whole = np.array([present(query.vector).all() for query in queries])
@@ -51,7 +51,7 @@ if __name__ == "__main__":
         ("usearch on the same graphs", lambda query: [bare(part, query) for part in graphs.parts.values()]),
         ("usearch on the largest alone", lambda query: bare(largest, query)),
     ):
-        print(f"{title}: {milliseconds(call, queries * 3):.2f} ms")
+        print(f"{title}: {milliseconds(call, queries):.2f} ms")
     unequal = milliseconds(lambda query: gitvec.similar(query.name, store, weights=(1, 0.5, 1)), queries[:3])
     print(f"gitvec.similar with unequal weights, exact: {unequal:.0f} ms")
     command = [*GITVEC, "similar", "synthetic/0", "--index", folder]

@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar, copy_context
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import TYPE_CHECKING, TypeVar
@@ -34,6 +34,7 @@ _has_watchdog = False
 # Forked workers inherit the loaded kernels and model instead of loading them again.
 _start_method = "fork" if sys.platform == "linux" else "spawn"
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+_idle_pools: ContextVar[list[Executor] | None] = ContextVar("idle_pools", default=None)
 
 
 @contextmanager
@@ -51,6 +52,19 @@ def scheduler(address: str | None) -> Iterator[None]:
     finally:
         _cluster.reset(token)
         cluster.close()
+
+
+@contextmanager
+def keeping_workers() -> Iterator[Context]:
+    """Calls that run one after the other in this context share their local workers, which start slowly."""
+    idle: list[Executor] = []
+    context = copy_context()
+    context.run(_idle_pools.set, None if is_distributed() else idle)
+    try:
+        yield context
+    finally:
+        for pool in idle:
+            _stop_pool(pool)
 
 
 def is_distributed() -> bool:
@@ -83,12 +97,13 @@ def map_batches(
     The batch in hand when a worker dies is run again item by item, and an item that kills a
     worker on its own gives `crashed(item)`.
     """
-    jobs = min(_job_count(jobs), len(items))
-    if not jobs:
+    idle = _idle_pools.get()
+    jobs = min(_job_count(jobs), len(items)) if idle is None else _job_count(jobs)
+    if not items:
         return
     waiting = deque(_batches(items, batch_size, jobs))
     running: deque[tuple[Sequence[Item], Future[Sequence[Result]]]] = deque()
-    pool = _start_pool(jobs)
+    pool = idle.pop() if idle else _start_pool(jobs)
     done = suspects = 0
     try:
         while waiting or running:
@@ -116,7 +131,10 @@ def map_batches(
                 progress(done, len(items))
             yield from results
     finally:
-        _stop_pool(pool)
+        if idle is None or waiting or running:
+            _stop_pool(pool)
+        else:
+            idle.append(pool)
 
 
 def watched(items: Iterable[Item]) -> Iterator[Item]:

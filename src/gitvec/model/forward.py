@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from gitvec.errors import GitvecError
 from gitvec.model.folder import SHIPPED, Config, Weights, checking, locate, modified, read_model
 from gitvec.model.kernels import Floats, add_rows, attend
 from gitvec.model.message import message_logit
-from gitvec.model.vocabulary import Vocabulary, encode
+from gitvec.model.vocabulary import Batch, Vocabulary, encode
 from gitvec.syntax.bag import FLAG_VALUES, SHAPE, Bag
 from gitvec.syntax.miner import COLUMNS
 from gitvec.syntax.tokens import FEATURES
@@ -22,6 +23,8 @@ from gitvec.workers import is_distributed
 
 DETECTOR, FUNCTIONS = "detector", "functions"
 """The shipped models."""
+
+_BAGS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -70,19 +73,32 @@ class Model:
             checksum = zlib.crc32(self.weights[name].tobytes(), checksum)
         return f"{checksum} {zlib.crc32(repr(self.config).encode())}"
 
-    def predict(self, bag: Bag) -> Prediction:
-        architecture, layers = self.config.architecture, self._layers
-        batch = encode([bag], self._tokens, self._paths, architecture)
+    def vectors(self, bags: Sequence[Bag]) -> Floats:
+        """The vectors alone, several bags at a time, which spares small ones most of their overhead."""
+        chunks = (bags[start : start + _BAGS_AT_ONCE] for start in range(0, len(bags), _BAGS_AT_ONCE))
+        none = np.empty((0, self.config.architecture.dimensions), np.float32)
+        return np.concatenate([none, *(self._attend(chunk)[-1] for chunk in chunks)])
+
+    def _attend(self, bags: Sequence[Bag]) -> tuple[Batch, Floats, Floats, Floats]:
+        """Return the encoded bags, their contexts, the attention on those, and a vector for each bag."""
+        architecture = self.config.architecture
+        batch = encode(bags, self._tokens, self._paths, architecture)
         ends = self._end_table.take(self._first_flag + batch.flags, axis=0)
         add_rows(self._end_table, batch.tokens, ends)
-        shares = ends.reshape(len(ends), 2, -1)
-        contexts = shares[batch.ends[:, 0], 0] + shares[batch.ends[:, 1], 1]
+        shares, rows = ends.reshape(-1, architecture.dimensions), batch.end_shares
+        contexts = shares.take(rows[:, 0], axis=0)
+        add_rows(shares, rows[:, 1:].copy(), contexts)
         add_rows(self._path_table, batch.paths, contexts)
         np.tanh(contexts, out=contexts)
         attention = np.empty((len(contexts), architecture.heads), np.float32)
-        vector = np.zeros(architecture.dimensions, np.float32)
-        queries = layers["attention.weight"]
-        attend(contexts, batch.context_counts, queries, attention, vector.reshape(1, architecture.heads, -1))
+        vectors = np.zeros((len(bags), architecture.dimensions), np.float32)
+        by_head = vectors.reshape(len(bags), architecture.heads, -1)
+        attend(contexts, batch.context_counts, self._layers["attention.weight"], attention, by_head)
+        return batch, contexts, attention, vectors
+
+    def predict(self, bag: Bag) -> Prediction:
+        architecture, layers = self.config.architecture, self._layers
+        batch, contexts, attention, (vector,) = self._attend([bag])
         logits = layers["head.weight"] @ vector + layers["head.bias"]
         if architecture.shape:
             hidden = np.maximum(layers["shape.0.weight"] @ batch.shapes[0] + layers["shape.0.bias"], 0)
@@ -90,7 +106,9 @@ class Model:
         terminal_logits = None
         if architecture.linear:
             table = layers["linear.weight"].reshape(-1, len(logits))
-            terminal_logits = table[batch.tokens * FLAG_VALUES + batch.flags[:, None]].sum(axis=1) * len(ends) ** -0.5
+            terminal_logits = (
+                table[batch.tokens * FLAG_VALUES + batch.flags[:, None]].sum(axis=1) * len(batch.tokens) ** -0.5
+            )
             logits += terminal_logits.sum(axis=0)
         return Prediction(vector, logits, contexts, attention, terminal_logits)
 

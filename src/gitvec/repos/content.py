@@ -9,9 +9,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from gitvec.errors import Reason, SkipError
 from gitvec.git.objects import worker_reader
 from gitvec.git.tree import Snapshot, TreeFile, read_file
@@ -124,12 +121,12 @@ def _texts(snapshot: Snapshot, files: Sequence[TreeFile]) -> Iterator[tuple[Tree
         raise SkipError(Reason.MISSING if snapshot.store else Reason.UNREADABLE)
 
 
-def _function_vectors(path: str, text: bytes) -> list[NDArray[np.float32]]:
+def _function_vectors(path: str, text: bytes) -> list[Floats]:
     model = load_model(FUNCTIONS)
     settings = model.config.extraction
     try:
         bags = find_functions(path, text, settings).bags(settings.max_contexts)
     except SkipError:
         return []
-    vectors = [model.predict(bag).vector for _, bag in bags]
-    return [np.array(vectors)] if vectors else []
+    vectors = model.vectors([bag for _, bag in bags])
+    return [vectors] if len(vectors) else []

@@ -42,10 +42,10 @@ def embed_functions(
 
 def _embed(model: Model, file: MinedFile) -> tuple[str, Reason | None, list[Any]]:
     path = printable_path(file.path)
-    bags = file.functions.bags(model.config.extraction.max_contexts) if file.functions else ()
+    found = list(file.functions.bags(model.config.extraction.max_contexts)) if file.functions else []
     rows = [
-        ((path, unit.name, *_lines(unit), unit.in_test or is_test(file.path)), model.predict(bag).vector)
-        for unit, bag in bags
+        ((path, unit.name, *_lines(unit), unit.in_test or is_test(file.path)), vector)
+        for (unit, _), vector in zip(found, model.vectors([bag for _, bag in found]), strict=True)
     ]
     return path, file.skipped, rows
 

@@ -15,7 +15,7 @@ from gitvec.repos.store import Ids, Index
 from gitvec.repos.views import DIMENSIONS, Vectors, present
 
 EXACT_UP_TO = 200_000
-BEAM = 320
+BEAM = 512
 
 _UNCOVERED = 2000
 """This many new entries are searched exactly, before the graphs are written again."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from contextlib import ExitStack
 from typing import Any
 
 from gitvec.commits.records import RepoScan
@@ -12,7 +12,7 @@ from gitvec.git.process import redact
 from gitvec.git.repository import Source
 from gitvec.model.forward import DETECTOR, load_classifier
 from gitvec.repos.listing import Listed, as_listed, possible_names
-from gitvec.workers import Progress, is_distributed
+from gitvec.workers import Progress, is_distributed, keeping_workers
 
 # One small history cannot keep a cluster busy, and cloning it keeps nobody busy.
 _AT_ONCE = 8
@@ -28,7 +28,6 @@ def scan_many(
     """Yield each source's scan, in order. A source's `revision` is its range, and `options` are those of `scan`."""
     listed = as_listed(sources)
     options["model"] = load_classifier(options.get("model", DETECTOR))
-    context = copy_context()
 
     def one(source: Listed, names: list[str]) -> RepoScan:
         try:
@@ -40,12 +39,13 @@ def scan_many(
         except GitvecError as error:
             return RepoScan(names[0], source.source, [], redact(str(error)))
 
-    threads = ThreadPoolExecutor(_AT_ONCE) if is_distributed() else None
-    try:
-        for done, scanned in enumerate((threads.map if threads else map)(one, listed, possible_names(listed)), 1):
+    with ExitStack() as stack:
+        context, mapped = stack.enter_context(keeping_workers()), map
+        if is_distributed():
+            threads = ThreadPoolExecutor(_AT_ONCE)
+            stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+            mapped = threads.map  # type: ignore[assignment]
+        for done, scanned in enumerate(mapped(one, listed, possible_names(listed)), 1):
             if progress:
                 progress(done, len(listed))
             yield scanned
-    finally:
-        if threads:
-            threads.shutdown(wait=False, cancel_futures=True)
