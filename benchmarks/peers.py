@@ -1,6 +1,7 @@
 """`gitvec scan` against PyDriller, and `gitvec contexts` against code2vec's JavaExtractor.
 
 Usage: peers.py REPO REVISION JAVA_EXTRACTOR.jar
+       peers.py FOLDER JAVA_EXTRACTOR.jar     (only contexts, of a large folder, once each)
 """
 
 import os
@@ -33,15 +34,13 @@ def scan(repo, revision, scratch):
     print(f"PyDriller: {theirs:.1f} s, {theirs / ours:.1f} times as long")
 
 
-def contexts(repo, revision, jar, scratch):
-    tree, out = scratch / "tree", scratch / "out"
-    export_java(repo, revision, tree)
+def contexts(tree, jar, out, once=False):
     results = {}
     for name, command, runs in (
         ("contexts", [*GITVEC, "contexts", tree], RUNS),
         ("JavaExtractor", java_extractor(jar, tree), 3),
     ):
-        time, text = seconds(command, out, runs), out.read_bytes()
+        time, text = seconds(command, out, 1 if once else runs), out.read_bytes()
         results[name] = time, text.count(b" "), text.count(b"\n")
         print("{}: {:.2f} s, {:,} contexts of {:,} functions".format(name, *results[name]))
     ours, theirs = results.values()
@@ -51,8 +50,13 @@ def contexts(repo, revision, jar, scratch):
 
 
 if __name__ == "__main__":
-    repo, revision, jar = os.path.abspath(sys.argv[1]), sys.argv[2], sys.argv[3]
+    source, *revision, jar = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder:
-        print(f"--help: {seconds([*GITVEC, '--help'], Path(folder, 'out'), RUNS):.2f} s")
-        contexts(repo, revision, jar, Path(folder))
-        scan(repo, revision, Path(folder))
+        tree, out = Path(folder, "tree"), Path(folder, "out")
+        if revision:
+            print(f"--help: {seconds([*GITVEC, '--help'], out, RUNS):.2f} s")
+            export_java(source, revision[0], tree)
+            contexts(tree, jar, out)
+            scan(os.path.abspath(source), revision[0], Path(folder))
+        else:
+            contexts(source, jar, out, once=True)

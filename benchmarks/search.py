@@ -39,11 +39,10 @@ if __name__ == "__main__":
     sizes = [sum(file.stat().st_size for file in folder.glob(pattern)) / 1e9 for pattern in ("*.sqlite", "*/*")]
     print("On disk: {:.1f} GB of SQLite and {:.1f} GB of graphs".format(*sizes))
     queries = [store.find(f"synthetic/{row}") for row in range(1, COUNT, COUNT // QUERIES)]
+    queries = [query for query in queries if present(query.vector).all()]  # The others are searched exactly.
     found = [{match.name for match in gitvec.similar(query.name, store, top=TOP)} for query in queries]
     recalls = np.array([len(ours & best) / TOP for ours, best in zip(found, exact(store, queries), strict=True)])
-    whole = np.array([present(query.vector).all() for query in queries])
-    print(f"Recall@{TOP}: {recalls[whole].mean():.3f} for the {whole.sum()} queries with every view, ", end="")
-    print(f"{recalls[~whole].mean():.3f} for the others")
+    print(f"Recall@{TOP}: {recalls.mean():.3f} over {len(queries)} queries")
     graphs = open_graphs(store)
     largest = max(graphs.parts.values(), key=len)
     for title, call in (

@@ -66,6 +66,11 @@ def test_a_bad_source_costs_only_itself(tmp_path, collection):
     assert run("index", sources[0], "--index", tmp_path / "index").returncode == 2
 
 
+def test_a_mistyped_url_keeps_its_credentials_to_itself(tmp_path, collection):
+    (_, record) = gitvec.index([collection / "music0", "htps://me:hunter2@127.0.0.1/a/b"], tmp_path)
+    assert (record.status, record.name, "hunter2" in repr(record)) == ("failed", "a/b", False)
+
+
 def test_a_source_that_vanished_keeps_its_entry(tmp_path):
     gitvec.index(many(tmp_path, 1), tmp_path / "index")
     shutil.rmtree(tmp_path / "p0")

@@ -19,7 +19,8 @@ Source = str | os.PathLike[str]
 ALL_REFS = "--all"
 """The range that covers every branch and tag."""
 
-_URL = re.compile(r"(?i)(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
+# Any scheme counts, so that a mistyped one is refused by git and not echoed, credentials and all, as a path.
+_URL = re.compile(r"(?i)[a-z][a-z0-9+]*://|\w[\w.-]*@\w[\w.-]*:")
 _REOPENED = 256  # more than a batch can name
 _reopened: dict[str, tuple[ObjectStore, ExitStack]] = {}
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30.44, "year": 365.25}

@@ -75,7 +75,7 @@ class Diff:
     evidence: tuple[Evidence, ...]
     unread: tuple[UnreadFile, ...]
     files: list[File]
-    """Those that add most to the score come first."""
+    """That with the strongest line comes first."""
 
 
 def review_page(scans: Sequence[tuple[Source, Sequence[ScanRecord]]], explanations: Sequence[Explanation]) -> str:
@@ -93,7 +93,7 @@ def ranking(repo: str, records: Sequence[ScanRecord]) -> Ranking:
 def diff(explanation: Explanation) -> Diff:
     by_file = [list(lines) for _, lines in groupby(explanation.lines, lambda line: line.path)]
     files, room = [], _LINES
-    for lines in sorted(by_file, key=lambda lines: -sum(max(line.contribution, 0) for line in lines)):
+    for lines in sorted(by_file, key=lambda lines: -max(line.contribution for line in lines)):
         # Of a file that is too long, the stretch around its strongest line.
         strongest = max(range(len(lines)), key=lambda place: lines[place].contribution)
         start = max(min(strongest - room // 2, len(lines) - room), 0)

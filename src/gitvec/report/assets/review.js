@@ -107,7 +107,7 @@ function reviewView(rankings, store) {
     fill(detail, heading, fill(body, el("p.aside", "Reading the diff\u2026"))).scrollTop = 0;
     const absent = notice("This file does not hold the diff", "It has those of the highest scores. To see this one:", `gitvec explain REPO ${row.commit}`);
     const content = await store.diff(row).then(diff => (diff ? diffView(diff) : absent), error => failure("No diff", error));
-    if (row === selected) fill(body, content);
+    if (row === selected) fill(body, content).querySelector(".driving")?.scrollIntoView({ block: "center" });
   }
 
   const step = by => shown[shown.indexOf(selected) + by] && select(shown[shown.indexOf(selected) + by]);
