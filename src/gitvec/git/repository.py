@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 from gitvec.errors import GitvecError
@@ -21,8 +22,6 @@ ALL_REFS = "--all"
 
 # Any scheme counts, so that a mistyped one is refused by git and not echoed, credentials and all, as a path.
 _URL = re.compile(r"(?i)[a-z][a-z0-9+]*://|\w[\w.-]*@\w[\w.-]*:")
-_REOPENED = 256  # more than a batch can name
-_reopened: dict[str, tuple[ObjectStore, ExitStack]] = {}
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30.44, "year": 365.25}
 
 
@@ -156,6 +155,12 @@ def location(source: Source, *, root: bool = False) -> str:
     return os.path.realpath((root and work_tree_of(source)) or source).removesuffix("/.git")
 
 
+def spellings(location: str) -> tuple[str, str]:
+    """A host serves a repository with and without .git at the end."""
+    bare = location.removesuffix(".git")
+    return (location, location) if os.path.isabs(location) else (bare, f"{bare}.git")
+
+
 def pathspecs(globs: Sequence[str]) -> list[str]:
     """Read each glob both ways that git can: `*.java` at any depth, and `src/**/*.java` in `src` too."""
     return [spec for glob in globs for spec in ([glob] if glob.startswith(":") else [glob, f":(glob){glob}"])]
@@ -196,17 +201,17 @@ def open_repository(source: Source, *, cache: bool = True, revision: str | None 
 
 def reopened(identity: str, source: str, revision: str | None, cache: bool) -> ObjectStore:
     """On another machine, open the repository behind a store, cloning it if need be."""
-    if identity not in _reopened:
-        stack = ExitStack()
-        try:
-            store = stack.enter_context(open_repository(source, cache=cache, revision=revision)).store
-        except GitvecError as error:
-            raise GitvecError(f"on a worker: {error}") from None
-        _reopened[identity] = store, stack
-    _reopened[identity] = _reopened.pop(identity)
-    if len(_reopened) > _REOPENED:
-        _reopened.pop(next(iter(_reopened)))[1].close()
-    return _reopened[identity][0]
+    return _held_open(identity, source, revision, cache)[0]
+
+
+@lru_cache(maxsize=256)  # more than a batch can name
+def _held_open(_identity: str, source: str, revision: str | None, cache: bool) -> tuple[ObjectStore, ExitStack]:
+    """The store's folder lasts for as long as the cache keeps the stack."""
+    stack = ExitStack()
+    try:
+        return stack.enter_context(open_repository(source, cache=cache, revision=revision)).store, stack
+    except GitvecError as error:
+        raise GitvecError(f"on a worker: {error}") from None
 
 
 def _promisor(refs: Git, root: Path) -> str | None:

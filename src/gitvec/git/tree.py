@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gitvec import limits
 from gitvec.errors import GitvecError, Reason, SkipError
-from gitvec.git.objects import ObjectReader, ObjectStore, worker_reader
+from gitvec.git.objects import ObjectStore, worker_reader
 from gitvec.git.process import redact
 from gitvec.git.repository import Source, is_bare, is_url, open_repository, work_tree_of
 
@@ -95,9 +95,9 @@ def open_snapshot(
         )
 
 
-def read_file(file: TreeFile, reader: ObjectReader | None) -> bytes:
-    if reader:
-        return reader.read(file.location)
+def read_file(file: TreeFile, store: ObjectStore | None) -> bytes:
+    if store:
+        return worker_reader(store).read(file.location)
     try:
         if os.path.getsize(file.location) > limits.FILE_BYTES:
             raise SkipError(Reason.FILE_SIZE)

@@ -1,6 +1,5 @@
 """Learn labels from some repositories of an index, and give them to the rest (Repo2Vec, section V-A)."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,7 @@ from gitvec.errors import GitvecError
 from gitvec.git.repository import Source
 from gitvec.repos.classifier import METHODS, Classifier, Floats, Labels, calibration, fit, logits
 from gitvec.repos.collection import Collection
-from gitvec.repos.listing import Listed, as_listed
+from gitvec.repos.listing import Listed
 from gitvec.repos.store import Index, IndexSource, opened
 from gitvec.repos.views import EQUAL, Vectors, by_view, checked_weights, unit, weighted
 from gitvec.tables import one_spelling, read_records
@@ -115,7 +114,7 @@ def apply_classifier(
     loaded = Classifier.load(Path(classifier))
     if load_repo_model(loaded.model).digest != loaded.digest:
         raise GitvecError(f"the model {loaded.model!r} has changed since the classifier learned; train it again")
-    embedded = embed_repos(as_listed(sources), index=index, model=loaded.model, cache=cache)
+    embedded = embed_repos(sources, index=index, model=loaded.model, cache=cache)
     vectors = unit(by_view(embedded.vectors)).reshape(embedded.vectors.shape)
     return Classification(tuple(_records(loaded, embedded.fields["name"], vectors)), None, embedded.skipped)
 
@@ -124,9 +123,7 @@ def _by_indexed_name(labels: Source | Mapping[str, str], store: Index) -> dict[s
     if isinstance(labels, Mapping):
         rows = list(labels.items())
     else:
-        rows = [
-            (record["name"], record["label"]) for _, record in read_records(Path(os.fspath(labels)), ["name", "label"])
-        ]
+        rows = [(record["name"], record["label"]) for _, record in read_records(Path(labels), ["name", "label"])]
     given: dict[str, str] = {}
     spellings: dict[str, str] = {}
     unknown = []

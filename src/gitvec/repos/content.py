@@ -10,9 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from gitvec.errors import Reason, SkipError
-from gitvec.git.objects import worker_reader
 from gitvec.git.tree import Snapshot, TreeFile, read_file
-from gitvec.model.forward import FUNCTIONS, load_model
+from gitvec.model.forward import FUNCTIONS, Model, load_model
 from gitvec.model.kernels import Floats
 from gitvec.repos.functions import find_functions, read_source
 from gitvec.repos.metadata import Metadata, is_manifest, prose, read_manifest, readme_among
@@ -55,13 +54,13 @@ def read_content(snapshot: Snapshot, stated: Metadata, budget: Budget) -> Conten
     code = sorted((file for file in files if language_of(file.path)), key=_sampling_order)
     languages = Counter(language.name for file in code if (language := language_of(file.path)))
     words, imports, functions = Counter[str](), Counter[str](), []
-    room = budget.parsed_bytes
+    model, room = load_model(FUNCTIONS), budget.parsed_bytes
     for file, text in _texts(snapshot, code[: budget.files]):
         for counts, found in zip((words, imports), code_words(text[:_FILE_BYTES]), strict=True):
             counts.update(found)
         if room is None or (len(text) <= room and not is_test(file.path)):
             room = None if room is None else room - len(text)
-            functions += _function_vectors(file.path, text)
+            functions += _function_vectors(model, file.path, text)
     main_language = max(sorted(languages), key=languages.__getitem__, default=None)
     return Content(
         stated.over(metadata), readme, [file.path for file in files], main_language, words, imports, functions
@@ -94,7 +93,7 @@ def _metadata(snapshot: Snapshot, files: Sequence[TreeFile]) -> tuple[Metadata, 
     metadata, readme = Metadata(), ""
     for file in sorted(chosen, key=lambda file: file.path):
         with suppress(SkipError):
-            data = read_file(file, worker_reader(snapshot.store) if snapshot.store else None)
+            data = read_file(file, snapshot.store)
             text = data[:_MANIFEST_CHARACTERS].decode("utf-8-sig", errors="replace")
             if file.path == readme_path:
                 readme = text
@@ -121,8 +120,7 @@ def _texts(snapshot: Snapshot, files: Sequence[TreeFile]) -> Iterator[tuple[Tree
         raise SkipError(Reason.MISSING if snapshot.store else Reason.UNREADABLE)
 
 
-def _function_vectors(path: str, text: bytes) -> list[Floats]:
-    model = load_model(FUNCTIONS)
+def _function_vectors(model: Model, path: str, text: bytes) -> list[Floats]:
     settings = model.config.extraction
     try:
         bags = find_functions(path, text, settings).bags(settings.max_contexts)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError, Reason, SkipError
-from gitvec.git.objects import ObjectStore, worker_reader
+from gitvec.git.objects import ObjectStore
 from gitvec.git.repository import Source
 from gitvec.git.tree import TreeFile, open_snapshot, read_file
 from gitvec.syntax import files
@@ -94,7 +94,7 @@ def load_kernels() -> MinedFile:
 def read_source(file: TreeFile, store: ObjectStore | None) -> bytes:
     if files.is_excluded(file.path, file.marked):
         raise SkipError(Reason.EXCLUDED)
-    return files.source_text(read_file(file, worker_reader(store) if store else None), file.marked)
+    return files.source_text(read_file(file, store), file.marked)
 
 
 def mine_file(file: TreeFile, store: ObjectStore | None, settings: Extraction) -> MinedFile:

@@ -13,10 +13,10 @@ _SHORTEST_PIECE = 3
 
 class Lexicon:
     def __init__(self, weights: Weights) -> None:
-        self.words: list[str] = weights["words"].tobytes().decode().split()
-        self.rows = {word: row for row, word in enumerate(self.words)}
+        words: list[str] = weights["words"].tobytes().decode().split()
+        self.rows = {word: row for row, word in enumerate(words)}
         self._table, self._scales = weights["table"], weights["scales"]
-        if not len(self.words) == len(self._table) == len(self._scales):
+        if not len(words) == len(self._table) == len(self._scales):
             raise ValueError("the table does not match the words")
 
     @staticmethod

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitvec.errors import GitvecError
-from gitvec.git.repository import Source, is_url, location
+from gitvec.git.repository import Source, is_url, location, spellings
 from gitvec.repos.metadata import Metadata
 from gitvec.tables import find_records, read_text
 
@@ -44,11 +44,7 @@ def as_listed(sources: Sequence[Source | Listed]) -> list[Listed]:
     distinct: dict[object, Listed] = {}
     for source in sources:
         listed = source if isinstance(source, Listed) else Listed(source)
-        first = distinct.setdefault(
-            listed.name
-            or (listed.location.removesuffix(".git") if is_url(listed.source) else listed.location, listed.revision),
-            listed,
-        )
+        first = distinct.setdefault(listed.name or (spellings(listed.location), listed.revision), listed)
         if listed.name and (first.location, first.revision) != (listed.location, listed.revision):
             raise GitvecError(f"the name {listed.name!r} is given to two sources; change one")
     return list(distinct.values())

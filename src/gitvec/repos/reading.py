@@ -11,13 +11,13 @@ from typing import Literal
 from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.git.process import redact
 from gitvec.git.remote import cloned
-from gitvec.git.repository import Source, commit_at, is_url
+from gitvec.git.repository import Source, commit_at, is_url, spellings
 from gitvec.git.tree import open_snapshot
 from gitvec.repos.github import GitHub
 from gitvec.repos.listing import Listed
 from gitvec.repos.metadata import Metadata
 from gitvec.repos.models import RepoModel
-from gitvec.repos.store import Entry, Origin, same_source
+from gitvec.repos.store import Entry, Origin
 from gitvec.workers import Progress, is_distributed, map_batches
 
 Status = Literal["added", "refreshed", "unchanged", "skipped", "failed"]
@@ -69,7 +69,7 @@ def read_repositories(
 
 
 def _job(listed: Listed, known: Origin | None, github: GitHub) -> _Job:
-    if not known or not same_source(known.source, listed.location):
+    if not known or known.source not in spellings(listed.location):
         known = Origin(version=known.version if known else "")
     # What a list once said of a repository holds until another list says something else.
     said = listed.metadata

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
-from gitvec.git.repository import Source
+from gitvec.git.repository import Source, spellings
 from gitvec.repos.github import Answer
 from gitvec.repos.metadata import Metadata
 from gitvec.repos.views import DIMENSIONS, Vectors
@@ -139,7 +139,7 @@ class Index:
         return [row[0] for row in self.ask(query)]
 
     def from_source(self, source: str) -> list[Entry]:
-        return self.select("source IN (?, ?) ORDER BY id", *map(os.fsencode, _spellings(source)))
+        return self.select("source IN (?, ?) ORDER BY id", *map(os.fsencode, spellings(source)))
 
     def adopt(self, model: str, digest: str) -> None:
         """Change the model, if the index is empty."""
@@ -220,16 +220,6 @@ class Index:
 
 
 IndexSource = Source | Index
-
-
-def same_source(first: str, second: str) -> bool:
-    return first in _spellings(second)
-
-
-def _spellings(source: str) -> tuple[str, str]:
-    """A host serves a repository with and without .git at the end."""
-    bare = source.removesuffix(".git")
-    return (source, source) if os.path.isabs(source) else (bare, f"{bare}.git")
 
 
 def exists(folder: Source) -> bool:

@@ -31,12 +31,8 @@ def code_words(text: bytes) -> tuple[set[str], set[str]]:
     return _identifier_words(text), _identifier_words(imports)
 
 
-def identifiers(text: bytes) -> set[bytes]:
-    return set(text.translate(_IDENTIFIER_BYTES).split())
-
-
 def _identifier_words(text: bytes) -> set[str]:
-    return set().union(*map(_identifier_parts, identifiers(text)))
+    return set().union(*map(_identifier_parts, set(text.translate(_IDENTIFIER_BYTES).split())))
 
 
 @lru_cache(maxsize=2**17)
