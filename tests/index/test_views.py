@@ -194,3 +194,9 @@ def test_readmes_behind_links_and_languages_and_code_that_was_built(repo, tmp_pa
     files = {"README.en.md": text, "README.de.md": "Nein", "tests/README.md": "No", "dist/index.js": "play(song);"}
     found = gitvec.embed_repos([repo, folder, write(tmp_path / "package", files)]).fields
     assert (found["description"], found["language"][2]) == ([text] * 3, "JavaScript")
+
+
+def test_files_marked_as_our_own_count_in_a_repository_without_code(tmp_path):
+    text = "A small library that plays all your songs."
+    folder = write(tmp_path / "docs", {"README.md": text, ".gitattributes": "* -linguist-vendored\n"})
+    assert gitvec.embed_repos([folder]).fields["description"] == [text]

@@ -72,7 +72,7 @@ def _own_files(files: Sequence[TreeFile]) -> list[TreeFile]:
     if any(language_of(file.path) for file in own):
         return own
     # A published package may have no code but what was built.
-    built = (file for file in files if file.marked is None and not is_excluded(_BUILT.sub(r"\1", file.path), None))
+    built = (file for file in files if not is_excluded(_BUILT.sub(r"\1", file.path), file.marked))
     return [replace(file, marked=False) for file in built]
 
 
