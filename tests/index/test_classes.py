@@ -6,10 +6,19 @@ from projects import TOPICS, blobs, index_of, project, write
 from repos import run, run_json
 
 import gitvec
+from gitvec.repos.models import load_repo_model
 
 LABELS = "Name;Label\n" + "".join(
     f"{topic}{seed};{topic.upper() if seed else topic}\n" for topic in TOPICS for seed in range(3)
 )
+
+
+def labelled(labels, rows):
+    return {f"r{row:05}": str(labels[row]) for row in rows}
+
+
+def accuracy(records, labels):
+    return np.mean([record.label == str(labels[int(record.name[1:])]) for record in records])
 
 
 @pytest.mark.parametrize("method", ["logistic", "naive-bayes"])
@@ -37,25 +46,67 @@ def test_learn_report_label_and_reuse(collection, tmp_path, method):
     same, other = run_json("classify", collection / "music3", new, "--classifier", tmp_path / "saved")
     assert same["probability"] == pytest.approx(records[-1]["probability"], abs=1e-4)
     assert other["label"] == "crypto"
+    (tmp_path / "list.txt").write_text(f"{new}\n{tmp_path / 'gone'}\n")
+    finished = run("classify", "--list", tmp_path / "list.txt", "--classifier", tmp_path / "saved", "--strict")
+    assert finished.returncode == 1 and "crypto" in finished.stdout and "Skipped: gone" in finished.stderr
 
 
 @pytest.mark.parametrize("method", ["logistic", "naive-bayes"])
 def test_probabilities_are_calibrated(tmp_path, method):
     vectors, labels = blobs(1500, 3, spread=12)
-    given = {f"r{row:05}": str(labels[row]) for row in range(500)}
-    found = gitvec.classify(index_of(tmp_path, vectors), given, method=method)
-    right = np.mean([record.label == str(label) for record, label in zip(found.records, labels[500:], strict=True)])
+    found = gitvec.classify(index_of(tmp_path, vectors), labelled(labels, range(500)), method=method)
+    right = accuracy(found.records, labels)
     assert 0.45 < right < 0.9
     assert np.mean([record.probability for record in found.records]) == pytest.approx(right, abs=0.06)
     assert found.validation.accuracy == pytest.approx(right, abs=0.07)
     assert np.trace(found.validation.confusion) == round(500 * found.validation.accuracy)
 
 
-def test_a_class_with_few_labels_is_not_drowned(tmp_path):
-    vectors, labels = blobs(200, 2, spread=1.5)
-    given = {f"r{row:05}": str(labels[row]) for row in [1, 3, 5, *range(0, 30, 2)]}
-    records = gitvec.classify(index_of(tmp_path, vectors), given).records
-    assert np.mean([record.label == str(int(record.name[1:]) % 2) for record in records]) > 0.95
+def test_many_small_classes_are_calibrated(tmp_path):
+    vectors, labels = blobs(1000, 20, spread=3.5)
+    records = gitvec.classify(index_of(tmp_path, vectors), labelled(labels, range(100))).records
+    assert np.mean([record.probability for record in records]) == pytest.approx(accuracy(records, labels), abs=0.08)
+
+
+@pytest.mark.parametrize("method", ["logistic", "naive-bayes"])
+@pytest.mark.parametrize("sizes", [(2, 20), (3, 100), (2, 6, 20)])
+def test_a_class_with_few_labels_is_not_drowned(tmp_path, method, sizes):
+    vectors, labels = blobs(600, len(sizes), spread=2)
+    rows = [row for label, size in enumerate(sizes) for row in np.flatnonzero(labels == label)[:size]]
+    assert (
+        accuracy(gitvec.classify(index_of(tmp_path, vectors), labelled(labels, rows), method=method).records, labels)
+        > 0.95
+    )
+
+
+def test_a_missing_view_is_evidence(tmp_path):
+    vectors, labels = blobs(200, 1, spread=100)[0], np.arange(200) % 2
+    vectors[labels == 1, :128] = 0
+    assert accuracy(gitvec.classify(index_of(tmp_path, vectors), labelled(labels, range(100))).records, labels) > 0.95
+
+
+def test_terms_count_unless_a_view_is_left_out(tmp_path):
+    vectors, labels = blobs(200, 1, spread=0.2)[0], np.arange(200) % 2
+    store = gitvec.Index(tmp_path / "index", create=("default", load_repo_model("default").digest))
+    store.add(
+        gitvec.Entry(f"r{row:05}", vector, terms=(f"word{row}", ("keylogger", "parser")[labels[row]]))
+        for row, vector in enumerate(vectors)
+    )
+    given = labelled(labels, range(60))
+    records = gitvec.classify(store, given, weights=(1, 0.8, 1), save=tmp_path / "saved").records
+    assert accuracy(records, labels) == 1
+    assert gitvec.apply_classifier(tmp_path / "saved", index=store).records[60:] == records
+    assert "word" not in (tmp_path / "saved" / "config.json").read_text()
+    assert accuracy(gitvec.classify(store, given, weights=(0, 0, 1)).records, labels) < 0.65
+
+
+def test_examples_are_the_nearest_of_the_class(tmp_path):
+    vectors, labels = blobs(60, 3, spread=3)
+    rows = [0, 3, *(row for row in range(20) if row % 3)]
+    for record in gitvec.classify(index_of(tmp_path, vectors), labelled(labels, rows)).records:
+        members = [row for row in rows if str(labels[row]) == record.label]
+        members.sort(key=lambda row: -vectors[row] @ vectors[int(record.name[1:])])
+        assert record.examples == tuple(f"r{row:05}" for row in members[:3])
 
 
 def test_random_labels_cross_validate_at_chance(tmp_path):

@@ -19,21 +19,28 @@ def classify(
     folds: Annotated[int, Option(min=2, metavar="N", help="The folds of the cross-validation.")] = 10,
     save: Annotated[Path | None, Option(metavar="DIR", help="Keep the classifier here.")] = None,
     classifier: Annotated[Path | None, Option(metavar="DIR", help="Use a saved one, on SOURCEs or an index.")] = None,
+    list_file: options.List = None,
     weights: options.Weights = "1,1,1",
     seed: options.Seed = 0,
     format: options.Format = None,
     output: options.Output = None,
+    jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
+    strict: options.Strict = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Learn labels from some repositories of an index, and label the rest."""
     from gitvec.report import repo_tables
     from gitvec.report.records import classes_page
 
+    listed = options.listed(sources, list_file)
     with console.results(output) as stream:
         if classifier and not labels and not save:
-            found = gitvec.apply_classifier(classifier, sources or (), index=index, cache=not no_cache)
-        elif index and labels and not classifier and not sources:
+            with console.progress_bar("repositories", quiet) as progress:
+                found = gitvec.apply_classifier(
+                    classifier, listed, index=index, jobs=jobs, cache=not no_cache, progress=progress
+                )
+        elif index and labels and not classifier and not listed:
             found = gitvec.classify(
                 index, labels, method=method, folds=folds, weights=options.weights(weights), seed=seed, save=save
             )
@@ -53,3 +60,4 @@ def classify(
     if found.skipped and not found.records:
         raise GitvecError("none of the sources could be labelled")
     console.note(f"Labelled {console.counted(len(found.records), 'repository')}", quiet)
+    console.fail_if(strict and found.skipped, "some sources were not labelled")

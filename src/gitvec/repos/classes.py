@@ -1,7 +1,9 @@
 """Learn labels from some repositories of an index, and give them to the rest (Repo2Vec, section V-A)."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +11,17 @@ from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
 from gitvec.git.repository import Source
-from gitvec.repos.classifier import METHODS, Classifier, Floats, Labels, calibration, fit, logits
+from gitvec.repos.classifier import METHODS, Classifier, Features, Floats, Labels
 from gitvec.repos.collection import Collection
+from gitvec.repos.export import entries
+from gitvec.repos.fitting import calibration, fit
 from gitvec.repos.listing import Listed
 from gitvec.repos.store import Index, IndexSource, opened
-from gitvec.repos.views import EQUAL, Vectors, by_view, checked_weights, unit, weighted
+from gitvec.repos.views import DIMENSIONS, EQUAL, checked_weights, unit, weighted
 from gitvec.tables import one_spelling, read_records
+from gitvec.workers import Progress
 
-_EXAMPLES = 3
+_TERMS = 20_000
 _CELLS = 2**24
 
 
@@ -82,22 +87,26 @@ def classify(
     names = [name for name in collection.names if name in given]
     truth = np.array([classes.index(given[name]) for name in names], np.intp)
     fold_of = _folds(classes, truth, collection.groups[is_labelled], folds, seed)
-    vectors = weighted(collection.vectors[is_labelled], checked)
+    strongest = list(compress(collection.terms, is_labelled))
+    # Terms come from all three views, so they count as little as the lightest does.
+    terms = _shared_terms(strongest) if method == "logistic" and checked.min() else []
+    plain = Features.of(collection.vectors[is_labelled], strongest, terms)
+    features = Features(weighted(plain.vectors, checked), checked.min() * plain.terms)
     held_out = np.empty((len(names), len(classes)))
     for fold in range(fold_of.max() + 1):
         tested = fold_of == fold
-        held_out[tested] = logits(fit(method, vectors[~tested], truth[~tested], len(classes)), vectors[tested])
+        held_out[tested] = features[tested].logits(fit(method, features[~tested], truth[~tested], len(classes)))
     factor, priors = calibration(held_out, truth)
-    # The weights fold into the coefficients, so that the classifier reads vectors as an index stores them.
-    scales = weighted(np.ones(vectors.shape[1], np.float32), checked)
-    coefficients = factor * fit(method, vectors, truth, len(classes)) * np.r_[scales**2, scales, 1][:, None]
-    coefficients[-1] += priors
-    classifier = Classifier(method, classes, *model, coefficients, names, truth, unit(vectors))
+    # The weights fold into the coefficients, so that the classifier reads entries as an index stores them.
+    scales = weighted(np.ones(DIMENSIONS, np.float32), checked)
+    coefficients = factor * fit(method, features, truth, len(classes))
+    coefficients *= np.r_[scales**2, scales, 1, np.full(len(terms), checked.min())][:, None]
+    coefficients[2 * DIMENSIONS] += priors
+    classifier = Classifier(method, classes, *model, coefficients, names, truth, unit(features.vectors), terms)
     if save:
         classifier.save(Path(save))
-    others = [name for name in collection.names if name not in given]
     validation = _validation(classifier, factor * held_out + priors, fold_of, collection)
-    return Classification(tuple(_records(classifier, others, collection.vectors[~is_labelled])), validation)
+    return Classification(tuple(_records(classifier, collection, np.flatnonzero(~is_labelled))), validation)
 
 
 def apply_classifier(
@@ -105,18 +114,24 @@ def apply_classifier(
     sources: Sequence[Source | Listed] = (),
     *,
     index: IndexSource | None = None,
+    jobs: int | None = None,
     cache: bool = True,
+    progress: Progress | None = None,
 ) -> Classification:
     """Label the sources, or without any all of an index, with a saved classifier."""
-    from gitvec.repos.export import embed_repos
     from gitvec.repos.models import load_repo_model
 
     loaded = Classifier.load(Path(classifier))
     if load_repo_model(loaded.model).digest != loaded.digest:
         raise GitvecError(f"the model {loaded.model!r} has changed since the classifier learned; train it again")
-    embedded = embed_repos(sources, index=index, model=loaded.model, cache=cache)
-    vectors = unit(by_view(embedded.vectors)).reshape(embedded.vectors.shape)
-    return Classification(tuple(_records(loaded, embedded.fields["name"], vectors)), None, embedded.skipped)
+    skipped: dict[str, str] = {}
+    found = Collection.read(entries(sources, index, loaded.model, skipped, jobs=jobs, cache=cache, progress=progress))
+    return Classification(tuple(_records(loaded, found, np.arange(len(found.names)))), None, skipped)
+
+
+def _shared_terms(strongest: Sequence[str]) -> list[str]:
+    counts = Counter(" ".join(strongest).split())
+    return [term for term, count in counts.most_common(_TERMS) if count > 1]
 
 
 def _by_indexed_name(labels: Source | Mapping[str, str], store: Index) -> dict[str, str]:
@@ -175,15 +190,13 @@ def _validation(classifier: Classifier, held_out: Floats, fold_of: Labels, colle
     )
 
 
-def _records(classifier: Classifier, names: Sequence[str], vectors: Vectors) -> Iterator[ClassRecord]:
-    step = max(_CELLS // len(classifier.names), 1)
-    count = min(_EXAMPLES, len(classifier.names) - 1)
-    for start in range(0, len(names), step):
-        chances = classifier.probabilities(vectors[start : start + step])
+def _records(classifier: Classifier, collection: Collection, rows: NDArray[np.intp]) -> Iterator[ClassRecord]:
+    step = _CELLS // max(len(classifier.names), 8 * DIMENSIONS) + 1
+    for start in range(0, len(rows), step):
+        some = rows[start : start + step].tolist()
+        vectors = collection.vectors[some]
+        chances = classifier.probabilities(vectors, [collection.terms[row] for row in some])
         predicted = chances.argmax(axis=1)
-        distances = -vectors[start : start + step] @ classifier.vectors.T
-        distances[predicted[:, None] != classifier.labels] = np.inf
-        nearest = np.argpartition(distances, range(count), axis=1)[:, :count].tolist()
-        for row, (label, chance) in enumerate(zip(predicted.tolist(), chances.max(axis=1).tolist(), strict=True)):
-            examples = tuple(classifier.names[other] for other in nearest[row] if distances[row, other] < np.inf)
-            yield ClassRecord(names[start + row], classifier.classes[label], round(chance, 6), examples)
+        examples = classifier.examples(vectors, predicted)
+        for row, label, chance, nearest in zip(some, predicted, chances.max(axis=1).tolist(), examples, strict=True):
+            yield ClassRecord(collection.names[row], classifier.classes[label], round(chance, 6), nearest)

@@ -1,8 +1,10 @@
-"""A classifier of repository vectors, which can be stored without pickle."""
+"""A classifier of repositories, which can be stored without pickle."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +13,38 @@ from gitvec.errors import GitvecError
 from gitvec.model.folder import CONFIG, checking, read_folder, write_folder
 from gitvec.repos.views import DIMENSIONS, Vectors
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 Floats = NDArray[np.floating]
 Labels = NDArray[np.intp]
 
 METHODS = ("logistic", "naive-bayes")
 _TASK = "repository labels"
-_INVERSE_PENALTY = 10
-_PRIOR_MEMBERS = 50
-_UNSEEN = -30.0
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Features:
+    vectors: Vectors
+    terms: "csr_array"
+    """Which of a classifier's terms each repository has among its strongest."""
+
+    @classmethod
+    def of(cls, vectors: Vectors, strongest: Sequence[str], terms: Sequence[str]) -> "Features":
+        from scipy.sparse import csr_array
+
+        column_of = {term: column for column, term in enumerate(terms)}
+        found = [[column_of[term] for term in own.split() if term in column_of] for own in strongest]
+        columns, ends = np.fromiter(chain.from_iterable(found), np.int32), np.cumsum([0, *map(len, found)])
+        return cls(vectors, csr_array((np.ones(len(columns), np.float32), columns, ends), (len(found), len(terms))))
+
+    def __getitem__(self, rows: NDArray[np.bool_]) -> "Features":
+        return Features(self.vectors[rows], self.terms[rows])
+
+    def logits(self, coefficients: Floats) -> Floats:
+        squares, values, bias, terms = np.split(coefficients, [DIMENSIONS, 2 * DIMENSIONS, 2 * DIMENSIONS + 1])
+        return self.vectors**2 @ squares + self.vectors @ values + bias + self.terms @ terms  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -29,23 +55,37 @@ class Classifier:
     digest: str
     """That of the model whose vectors it reads."""
     coefficients: Floats
-    """Each class's logit is linear in a vector's squares, its values and 1."""
+    """Each class's logit is linear in a vector's squares, its values, 1, and the presence of each of `terms`."""
     names: Sequence[str]
     """The labelled examples, with their `labels` and `vectors`."""
     labels: Labels
     vectors: Vectors
+    terms: Sequence[str] = ()
 
-    def probabilities(self, vectors: Vectors) -> Floats:
+    def probabilities(self, vectors: Vectors, strongest: Sequence[str]) -> Floats:
         from scipy.special import softmax
 
-        return softmax(logits(self.coefficients, vectors), axis=1)  # type: ignore[no-any-return]
+        return softmax(Features.of(vectors, strongest, self.terms).logits(self.coefficients), axis=1)  # type: ignore[no-any-return]
+
+    def examples(self, vectors: Vectors, labels: Labels) -> list[tuple[str, ...]]:
+        """For each vector, the nearest labelled examples that have its label."""
+        found: dict[int, tuple[str, ...]] = {}
+        for label in np.unique(labels):
+            rows, members = np.flatnonzero(labels == label), np.flatnonzero(self.labels == label)
+            closeness, nearest = vectors[rows] @ self.vectors[members].T, []
+            for _ in range(min(_EXAMPLES, len(members))):  # A few passes are much quicker than a partition.
+                best = closeness.argmax(axis=1)
+                closeness[np.arange(len(rows)), best] = -np.inf
+                nearest.append([self.names[member] for member in members[best].tolist()])
+            found.update(zip(rows.tolist(), zip(*nearest, strict=True), strict=True))
+        return [found[row] for row in range(len(vectors))]
 
     def save(self, folder: Path) -> None:
         if folder.exists() and any(folder.iterdir()):
             if not (folder / CONFIG).exists():
                 raise GitvecError(f"{folder} is not empty; save the classifier in a new folder")
             read_folder(folder, [_TASK])  # Only a classifier may be replaced.
-        settings = {name: getattr(self, name) for name in ("method", "classes", "model", "digest", "names")}
+        settings = {name: getattr(self, name) for name in ("method", "classes", "model", "digest", "names", "terms")}
         arrays = {name: getattr(self, name) for name in ("coefficients", "labels", "vectors")}
         facts = f"{len(self.classes)} classes, learned from {len(self.names):,} repositories"
         card = f"# gitvec classifier\n\n{facts}. Use it with `gitvec classify --classifier`.\n"
@@ -60,50 +100,3 @@ class Classifier:
             del settings["task"], settings["checksum"]
             settings.update(arrays)
             return cls(**settings)
-
-
-def logits(coefficients: Floats, vectors: Vectors) -> Floats:
-    squares, values, bias = np.split(coefficients, [DIMENSIONS, 2 * DIMENSIONS])
-    return vectors**2 @ squares + vectors @ values + bias
-
-
-def fit(method: str, vectors: Vectors, labels: Labels, classes: int) -> Floats:
-    """Return the coefficients for classes that are equally common, so that a rare one is learned as well."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.naive_bayes import GaussianNB
-
-    seen = np.unique(labels)
-    coefficients = np.zeros((2 * DIMENSIONS + 1, classes))
-    coefficients[-1] = np.where(np.isin(np.arange(classes), seen), 0, _UNSEEN)
-    if len(seen) < 2 or not np.ptp(vectors, axis=0).any():
-        return coefficients
-    if method == "logistic":
-        model = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000).fit(vectors, labels)
-        coefficients[DIMENSIONS:, seen[-len(model.coef_) :]] = np.vstack([model.coef_.T, model.intercept_])
-    else:
-        # Without a floor, the variance of a class of two or three would be next to nothing.
-        model = GaussianNB(var_smoothing=1e-2).fit(vectors.astype(np.float64), labels)
-        means, variances = model.theta_.T, model.var_.T
-        bias = -(means**2 / variances + np.log(variances)).sum(axis=0) / 2
-        coefficients[:, seen] = np.vstack([-0.5 / variances, means / variances, bias])
-    return coefficients
-
-
-def calibration(held_out: Floats, labels: Labels) -> tuple[float, Floats]:
-    """Return the factor and the offsets that turn held-out logits into the likeliest probabilities.
-
-    A few labels say little: they neither show how common a class is, nor, without an error, mean certainty (Platt).
-    """
-    from scipy.optimize import minimize_scalar
-    from scipy.special import log_softmax
-
-    counts = np.bincount(labels)
-    priors, doubt = counts + _PRIOR_MEMBERS, 1 / (counts[labels] + 2)
-    targets = np.repeat(doubt[:, None] / (len(counts) - 1), len(counts), axis=1)
-    targets[np.arange(len(labels)), labels] = 1 - doubt
-    targets *= (priors / counts)[labels, None]
-
-    def loss(log_factor: float) -> float:
-        return float(-(targets * log_softmax(np.exp(log_factor) * held_out + np.log(priors), axis=1)).sum())
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-12, 3), method="bounded").x)), np.log(priors)

@@ -1,12 +1,14 @@
 """A whole index in memory, column by column, for the work that looks at every repository at once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.repos.duplicates import duplicate_groups
-from gitvec.repos.store import Index
+from gitvec.repos.store import Entry
 from gitvec.repos.views import DIMENSIONS, Vectors
 
 _TERMS = 25
@@ -14,27 +16,31 @@ _TERMS = 25
 
 @dataclass(frozen=True)
 class Collection:
-    """In the order of the names, so that no result depends on the order of indexing."""
+    """An index gives them in the order of the names, so that no result depends on the order of indexing."""
 
     names: list[str]
     descriptions: list[str]
     vectors: Vectors
     terms: list[str]
     """Each one's strongest terms, separated by spaces."""
-    groups: NDArray[np.intp]
-    """The position of the first of each one's near-duplicates, or its own."""
+    sketches: list[bytes]
 
     @classmethod
-    def read(cls, store: Index) -> "Collection":
+    def read(cls, entries: Iterable[Entry]) -> "Collection":
         names, descriptions, terms, sketches, data = [], [], [], [], bytearray()
-        for entry in store:
+        for entry in entries:
             names.append(entry.name)
             descriptions.append(entry.description)
             terms.append(" ".join(entry.terms[:_TERMS]))
             sketches.append(entry.sketch)
             data += entry.vector.data
         vectors = np.frombuffer(data, "<f4").reshape(-1, DIMENSIONS)
-        return cls(names, descriptions, vectors, terms, duplicate_groups(sketches))
+        return cls(names, descriptions, vectors, terms, sketches)
+
+    @cached_property
+    def groups(self) -> NDArray[np.intp]:
+        """The position of the first of each one's near-duplicates, or its own."""
+        return duplicate_groups(self.sketches)
 
     def duplicates(self) -> tuple[tuple[str, ...], ...]:
         """The groups of more than one, largest first."""

@@ -22,30 +22,39 @@ def embed_repos(
     progress: Progress | None = None,
 ) -> Embeddings:
     """Embed the sources, or export all that an index holds. Each vector has unit length."""
+    skipped: dict[str, str] = {}
+    found = entries(sources, index, model, skipped, jobs=jobs, cache=cache, progress=progress)
+    rows = (((entry.name, entry.description, entry.language), unit(entry.vector)) for entry in found)
+    return Embeddings.collect(("name", "description", "language"), DIMENSIONS, rows, skipped)
+
+
+def entries(
+    sources: Sequence[Source | Listed],
+    index: IndexSource | None,
+    model: Source | None,
+    skipped: dict[str, str],
+    *,
+    jobs: int | None,
+    cache: bool,
+    progress: Progress | None,
+) -> Iterator[Entry]:
+    """`skipped` receives the reason for each source that has no entry."""
     from gitvec.repos.models import DEFAULT, load_repo_model, model_of
     from gitvec.repos.reading import read_repositories
 
     listed = as_listed(sources)
     if bool(listed) == (index is not None):
         raise GitvecError("give either sources to embed or an index to export")
-    skipped: dict[str, str] = {}
-
-    def entries() -> Iterator[Entry]:
-        if index is not None:
-            with opened(index) as store:
-                if model:
-                    model_of(store, model)
-                yield from store
-            return
-        pairs = [(source, None) for source in listed]
-        readings = read_repositories(
-            pairs, load_repo_model(model or DEFAULT), jobs=jobs, cache=cache, progress=progress
-        )
-        for names, reading in zip(possible_names(listed), readings, strict=True):
-            if reading.entry:
-                yield replace(reading.entry, name=names[0])
-            else:
-                skipped[names[0]] = reading.reason or ""
-
-    rows = (((entry.name, entry.description, entry.language), unit(entry.vector)) for entry in entries())
-    return Embeddings.collect(("name", "description", "language"), DIMENSIONS, rows, skipped)
+    if index is not None:
+        with opened(index) as store:
+            if model:
+                model_of(store, model)
+            yield from store
+        return
+    pairs = [(source, None) for source in listed]
+    readings = read_repositories(pairs, load_repo_model(model or DEFAULT), jobs=jobs, cache=cache, progress=progress)
+    for names, reading in zip(possible_names(listed), readings, strict=True):
+        if reading.entry:
+            yield replace(reading.entry, name=names[0])
+        else:
+            skipped[names[0]] = reading.reason or ""

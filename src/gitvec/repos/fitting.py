@@ -1,0 +1,90 @@
+"""Fit a classifier's coefficients, and calibrate them.
+
+In 384 dimensions the mean of a few members is mostly their own noise, and new members lie far from it. Uncorrected,
+nearly all of them go to the class with more labels, so both methods hand that distance back to each class.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gitvec.repos.classifier import Features, Floats, Labels
+from gitvec.repos.views import DIMENSIONS, VIEW_SIZE, VIEWS, by_view
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_INVERSE_PENALTY = 10
+_TERM_WEIGHT = 0.35
+_PRIOR_MEMBERS = 50
+_UNSEEN = -30.0
+
+
+def fit(method: str, features: Features, labels: Labels, classes: int) -> Floats:
+    """Return the coefficients for classes that are equally common, so that a rare one is learned as well."""
+    seen, labels = np.unique(labels, return_inverse=True)
+    coefficients = np.zeros((2 * DIMENSIONS + 1 + features.terms.shape[1], classes))
+    coefficients[2 * DIMENSIONS] = _UNSEEN
+    coefficients[:, seen] = 0
+    if len(seen) > 1 and np.ptp(features.vectors, axis=0).any():
+        found = _logistic(features, labels) if method == "logistic" else _naive_bayes(features.vectors, labels)
+        coefficients[: len(found), seen] = found
+    return coefficients
+
+
+def _logistic(features: Features, labels: Labels) -> Floats:
+    from scipy.sparse import csr_array, hstack
+    from sklearn.linear_model import LogisticRegression
+
+    # A view's squares sum to zero if it is missing, which would otherwise pass for an average one.
+    lengths = by_view(features.vectors**2).sum(axis=2)
+    rows = hstack([csr_array(np.hstack([lengths, features.vectors])), _TERM_WEIGHT * features.terms], format="csr")
+    model = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000).fit(rows, labels)
+    counts = np.bincount(labels)
+    found = np.zeros((rows.shape[1] + 1, len(counts)))
+    found[:, -len(model.coef_) :] = np.vstack([model.intercept_, model.coef_.T])
+    bias, views, values, terms = np.split(found, [1, 1 + len(VIEWS), 1 + len(VIEWS) + DIMENSIONS])
+    # The coefficients are a sum of the members, each times its pull, so each member has raised its own logit.
+    errors = 1 - model.predict_proba(rows)[np.arange(len(labels)), labels]
+    pulls = _INVERSE_PENALTY * len(labels) / len(counts) * np.bincount(labels, errors) / counts
+    bias += pulls * _moments(rows, labels)[1].sum(axis=1) / counts / 2
+    return np.vstack([np.repeat(views, VIEW_SIZE, axis=0), values, bias, _TERM_WEIGHT * terms])
+
+
+def _naive_bayes(vectors: Floats, labels: Labels) -> Floats:
+    means, variances = (moment.T for moment in _moments(vectors.astype(np.float64), labels))
+    variances += 1e-2 * variances.max()
+    bias = (DIMENSIONS / np.bincount(labels) - (means**2 / variances + np.log(variances)).sum(axis=0)) / 2
+    return np.vstack([-0.5 / variances, means / variances, bias])
+
+
+def _moments(rows: "Floats | csr_array", labels: Labels) -> tuple[Floats, Floats]:
+    """Each class's means and variances. A small class takes most of its variances from the others."""
+    counts = np.bincount(labels)[:, None]
+    members = (np.arange(len(counts))[:, None] == labels).astype(rows.dtype)
+    means, squares = members @ rows / counts, members @ rows**2
+    scatter = np.maximum(squares - counts * means**2, 0)
+    # The variance between the classes stands in where no class has two members.
+    pooled = (scatter.sum(axis=0) + means.var(axis=0, ddof=1)) / (len(labels) - len(counts) + 1)
+    return means, (scatter + _PRIOR_MEMBERS * pooled) / (counts - 1 + _PRIOR_MEMBERS)
+
+
+def calibration(held_out: Floats, labels: Labels) -> tuple[float, Floats]:
+    """Return the factor and the offsets that turn held-out logits into the likeliest probabilities.
+
+    A few labels say little: they neither show how common a class is, nor, without an error, mean certainty (Platt).
+    """
+    from scipy.optimize import minimize_scalar
+    from scipy.special import log_softmax
+
+    counts = np.bincount(labels)
+    # One factor serves all classes, so each class beyond Platt's two is more evidence for it.
+    priors, doubt = counts + _PRIOR_MEMBERS, 1 / (counts[labels] * len(counts) / 2 + 2)
+    targets = np.repeat(doubt[:, None] / (len(counts) - 1), len(counts), axis=1)
+    targets[np.arange(len(labels)), labels] = 1 - doubt
+    targets *= (priors / counts)[labels, None]
+
+    def loss(log_factor: float) -> float:
+        return float(-(targets * log_softmax(np.exp(log_factor) * held_out + np.log(priors), axis=1)).sum())
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-12, 3), method="bounded").x)), np.log(priors)
