@@ -1,3 +1,5 @@
+import string
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -58,6 +60,13 @@ def test_too_few_too_many_and_all_equal(tmp_path):
         gitvec.cluster(store, clusters=4)
     assert np.isfinite(gitvec.cluster(store, map=True).points).all()
     assert len(gitvec.cluster(store, clusters=3).clusters) == 3
+
+
+def test_apps_from_one_template_are_no_copies(tmp_path):
+    ids = "".join(f"int {first}{second}_id;\n" for first in string.ascii_lowercase for second in string.ascii_lowercase)
+    generated = {"gen/R.java": f"/* AUTO-GENERATED FILE.  DO NOT MODIFY. */\nclass R {{\n{ids}}}\n"}
+    gitvec.index([write(tmp_path / topic, project(topic, 0) | generated) for topic in TOPICS], tmp_path / "index")
+    assert not gitvec.cluster(tmp_path / "index").duplicates
 
 
 def test_copies_are_reported_and_share_a_fold(tmp_path, collection):

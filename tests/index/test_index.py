@@ -174,6 +174,13 @@ def test_an_index_of_format_1_still_opens_and_fits_todays_vectors(tmp_path, coll
     assert statuses([collection / "music1"], tmp_path) == {"music1": "added"}
 
 
+def test_a_refresh_embeds_again_what_an_earlier_version_read_differently(tmp_path, collection, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("gitvec.repos.reading.READING_VERSION", 1)
+        gitvec.index([collection / "music0"], tmp_path, jobs=1)
+    assert gitvec.index([collection / "music0"], tmp_path, jobs=1)[0].status == "refreshed"
+
+
 def test_a_killed_run_keeps_what_it_stored(tmp_path):
     sources, index = many(tmp_path, 150), tmp_path / "index"
     with start(*sources, "--index", index, "--jobs", "1") as process:

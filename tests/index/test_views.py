@@ -42,6 +42,12 @@ def test_a_revision_is_read_as_it_was(repo, tmp_path):
     assert (vectors(gitvec.Listed(repo, revision=first)) == vectors(write(tmp_path / "f", project("music", 0)))).all()
 
 
+def test_build_output_and_editors_settings_do_not_count(tmp_path):
+    litter = dict.fromkeys([".idea/misc.xml", "nbproject/project.xml", "bin/A.class", "target/classes/a.txt"], "")
+    clean, littered = (write(tmp_path / name, project("music", 0) | more) for name, more in (("a", {}), ("b", litter)))
+    assert (vectors(clean) == vectors(littered)).all()
+
+
 def test_purpose_counts_for_more_than_language_in_every_view(collection):
     for topic in TOPICS:
         for weights in np.eye(3):

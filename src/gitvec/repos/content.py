@@ -19,8 +19,17 @@ from gitvec.repos.words import code_words
 from gitvec.syntax.files import is_excluded, is_test, language_of
 from gitvec.workers import watched
 
+READING_VERSION = 2
+"""Raise it when a repository is read differently, so that a refresh embeds each entry again."""
+
 _MANIFEST_CHARACTERS = 200_000
 _BUILT = re.compile(r"^([^/]*/)?dist/")
+# These tell which editor the author used, and would bring projects together for it.
+_LITTER = re.compile(
+    r"(^|/)(\.idea|\.settings|\.metadata|\.gradle|\.vs|\.vscode|nbproject|__pycache__|out/production"
+    r"|build/(intermediates|generated|classes|tmp|outputs)|bin/(classes|res|dexedLibs)"
+    r"|target/(classes|test-classes|maven-\w+))/|\.(class|pyc|iml)$|(^|/)\.(classpath|project|DS_Store)$"
+)
 _FILE_BYTES = 100_000
 
 
@@ -38,7 +47,7 @@ class Content:
     metadata: Metadata
     readme: str
     paths: list[str]
-    """Every file that is not vendored or generated."""
+    """Every file that is not vendored, generated, compiled or an editor's."""
     language: str | None
     """That of most source files."""
     words: Counter[str]
@@ -68,12 +77,16 @@ def read_content(snapshot: Snapshot, stated: Metadata, budget: Budget) -> Conten
 
 
 def _own_files(files: Sequence[TreeFile]) -> list[TreeFile]:
-    own = [file for file in files if not is_excluded(file.path, file.marked)]
+    own = [file for file in files if not is_excluded(file.path, file.marked) and not _is_litter(file)]
     if any(language_of(file.path) for file in own):
         return own
     # A published package may have no code but what was built.
     built = (file for file in files if not is_excluded(_BUILT.sub(r"\1", file.path), file.marked))
     return [replace(file, marked=False) for file in built]
+
+
+def _is_litter(file: TreeFile) -> bool:
+    return file.marked is None and not language_of(file.path) and bool(_LITTER.search(file.path))
 
 
 def _unwrapped(files: list[TreeFile]) -> list[TreeFile]:

@@ -13,6 +13,7 @@ from gitvec.git.process import redact
 from gitvec.git.remote import cloned
 from gitvec.git.repository import Source, commit_at, is_url, spellings
 from gitvec.git.tree import open_snapshot
+from gitvec.repos.content import READING_VERSION
 from gitvec.repos.github import GitHub
 from gitvec.repos.listing import Listed
 from gitvec.repos.metadata import Metadata
@@ -96,7 +97,7 @@ def _read(model: RepoModel, cache: bool, job: _Job) -> Reading:
     stated = origin.listed.over(origin.github.metadata) if origin.github else origin.listed
 
     def version_of(content: str | None) -> str:
-        return hashlib.sha256(ascii((content, stated, origin.source)).encode()).hexdigest()[:32]
+        return hashlib.sha256(ascii((content, stated, origin.source, READING_VERSION)).encode()).hexdigest()[:32]
 
     source: Source = job.source
     try:
