@@ -49,6 +49,7 @@ def test_learn_report_label_and_reuse(collection, tmp_path, method):
     (tmp_path / "list.txt").write_text(f"{new}\n{tmp_path / 'gone'}\n")
     finished = run("classify", "--list", tmp_path / "list.txt", "--classifier", tmp_path / "saved", "--strict")
     assert finished.returncode == 1 and "crypto" in finished.stdout and "Skipped: gone" in finished.stderr
+    assert "for learning" in run("classify", new, "--classifier", tmp_path / "saved", "--weights", "0,0,1").stderr
 
 
 @pytest.mark.parametrize("method", ["logistic", "naive-bayes"])
@@ -69,14 +70,49 @@ def test_many_small_classes_are_calibrated(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["logistic", "naive-bayes"])
+@pytest.mark.parametrize(("weights", "spread"), [((1, 1, 1), 2), ((0, 0, 1), 1.3)])
 @pytest.mark.parametrize("sizes", [(2, 20), (3, 100), (2, 6, 20)])
-def test_a_class_with_few_labels_is_not_drowned(tmp_path, method, sizes):
-    vectors, labels = blobs(600, len(sizes), spread=2)
+def test_a_class_with_few_labels_is_not_drowned(tmp_path, method, weights, spread, sizes):
+    vectors, labels = blobs(600, len(sizes), spread=spread)
     rows = [row for label, size in enumerate(sizes) for row in np.flatnonzero(labels == label)[:size]]
     assert (
-        accuracy(gitvec.classify(index_of(tmp_path, vectors), labelled(labels, rows), method=method).records, labels)
+        accuracy(
+            gitvec.classify(
+                index_of(tmp_path, vectors), labelled(labels, rows), method=method, weights=weights
+            ).records,
+            labels,
+        )
         > 0.95
     )
+
+
+def test_many_overlapping_labels_are_not_overcorrected(tmp_path):
+    vectors, labels = blobs(4000, 2, spread=12)
+    rows = [*range(0, 1600, 2), *range(1, 4000, 2)]
+    validation = gitvec.classify(index_of(tmp_path, vectors), labelled(labels, rows), folds=4).validation
+    assert np.mean([record.probability for record in validation.held_out]) == pytest.approx(
+        validation.accuracy, abs=0.03
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_classes_of_two_and_labels_from_a_data_frame(tmp_path):
+    vectors, labels = blobs(90, 30)
+    given = {f"r{row:05}": labels[row] for row in range(60)} | {"r00060": np.nan, "r00061": None, "r00001": " 1"}
+    records = gitvec.classify(index_of(tmp_path, vectors), given).records
+    assert len(records) == 30 and accuracy(records, labels) == 1
+
+
+def test_what_lacks_the_weighted_views_is_skipped(tmp_path):
+    vectors, labels = blobs(40, 2)
+    vectors[[0, 39], :128] = 0
+    store = index_of(tmp_path, vectors)
+    found = gitvec.classify(store, labelled(labels, range(20)), weights=(1, 0, 0))
+    clustering = gitvec.cluster(store, weights=(1, 0, 0))
+    assert set(found.skipped) == set(clustering.skipped) == {"r00000", "r00039"}
+    assert (len(found.validation.held_out), len(found.records), len(clustering.records)) == (19, 19, 38)
+    with pytest.raises(gitvec.GitvecError, match="no member of the class 'a' has a view"):
+        gitvec.classify(store, {"r00000": "a", "r00039": "a", "r00001": "b", "r00002": "b"}, weights=(1, 0, 0))
 
 
 def test_a_missing_view_is_evidence(tmp_path):
@@ -103,7 +139,9 @@ def test_terms_count_unless_a_view_is_left_out(tmp_path):
 def test_examples_are_the_nearest_of_the_class(tmp_path):
     vectors, labels = blobs(60, 3, spread=3)
     rows = [0, 3, *(row for row in range(20) if row % 3)]
-    for record in gitvec.classify(index_of(tmp_path, vectors), labelled(labels, rows)).records:
+    records = gitvec.classify(index_of(tmp_path, vectors), labelled(labels, rows), weights=(3, 1, 0.5)).records
+    vectors *= np.repeat([3, 1, 0.5], 128)
+    for record in records:
         members = [row for row in rows if str(labels[row]) == record.label]
         members.sort(key=lambda row: -vectors[row] @ vectors[int(record.name[1:])])
         assert record.examples == tuple(f"r{row:05}" for row in members[:3])
@@ -135,6 +173,6 @@ def test_saving_replaces_nothing_but_a_classifier(collection, tmp_path):
     labels = {f"{topic}{seed}": topic for topic in TOPICS for seed in range(2)}
     for _ in range(2):
         gitvec.classify(collection / "index", labels, save=tmp_path / "saved")
-    with pytest.raises(gitvec.GitvecError, match="not empty"):
+    with pytest.raises(gitvec.GitvecError, match="already has a README"):
         gitvec.classify(collection / "index", labels, save=write(tmp_path / "mine", {"README.md": "Mine"}))
     assert (tmp_path / "mine" / "README.md").read_text() == "Mine"

@@ -36,6 +36,10 @@ def classify(
     listed = options.listed(sources, list_file)
     with console.results(output) as stream:
         if classifier and not labels and not save:
+            if (method, folds, weights, seed) != ("logistic", 10, "1,1,1", 0):
+                raise GitvecError(
+                    "--method, --folds, --weights and --seed are for learning; a classifier keeps its own"
+                )
             with console.progress_bar("repositories", quiet) as progress:
                 found = gitvec.apply_classifier(
                     classifier, listed, index=index, jobs=jobs, cache=not no_cache, progress=progress
@@ -55,9 +59,8 @@ def classify(
             stream.write(classes_page(found))
         else:
             console.write(found.records, gitvec.ClassRecord, format_name, stream)
-    for name, reason in found.skipped.items():
-        console.note(f"Skipped: {name}: {reason}")
-    if found.skipped and not found.records:
+    console.skipped(found.skipped)
+    if found.skipped and not found.records and not found.validation:
         raise GitvecError("none of the sources could be labelled")
     console.note(f"Labelled {console.counted(len(found.records), 'repository')}", quiet)
-    console.fail_if(strict and found.skipped, "some sources were not labelled")
+    console.fail_if(strict and found.skipped, "some repositories were not labelled")

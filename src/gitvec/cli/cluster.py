@@ -33,6 +33,7 @@ def cluster(
             stream.write(atlas_page(found))
         else:
             console.write(found.records, gitvec.ClusterRecord, format_name, stream)
+    console.skipped(found.skipped)
     sizes = f"{console.counted(len(found.clusters), 'cluster')}, and {len(found.coarse)} at the coarse cut"
     twins = f"{console.counted(len(found.duplicates), 'group')} of near-duplicates"
     console.note(f"{console.counted(len(found.records), 'repository')} in {sizes}; {twins}", quiet)

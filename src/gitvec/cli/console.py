@@ -8,11 +8,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import TextIO
 
 import typer
 
+from gitvec.errors import first_few
 from gitvec.files import write_atomically
 from gitvec.report.text import plain
 
@@ -98,6 +100,11 @@ def counted(count: int, unit: str) -> str:
 
 def plural(unit: str) -> str:
     return f"{unit[:-1]}ies" if unit.endswith("y") else f"{unit}s"
+
+
+def skipped(reasons: Mapping[str, str]) -> None:
+    for reason, names in groupby(sorted(reasons, key=reasons.__getitem__), reasons.__getitem__):
+        note(f"Skipped: {first_few([*names])}: {reason}")
 
 
 def fail_if(condition: object, message: str) -> None:

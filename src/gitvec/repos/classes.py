@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.errors import GitvecError
+from gitvec.errors import GitvecError, first_few
 from gitvec.git.repository import Source
 from gitvec.repos.classifier import METHODS, Classifier, Features, Floats, Labels
 from gitvec.repos.collection import Collection
@@ -17,7 +17,7 @@ from gitvec.repos.export import entries
 from gitvec.repos.fitting import calibration, fit
 from gitvec.repos.listing import Listed
 from gitvec.repos.store import Index, IndexSource, opened
-from gitvec.repos.views import DIMENSIONS, EQUAL, checked_weights, unit, weighted
+from gitvec.repos.views import DIMENSIONS, EQUAL, checked_weights, present, unit, weighted
 from gitvec.tables import one_spelling, read_records
 from gitvec.workers import Progress
 
@@ -62,12 +62,12 @@ class Classification:
     records: tuple[ClassRecord, ...]
     validation: Validation | None = None
     skipped: Mapping[str, str] = field(default_factory=dict)
-    """Why each source that has no record could not be embedded."""
+    """Why each repository that has no record could not be labelled."""
 
 
 def classify(
     index: IndexSource,
-    labels: Source | Mapping[str, str],
+    labels: Source | Mapping[str, object],
     *,
     method: str = "logistic",
     folds: int = 10,
@@ -81,9 +81,11 @@ def classify(
     checked = checked_weights(weights)
     with opened(index) as store:
         given = _by_indexed_name(labels, store)
-        collection, model = Collection.read(store), (store.model, store.digest)
+        collection, model = Collection.read(store, checked), (store.model, store.digest)
     classes = sorted(set(given.values()))
-    is_labelled = np.array([name in given for name in collection.names])
+    if lost := set(classes) - {given.get(name) for name in collection.names}:
+        raise GitvecError(f"no member of the class {min(lost)!r} has a view that the weights ask for; change them")
+    is_labelled = np.array([name in given for name in collection.names], bool)
     names = [name for name in collection.names if name in given]
     truth = np.array([classes.index(given[name]) for name in names], np.intp)
     fold_of = _folds(classes, truth, collection.groups[is_labelled], folds, seed)
@@ -102,11 +104,13 @@ def classify(
     coefficients = factor * fit(method, features, truth, len(classes))
     coefficients *= np.r_[scales**2, scales, 1, np.full(len(terms), checked.min())][:, None]
     coefficients[2 * DIMENSIONS] += priors
-    classifier = Classifier(method, classes, *model, coefficients, names, truth, unit(features.vectors), terms)
+    examples = weighted(unit(features.vectors), checked)
+    classifier = Classifier(method, classes, *model, coefficients, names, truth, examples, terms)
     if save:
         classifier.save(Path(save))
     validation = _validation(classifier, factor * held_out + priors, fold_of, collection)
-    return Classification(tuple(_records(classifier, collection, np.flatnonzero(~is_labelled))), validation)
+    records = tuple(_records(classifier, collection, np.flatnonzero(~is_labelled)))
+    return Classification(records, validation, collection.skipped)
 
 
 def apply_classifier(
@@ -121,12 +125,15 @@ def apply_classifier(
     """Label the sources, or without any all of an index, with a saved classifier."""
     from gitvec.repos.models import load_repo_model
 
+    if bool(sources) == (index is not None):
+        raise GitvecError("give the classifier either sources or an index to label")
     loaded = Classifier.load(Path(classifier))
     if load_repo_model(loaded.model).digest != loaded.digest:
         raise GitvecError(f"the model {loaded.model!r} has changed since the classifier learned; train it again")
     skipped: dict[str, str] = {}
-    found = Collection.read(entries(sources, index, loaded.model, skipped, jobs=jobs, cache=cache, progress=progress))
-    return Classification(tuple(_records(loaded, found, np.arange(len(found.names)))), None, skipped)
+    embedded = entries(sources, index, loaded.model, skipped, jobs=jobs, cache=cache, progress=progress)
+    found = Collection.read(embedded, np.array(present(loaded.vectors).any(axis=0), np.float32))
+    return Classification(tuple(_records(loaded, found, np.arange(len(found.names)))), None, skipped | found.skipped)
 
 
 def _shared_terms(strongest: Sequence[str]) -> list[str]:
@@ -134,9 +141,10 @@ def _shared_terms(strongest: Sequence[str]) -> list[str]:
     return [term for term, count in counts.most_common(_TERMS) if count > 1]
 
 
-def _by_indexed_name(labels: Source | Mapping[str, str], store: Index) -> dict[str, str]:
+def _by_indexed_name(labels: Source | Mapping[str, object], store: Index) -> dict[str, str]:
     if isinstance(labels, Mapping):
-        rows = list(labels.items())
+        # A data frame gives numbers, and NaN for an empty cell.
+        rows = [(name, "" if label is None or label != label else str(label).strip()) for name, label in labels.items()]
     else:
         rows = [(record["name"], record["label"]) for _, record in read_records(Path(labels), ["name", "label"])]
     given: dict[str, str] = {}
@@ -150,7 +158,7 @@ def _by_indexed_name(labels: Source | Mapping[str, str], store: Index) -> dict[s
         elif given.setdefault(entry.name, label := one_spelling(label, spellings)) != label:
             raise GitvecError(f"{name!r} is labelled both {given[entry.name]!r} and {label!r}; keep one")
     if unknown:
-        listed = ", ".join(map(repr, unknown[:5])) + (f" and {len(unknown) - 5} more" if len(unknown) > 5 else "")
+        listed = first_few([*map(repr, unknown)])
         remedy = store.suggestion(unknown[0]) or "; index them or remove their rows"
         raise GitvecError(f"the labels name repositories that are not in the index: {listed}{remedy}")
     return given

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
-from gitvec.model.folder import CONFIG, checking, read_folder, write_folder
+from gitvec.model.folder import CARD, CONFIG, WEIGHTS, checking, read_folder, write_folder
 from gitvec.repos.views import DIMENSIONS, Vectors
 
 if TYPE_CHECKING:
@@ -81,9 +81,9 @@ class Classifier:
         return [found[row] for row in range(len(vectors))]
 
     def save(self, folder: Path) -> None:
-        if folder.exists() and any(folder.iterdir()):
-            if not (folder / CONFIG).exists():
-                raise GitvecError(f"{folder} is not empty; save the classifier in a new folder")
+        if taken := [name for name in (CONFIG, WEIGHTS, CARD) if (folder / name).exists()]:
+            if CONFIG not in taken:
+                raise GitvecError(f"{folder} already has a {taken[0]}; save the classifier in a new folder")
             read_folder(folder, [_TASK])  # Only a classifier may be replaced.
         settings = {name: getattr(self, name) for name in ("method", "classes", "model", "digest", "names", "terms")}
         arrays = {name: getattr(self, name) for name in ("coefficients", "labels", "vectors")}

@@ -1,7 +1,7 @@
 """Cluster an index at two levels, and describe each cluster (Repo2Vec, section V-B)."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import starmap
 
@@ -68,6 +68,8 @@ class Clustering:
     tree: tuple[Branch, ...]
     points: NDArray[np.float32] | None
     """Each record's place on a map, if one was asked for."""
+    skipped: Mapping[str, str]
+    """Why each repository that has no record was left out."""
 
 
 def cluster(
@@ -83,7 +85,9 @@ def cluster(
     with opened(index) as store:
         if not _FEWEST <= len(store) <= _MOST:
             raise GitvecError(f"clustering takes {_FEWEST} to {_MOST:,} repositories, and the index has {len(store):,}")
-        collection = Collection.read(store)
+        collection = Collection.read(store, checked)
+    if len(collection.names) < _FEWEST:
+        raise GitvecError(f"fewer than {_FEWEST} repositories have a view that the weights ask for; change them")
     vectors = unit(weighted(collection.vectors, checked))
     tree = hierarchy(vectors, seed)
     if clusters is not None and not 1 <= clusters <= tree.leaves:
@@ -111,6 +115,7 @@ def cluster(
         tuple(errors.tolist()),
         _dendrogram(tree, fine),
         layout(vectors, seed) if map else None,
+        collection.skipped,
     )
 
 
@@ -139,7 +144,7 @@ def _describe(labels: NDArray[np.intp], collection: Collection, vectors: Vectors
         inside = vectors[members]
         closeness = inside @ inside.sum(axis=0)
         pairs = len(members) * (len(members) - 1)
-        cohesion = (closeness.sum(dtype=np.float64) - inside.any(axis=1).sum()) / pairs if pairs else 1
+        cohesion = (closeness.sum(dtype=np.float64) - len(members)) / pairs if pairs else 1
         typical = tuple(
             collection.names[member] for member in members[np.argsort(-closeness, kind="stable")[:_TYPICAL]]
         )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gitvec.repos.duplicates import duplicate_groups
 from gitvec.repos.store import Entry
-from gitvec.repos.views import DIMENSIONS, Vectors
+from gitvec.repos.views import DIMENSIONS, Vectors, present
 
 _TERMS = 25
 
@@ -24,18 +24,24 @@ class Collection:
     terms: list[str]
     """Each one's strongest terms, separated by spaces."""
     sketches: list[bytes]
+    skipped: dict[str, str]
+    """Why the others were left out."""
 
     @classmethod
-    def read(cls, entries: Iterable[Entry]) -> "Collection":
+    def read(cls, entries: Iterable[Entry], weights: Vectors) -> "Collection":
+        skipped, all_count = {}, weights.all()
         names, descriptions, terms, sketches, data = [], [], [], [], bytearray()
         for entry in entries:
+            if not all_count and not present(entry.vector) @ weights:
+                skipped[entry.name] = "it has none of the views that the weights ask for"
+                continue
             names.append(entry.name)
             descriptions.append(entry.description)
             terms.append(" ".join(entry.terms[:_TERMS]))
             sketches.append(entry.sketch)
             data += entry.vector.data
         vectors = np.frombuffer(data, "<f4").reshape(-1, DIMENSIONS)
-        return cls(names, descriptions, vectors, terms, sketches)
+        return cls(names, descriptions, vectors, terms, sketches, skipped)
 
     @cached_property
     def groups(self) -> NDArray[np.intp]:

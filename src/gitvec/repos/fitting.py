@@ -4,6 +4,7 @@ In 384 dimensions the mean of a few members is mostly their own noise, and new m
 nearly all of them go to the class with more labels, so both methods hand that distance back to each class.
 """
 
+import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,22 +40,32 @@ def _logistic(features: Features, labels: Labels) -> Floats:
     # A view's squares sum to zero if it is missing, which would otherwise pass for an average one.
     lengths = by_view(features.vectors**2).sum(axis=2)
     rows = hstack([csr_array(np.hstack([lengths, features.vectors])), _TERM_WEIGHT * features.terms], format="csr")
-    model = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000).fit(rows, labels)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # Many small classes are no mistake here.
+        model = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000).fit(rows, labels)
     counts = np.bincount(labels)
     found = np.zeros((rows.shape[1] + 1, len(counts)))
     found[:, -len(model.coef_) :] = np.vstack([model.intercept_, model.coef_.T])
     bias, views, values, terms = np.split(found, [1, 1 + len(VIEWS), 1 + len(VIEWS) + DIMENSIONS])
-    # The coefficients are a sum of the members, each times its pull, so each member has raised its own logit.
-    errors = 1 - model.predict_proba(rows)[np.arange(len(labels)), labels]
-    pulls = _INVERSE_PENALTY * len(labels) / len(counts) * np.bincount(labels, errors) / counts
-    bias += pulls * _moments(rows, labels)[1].sum(axis=1) / counts / 2
+    bias += _optimism(model.predict_proba(rows), labels, _moments(rows, labels)[1].sum(axis=1)) / 2
     return np.vstack([np.repeat(views, VIEW_SIZE, axis=0), values, bias, _TERM_WEIGHT * terms])
+
+
+def _optimism(chances: Floats, labels: Labels, spreads: Floats) -> Floats:
+    """How far each class's members have raised their own logits: a Newton step, with the mean curvature."""
+    counts = np.bincount(labels)
+    weights, own = len(labels) / len(counts) / counts, chances[np.arange(len(labels)), labels]
+    curvatures = 1 / _INVERSE_PENALTY + (weights * spreads)[labels] @ (chances * (1 - chances)) / DIMENSIONS
+    return weights * np.bincount(labels, 1 - own) / counts * spreads / curvatures
 
 
 def _naive_bayes(vectors: Floats, labels: Labels) -> Floats:
     means, variances = (moment.T for moment in _moments(vectors.astype(np.float64), labels))
     variances += 1e-2 * variances.max()
-    bias = (DIMENSIONS / np.bincount(labels) - (means**2 / variances + np.log(variances)).sum(axis=0)) / 2
+    bias = (
+        np.count_nonzero(np.ptp(vectors, axis=0)) / np.bincount(labels)
+        - (means**2 / variances + np.log(variances)).sum(axis=0)
+    ) / 2
     return np.vstack([-0.5 / variances, means / variances, bias])
 
 
@@ -85,6 +96,7 @@ def calibration(held_out: Floats, labels: Labels) -> tuple[float, Floats]:
     targets *= (priors / counts)[labels, None]
 
     def loss(log_factor: float) -> float:
-        return float(-(targets * log_softmax(np.exp(log_factor) * held_out + np.log(priors), axis=1)).sum())
+        likelihood = (targets * log_softmax(np.exp(log_factor) * held_out + np.log(priors), axis=1)).sum()
+        return float(max(log_factor, 0) ** 2 - likelihood)  # It takes more than a few lucky folds to sharpen them.
 
     return float(np.exp(minimize_scalar(loss, bounds=(-12, 3), method="bounded").x)), np.log(priors)
