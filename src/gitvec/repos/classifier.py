@@ -36,7 +36,10 @@ class Features:
 
         column_of = {term: column for column, term in enumerate(terms)}
         found = [[column_of[term] for term in own.split() if term in column_of] for own in strongest]
-        columns, ends = np.fromiter(chain.from_iterable(found), np.int32), np.cumsum([0, *map(len, found)])
+        columns, ends = (
+            np.fromiter(chain.from_iterable(found), np.int32),
+            np.cumsum([0, *map(len, found)], dtype=np.int32),
+        )
         return cls(vectors, csr_array((np.ones(len(columns), np.float32), columns, ends), (len(found), len(terms))))
 
     def __getitem__(self, rows: NDArray[np.bool_]) -> "Features":

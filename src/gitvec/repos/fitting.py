@@ -34,21 +34,31 @@ def fit(method: str, features: Features, labels: Labels, classes: int) -> Floats
 
 
 def _logistic(features: Features, labels: Labels) -> Floats:
-    from scipy.sparse import csr_array, hstack
+    from scipy.sparse import hstack
     from sklearn.linear_model import LogisticRegression
 
     # A view's squares sum to zero if it is missing, which would otherwise pass for an average one.
-    lengths = by_view(features.vectors**2).sum(axis=2)
-    rows = hstack([csr_array(np.hstack([lengths, features.vectors])), _TERM_WEIGHT * features.terms], format="csr")
+    dense = np.hstack([by_view(features.vectors**2).sum(axis=2), features.vectors])
+    terms = _TERM_WEIGHT * features.terms
+    spreads = np.hstack([_moments(part, labels)[1] for part in (dense, terms)]).sum(axis=1)
+    rows = hstack([_as_sparse(dense), terms], format="csr") if terms.nnz else dense
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")  # Many small classes are no mistake here.
         model = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000).fit(rows, labels)
     counts = np.bincount(labels)
     found = np.zeros((rows.shape[1] + 1, len(counts)))
     found[:, -len(model.coef_) :] = np.vstack([model.intercept_, model.coef_.T])
-    bias, views, values, terms = np.split(found, [1, 1 + len(VIEWS), 1 + len(VIEWS) + DIMENSIONS])
-    bias += _optimism(model.predict_proba(rows), labels, _moments(rows, labels)[1].sum(axis=1)) / 2
-    return np.vstack([np.repeat(views, VIEW_SIZE, axis=0), values, bias, _TERM_WEIGHT * terms])
+    bias, views, values, of_terms = np.split(found, [1, 1 + len(VIEWS), 1 + len(VIEWS) + DIMENSIONS])
+    bias += _optimism(model.predict_proba(rows), labels, spreads) / 2
+    return np.vstack([np.repeat(views, VIEW_SIZE, axis=0), values, bias, _TERM_WEIGHT * of_terms])
+
+
+def _as_sparse(dense: Floats) -> "csr_array":
+    """SciPy's own conversion looks for zeros, which takes longer than the fit."""
+    from scipy.sparse import csr_array
+
+    rows, columns = (np.arange(size, dtype=np.int32) for size in (len(dense) + 1, dense.shape[1]))
+    return csr_array((dense.ravel(), np.tile(columns, len(dense)), rows * len(columns)))
 
 
 def _optimism(chances: Floats, labels: Labels, spreads: Floats) -> Floats:
