@@ -6,6 +6,7 @@ Usage: repo2vec_uses.py DATA REPOS WORK FIGURES
 """
 
 import sys
+import zlib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from repo_data import content, crosssim, indexed, labelled, metadata_texts
 from scipy.cluster.hierarchy import dendrogram, fcluster, linkage
 from shared import table
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.metrics import normalized_mutual_info_score, precision_recall_fscore_support
+from sklearn.metrics import f1_score, normalized_mutual_info_score, precision_recall_fscore_support
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
@@ -27,6 +28,9 @@ from gitvec.repos.words import text_words
 
 SIZE_RATIO = 1.5
 SEEDS = range(5)
+PAPER_MALWARE, PAPER_BENIGN = 433, 580
+HEADER = ["Method", "Accuracy", "Precision", "Recall", "F1", "Held-out F1", "F1 at the paper's balance"]
+DESIGN_SAMPLE = set(Path(__file__).with_name("design_sample.txt").read_text().partition("\n")[2].split())
 
 
 def size_matched(malware, benign, sizes):
@@ -40,8 +44,15 @@ def size_matched(malware, benign, sizes):
 
 
 def scores(labels, predicted):
-    truth, guess = (np.array([given[name] == "malware" for name in labels]) for given in (labels, predicted))
-    return [np.mean(truth == guess), *precision_recall_fscore_support(truth, guess, average="binary")[:3]]
+    truth, guess = (np.array([given[name] == "malware" for name in predicted]) for given in (labels, predicted))
+    unseen = [f"{zlib.crc32(name.encode()):08x}" not in DESIGN_SAMPLE for name in predicted]
+    as_in_paper = np.where(truth, PAPER_MALWARE / truth.sum(), PAPER_BENIGN / (~truth).sum())
+    return [
+        np.mean(truth == guess),
+        *precision_recall_fscore_support(truth, guess, average="binary")[:3],
+        f1_score(truth[unseen], guess[unseen]),
+        f1_score(truth, guess, sample_weight=as_in_paper),
+    ]
 
 
 def classification_table(title, labels, stores, texts):
@@ -62,26 +73,27 @@ def classification_table(title, labels, stores, texts):
     def mean(runs):
         return [f"{value:.3f}" for value in np.mean([scores(labels, predicted) for predicted in runs], axis=0)]
 
-    found = [["Naive Bayes on metadata words", *mean(map(sourcefinder, ours("default", "logistic", (1, 1, 1))))]]
+    found = [["Naive Bayes on metadata words", *mean(map(sourcefinder, ours("default", "naive-bayes", (1, 1, 1))))]]
     for views, weights in (("", (1, 1, 1)), (", source alone", (0, 0, 1))):
-        for model in stores:
-            for method in ("naive-bayes", "logistic"):
-                runs = [{record.name: record.label for record in run.held_out} for run in ours(model, method, weights)]
-                found.append([f"{model}, {method}{views}", *mean(runs)])
+        for model, method in (("paper", "naive-bayes"), ("default", "naive-bayes"), ("default", "logistic")):
+            runs = [{record.name: record.label for record in run.held_out} for run in ours(model, method, weights)]
+            found.append([f"{model}, {method}{views}", *mean(runs)])
     print(f"{title}: {dict(Counter(labels.values()))}\n")
-    print(table(["Method", "Accuracy", "Precision", "Recall", "F1"], found), end="\n\n")
+    print(table(HEADER, found), end="\n\n")
 
 
-def cluster_tables(store, labels, figures):
+def cluster_tables(store, labels, families, figures):
     clustering = gitvec.cluster(store)
     print(f"{len(store)} repositories, {len(clustering.duplicates)} groups of near-duplicates\n")
     for clusters, field in ((clustering.clusters, "cluster"), (clustering.coarse, "coarse_cluster")):
-        malware = Counter(getattr(record, field) for record in clustering.records if labels[record.name] == "malware")
-        found = [
-            [one.cluster, one.size, malware[one.cluster], f"{one.cohesion:.2f}", " ".join(one.words[:5])]
-            for one in clusters
-        ]
-        print(table(["Cluster", "Size", "Malware", "Cohesion", "Topic"], found), end="\n\n")
+        found = []
+        for one in clusters:
+            members = [record.name for record in clustering.records if getattr(record, field) == one.cluster]
+            malware = [name for name in members if labels[name] == "malware"]
+            counts = Counter(family for name in malware for family in families[name].split(", ") if family)
+            family = "".join(f"{family} ({count})" for family, count in counts.most_common(1) if count > 1)
+            found.append([one.cluster, one.size, len(malware), family, f"{one.cohesion:.2f}", " ".join(one.words[:5])])
+        print(table(["Cluster", "Size", "Malware", "Commonest family", "Cohesion", "Topic"], found), end="\n\n")
     figure, (left, right) = plt.subplots(1, 2, figsize=(12, 4), width_ratios=(2, 1), layout="constrained")
     tree = clustering.tree
     merges = [[*branch.children, branch.height, 2] for branch in tree if branch.children]
@@ -126,6 +138,7 @@ def category_table(data, repos, work):
 if __name__ == "__main__":
     data, repos, work, figures = map(Path, sys.argv[1:])
     sources, listed = labelled(data / "malware/sourcefinder-java.csv", "label", repos)
+    families = labelled(data / "malware/sourcefinder-java.csv", "family", repos)[1]
     # The malware list has no descriptions, so CrossSim's would give the class away.
     famous = [replace(source, description="") for source in crosssim(data, repos) if source.name not in listed]
     sources += famous
@@ -137,8 +150,11 @@ if __name__ == "__main__":
         source.name: sum(path.endswith(".java") for path in content(source, Budget(0, 0)).paths) for source in sources
     }
     malware, benign = ([name for name in labels if labels[name] == label] for label in ("malware", "benign"))
-    as_in_paper = malware + [name for name in benign if name not in listed]
-    for title, names in (("Against CrossSim", as_in_paper), ("Size-matched", size_matched(malware, benign, sizes))):
+    for title, names in (
+        ("Against CrossSim", malware + [name for name in benign if name not in listed]),
+        ("Against SourceFinder's benign", malware + [name for name in benign if name in listed]),
+        ("Size-matched", size_matched(malware, benign, sizes)),
+    ):
         classification_table(title, {name: labels[name] for name in names}, stores, texts)
-    cluster_tables(stores["default"], labels, figures)
+    cluster_tables(stores["default"], labels, families, figures)
     category_table(data, repos, work)
