@@ -55,14 +55,28 @@ def test_scan_filter_review_and_export(review, history, tmp_path):
     subjects.first.click()
     for key in "fnnufu":
         page.keyboard.press(key)
-    expect(page.locator(".footer")).to_contain_text("2 reviewed")
-    page.reload()
-    expect(page.locator(".commit .badge.fix")).to_have_count(1)
-    with page.expect_download() as download:
+    with page.expect_download() as download:  # It waits for the verdicts before it.
         page.get_by_text("Export labels").click()
     download.value.save_as(tmp_path / "labels.csv")
+    page.reload()
+    expect(page.locator(".footer")).to_contain_text("2 reviewed")
+    expect(page.locator(".commit .badge.fix")).to_have_count(1)
     dataset = gitvec.dataset_commits(tmp_path / "labels.csv", tmp_path / "dataset", repos=tmp_path.parent)
     assert {row.id: row.label for row in dataset.rows()} == {records[0].commit: "fix", records[1].commit: "other"}
+
+
+@pytest.mark.parametrize("review", ["served"], indirect=True)
+def test_undo_is_right_before_the_server_answers(review):
+    page = review
+    page.keyboard.press("n")
+    expect(page.locator(".footer")).to_contain_text("1 reviewed")
+    # In one script, so that no answer arrives between the keys.
+    press = "document.body.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }))"
+    may_leave = "dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+    assert not page.evaluate(f"for (const key of 'ufujf') {press}; {may_leave}")
+    expect(page.locator(".commit").nth(1).locator(".badge.fix")).to_have_count(1)
+    expect(page.locator(".commit .badge.other")).to_have_count(0)
+    assert page.evaluate(may_leave)
 
 
 def test_a_failed_scan_says_why(page, server):

@@ -14,6 +14,7 @@ function reviewView(rankings, store) {
   }
   let [shown, selected, listed] = [[], null, 0];
   const judged = [];
+  const sent = new Map(); // Each row's latest verdict, which the server may not have answered yet.
   const distinct = values => [...new Set(values.filter(Boolean))].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
   const dated = label => el("input", { type: "date", "aria-label": label, title: label, onchange: refilter });
   const filters = {
@@ -115,8 +116,7 @@ function reviewView(rankings, store) {
 
   function judge(label) {
     if (!selected) return;
-    // The server may not have answered yet about this commit's last verdict.
-    judged.push({ row: selected, label, before: judged.findLast(({ row }) => row === selected)?.label ?? store.verdict(selected) });
+    judged.push({ row: selected, before: sent.has(selected) ? sent.get(selected) : store.verdict(selected) });
     record(selected, label);
     step(1);
   }
@@ -128,6 +128,7 @@ function reviewView(rankings, store) {
   }
 
   function record(row, label) {
+    sent.set(row, label);
     store.setVerdict(row, label).then(() => {
       paint(row);
       count();

@@ -60,7 +60,11 @@ function scansView() {
 function serverStore(scan, verdicts) {
   let writing = Promise.resolve();
   // One after the other, so that an undo or an export cannot overtake a verdict.
-  const inTurn = action => (writing = writing.then(action, action));
+  function inTurn(action) {
+    const warn = event => event.preventDefault(); // Leaving the page would lose what is still waiting.
+    addEventListener("beforeunload", warn);
+    return (writing = writing.then(action, action).finally(() => removeEventListener("beforeunload", warn)));
+  }
   return {
     verdict: row => verdicts[row.commit],
     diff: row => api(`scans/${scan}/commits/${row.commit}`),
