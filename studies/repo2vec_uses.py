@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -56,6 +57,7 @@ def scores(labels, predicted):
 
 
 def classification_table(title, labels, stores, texts):
+    @cache
     def ours(model, method, weights):
         return [
             gitvec.classify(stores[model], labels, method=method, weights=weights, seed=seed).validation

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 
-from gitvec.errors import GitvecError
+from gitvec.errors import GitvecError, first_few
 from gitvec.git.objects import ObjectStore, as_lines
 from gitvec.git.process import Git, GitError, redact
 
@@ -38,9 +38,10 @@ class Repository:
 
     def require(self, names: Sequence[str]) -> list[str]:
         commits = self.resolve(names)
-        if unknown := [name for name, commit in zip(names, commits, strict=True) if not commit]:
-            more = f" and {len(unknown) - 1} more" if len(unknown) > 1 else ""
-            raise GitvecError(f"unknown revision {unknown[0]!r}{more} in {self.name}; check the spelling or fetch it")
+        if unknown := [repr(name) for name, commit in zip(names, commits, strict=True) if not commit]:
+            raise GitvecError(
+                f"unknown revision {first_few(unknown, 1)} in {self.name}; check the spelling or fetch it"
+            )
         return [commit for commit in commits if commit]
 
     def select(

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from gitvec.commits.records import Evidence, ScanRecord
+from gitvec.errors import first_few
 from gitvec.report.text import plain
 
 if TYPE_CHECKING:
@@ -54,12 +55,11 @@ def print_scan(records: Sequence[tuple[str, ScanRecord]], top: int, fields: Sequ
             if not position or evidence.weight >= _SECOND_EVIDENCE:
                 lines.append(Text(f"    {_place(evidence)}", "cyan"))
         if twins := backports[repo, record.commit]:
-            listed = [f"{twin.commit[:_ID_LENGTH]} ({twin.first_tag or 'no tag'})" for twin in twins[:_BACKPORTS_SHOWN]]
-            more = f" and {len(twins) - len(listed)} more" if len(twins) > len(listed) else ""
-            lines.append(Text(plain(f"    same change: {', '.join(listed)}{more}"), "dim"))
+            listed = [f"{twin.commit[:_ID_LENGTH]} ({twin.first_tag or 'no tag'})" for twin in twins]
+            lines.append(Text(plain(f"    same change: {first_few(listed, _BACKPORTS_SHOWN)}"), "dim"))
         if record.unread:
-            more = f" and {len(record.unread) - 1} more" if len(record.unread) > 1 else ""
-            lines.append(Text(plain(f"    not read: {record.unread[0].path}{more}"), "yellow"))
+            unread = first_few([file.path for file in record.unread], 1)
+            lines.append(Text(plain(f"    not read: {unread}"), "yellow"))
     print_lines(lines, output)
 
 
