@@ -12,8 +12,8 @@ from measure import GITVEC, megabytes, milliseconds, seconds
 from synthetic import expanded
 
 import gitvec
-from gitvec.repos.graph import as_bytes, open_graphs, update_graph
-from gitvec.repos.views import checked_weights, present, similarities
+from gitvec.indexes.hnsw import as_bytes, open_graphs, update_graph
+from gitvec.repos.views.vectors import checked_weights, present, similarities
 
 COUNT, QUERIES, TOP = 1_000_000, 1000, 10
 

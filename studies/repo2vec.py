@@ -18,8 +18,8 @@ from sklearn.metrics import roc_auc_score
 
 import gitvec
 from gitvec.repos.models import load_repo_model
-from gitvec.repos.node2vec import node_vectors
-from gitvec.repos.paper_model import AGGREGATIONS, metadata_document
+from gitvec.repos.views.paper.model import AGGREGATIONS, metadata_document
+from gitvec.repos.views.paper.node2vec import node_vectors
 
 VARIANTS = {"M": (1, 0, 0), "MS": (1, 1, 0), "All": (1, 1, 1)}
 TOP = 5

@@ -24,8 +24,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import gitvec
-from gitvec.repos.content import Budget
-from gitvec.repos.words import text_words
+from gitvec.repos.views.content import Budget
+from gitvec.repos.views.words import text_words
 
 SIZE_RATIO = 1.5
 SEEDS = range(5)

@@ -4,8 +4,8 @@ import csv
 
 import gitvec
 from gitvec.git.tree import open_snapshot
-from gitvec.repos.content import Budget, read_content
-from gitvec.repos.paper_model import metadata_document
+from gitvec.repos.views.content import Budget, read_content
+from gitvec.repos.views.paper.model import metadata_document
 
 
 def rows(path):

@@ -1,9 +1,9 @@
 import os
 
 import pytest
+from histories import Repo
 from hypothesis import settings
 from projects import TOPICS, project, write
-from repos import Repo
 
 import gitvec
 

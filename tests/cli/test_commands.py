@@ -13,7 +13,7 @@ import time
 import numpy as np
 import pyarrow.parquet
 import pytest
-from repos import java, run, run_json
+from histories import java, run, run_json
 
 import gitvec
 from gitvec.model.folder import SHIPPED

@@ -2,14 +2,15 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from histories import diff, java, same_bag
 from hypothesis import given
 from hypothesis import strategies as st
-from repos import diff, java, same_bag
 
-from gitvec import Reason, limits
+from gitvec import Reason
 from gitvec.commits.difference import difference
 from gitvec.commits.edit import unmatched
 from gitvec.git.changes import Commit, FileChange
+from gitvec.runtime import limits
 from gitvec.syntax.bag import CHANGED, FLAGS, REMOVED, context_keys
 from gitvec.syntax.files import language_of
 from gitvec.syntax.forest import flatten

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from repos import by_id, java, run_json
+from histories import by_id, java, run_json
 
 import gitvec
 from gitvec import GitvecError, Reason

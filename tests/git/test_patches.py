@@ -1,7 +1,7 @@
 import subprocess
 
 import pytest
-from repos import FIXTURES, by_id, java
+from histories import FIXTURES, by_id, java
 
 import gitvec
 from gitvec import GitvecError, Reason

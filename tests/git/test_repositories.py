@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from repos import Repo, by_id, java
+from histories import Repo, by_id, java
 
 import gitvec
 from gitvec import GitvecError, Reason

@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from repos import java, run
+from histories import java, run
 
 import gitvec
 from gitvec import GitvecError

@@ -2,7 +2,7 @@ import io
 import re
 
 import pytest
-from repos import FIXTURES, diff
+from histories import FIXTURES, diff
 
 import gitvec
 from gitvec import Reason

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from repos import Repo, java
+from histories import Repo, java
 
 import gitvec
 

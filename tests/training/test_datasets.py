@@ -3,12 +3,12 @@ import shutil
 
 import numpy as np
 import pytest
-from repos import FIXTURES, Repo, java, same_bag
+from histories import FIXTURES, Repo, java, same_bag
 
 import gitvec
 from gitvec import GitvecError
-from gitvec.training import build as building
-from gitvec.training.labels import Label, read_labels
+from gitvec.training.datasets import build as building
+from gitvec.training.datasets.labels import Label, read_labels
 
 
 def test_negatives_come_from_the_same_project_and_year(build, tmp_path):

@@ -4,11 +4,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from repos import java
+from histories import java
 
 import gitvec
 from gitvec import GitvecError
-from gitvec.training import jira_client
+from gitvec.sources import jira as jira_client
 
 TICKETS = [("Blocker", ["Security"]), ("Minor", []), ("P1", []), (None, []), ("Trivial", [])]
 MESSAGES = ["APP-1 Stop it", "app-2: tidy, see APP-5", "APP-3", "APP-4", "APP-99 is unknown", "Use UTF-8"]

@@ -6,10 +6,10 @@ from gitvec.model.folder import Config
 from gitvec.model.forward import Model
 from gitvec.model.settings import ARCHITECTURES
 from gitvec.model.vocabulary import encode
-from gitvec.training.corpus import Corpus
-from gitvec.training.fitting import Learner, Schedule
-from gitvec.training.loader import count_vocabularies
-from gitvec.training.optimizer import RowAdam
+from gitvec.training.datasets.corpus import Corpus
+from gitvec.training.network.fitting import Learner, Schedule
+from gitvec.training.network.loader import count_vocabularies
+from gitvec.training.network.optimizer import RowAdam
 
 CLASSES = ["a", "b", "c"]
 

@@ -4,13 +4,13 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from repos import run, run_json
+from histories import run, run_json
 
 import gitvec
 from gitvec import GitvecError
-from gitvec.training.corpus import Corpus
+from gitvec.training.datasets.corpus import Corpus
+from gitvec.training.evaluation.splits import make_folds
 from gitvec.training.metrics import ranking_metrics
-from gitvec.training.splits import make_folds
 
 
 def test_from_labels_to_a_scan_with_any_classes(projects, tmp_path):

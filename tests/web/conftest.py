@@ -6,8 +6,8 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+from histories import MARKUP, Repo, java
 from playwright.sync_api import sync_playwright
-from repos import MARKUP, Repo, java
 
 import gitvec
 

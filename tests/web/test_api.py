@@ -2,7 +2,7 @@ import time
 
 import httpx
 import pytest
-from repos import run
+from histories import run
 
 import gitvec
 from gitvec.report.machine import as_dict

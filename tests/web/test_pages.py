@@ -1,8 +1,8 @@
 """The pages in headless Chromium."""
 
 import pytest
+from histories import MARKUP, run
 from playwright.sync_api import expect
-from repos import MARKUP, run
 
 import gitvec
 

@@ -31,7 +31,7 @@ def classify(
 ) -> None:
     """Learn labels from some repositories of an index, and label the rest."""
     from gitvec.report import repo_tables
-    from gitvec.report.records import classes_page
+    from gitvec.report.record_pages import classes_page
 
     listed = options.listed(sources, list_file)
     with console.results(output) as stream:

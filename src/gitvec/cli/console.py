@@ -15,8 +15,8 @@ from typing import TextIO
 import typer
 
 from gitvec.errors import first_few
-from gitvec.files import write_atomically
 from gitvec.report.text import plain
+from gitvec.storage.files import write_atomically
 
 _REFRESH_SECONDS = 0.1
 _CLOSED_PIPE = 141

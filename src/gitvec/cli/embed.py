@@ -10,7 +10,7 @@ import typer
 import gitvec
 from gitvec.cli import console, options
 from gitvec.errors import HARMLESS
-from gitvec.files import write_atomically
+from gitvec.storage.files import write_atomically
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Export vectors of commits, functions or repositories."

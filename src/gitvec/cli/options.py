@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 import gitvec
-from gitvec import limits
 from gitvec.errors import GitvecError
-from gitvec.tables import read_commit_list
+from gitvec.runtime import limits
+from gitvec.storage.tables import read_commit_list
 
 Format = Annotated[
     Literal["table", "json", "jsonl", "csv", "html"] | None,

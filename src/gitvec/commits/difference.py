@@ -7,12 +7,12 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec import limits
 from gitvec.commits.edit import Edit, SourceChange, find_edit, unmatched
 from gitvec.commits.records import UnreadFile
 from gitvec.errors import Reason, SkipError
 from gitvec.git.changes import Commit, FileChange, pair_renames
 from gitvec.git.objects import ObjectReader
+from gitvec.runtime import limits
 from gitvec.syntax import files
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST, Bag, lowest, make_bag
 from gitvec.syntax.forest import UNIT_ID

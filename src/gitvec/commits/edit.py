@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.align import Hunk, differing, hunks
-from gitvec.jit import kernel
+from gitvec.runtime.jit import kernel
+from gitvec.syntax.align import Hunk, differing, hunks
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST, context_keys
 from gitvec.syntax.files import is_test
 from gitvec.syntax.forest import DEPTH, LABEL, PARENT, START, STOP, UNIT_ID, Forest, flatten

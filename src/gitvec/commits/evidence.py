@@ -7,7 +7,8 @@ import numpy as np
 
 from gitvec.commits.difference import Difference
 from gitvec.commits.edit import Edit
-from gitvec.commits.records import Evidence, printable_path
+from gitvec.commits.records import Evidence
+from gitvec.git.changes import printable_path
 from gitvec.model.forward import Model, Prediction
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST
 from gitvec.syntax.forest import UNIT_ID

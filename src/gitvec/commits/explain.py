@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from gitvec.align import hunks
 from gitvec.commits.difference import Difference
 from gitvec.commits.edit import SourceChange
 from gitvec.commits.evidence import terminal_spans
-from gitvec.commits.records import ScanRecord, printable_path
+from gitvec.commits.records import ScanRecord
 from gitvec.commits.scoring import assess
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection, map_differences
-from gitvec.git.changes import Commit
+from gitvec.git.changes import Commit, printable_path
 from gitvec.git.repository import Source
 from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
+from gitvec.syntax.align import hunks
 
 _CONTEXT_LINES = 3
 

@@ -79,8 +79,3 @@ class Assessment:
     vector: NDArray[np.float32] | None = None
     sketch: NDArray[np.uint32] | None = None
     """What `backports` compares."""
-
-
-def printable_path(path: str) -> str:
-    """Spell the bytes of a name that are not UTF-8 as escapes, so that any format can hold it."""
-    return os.fsencode(path).decode(errors="backslashreplace")

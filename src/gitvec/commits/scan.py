@@ -10,15 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.commits.backports import Sketch, group_backports
-from gitvec.commits.records import ScanRecord, printable_path
+from gitvec.commits.records import ScanRecord
 from gitvec.commits.scoring import assessments
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
+from gitvec.git.changes import printable_path
 from gitvec.git.repository import Repository, Source
 from gitvec.git.tags import first_tags
 from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
-from gitvec.workers import Progress
+from gitvec.runtime.workers import Progress
 
 
 def scan(
@@ -46,7 +47,7 @@ def scan(
     with select_commits(repo, revisions, commits, patch, since, max_count, paths, cache) as (repository, selection):
         known = None
         if advisories is not None:
-            from gitvec.commits.advisories import advisories_by_commit  # Other scans need not pay for its imports.
+            from gitvec.advisories.matching import advisories_by_commit  # Other scans need not pay for its imports.
 
             known = advisories_by_commit(Path(advisories), repository)
         query = _query_vector(like, repository, loaded, cache) if like else None

@@ -9,10 +9,11 @@ from gitvec.commits.backports import sketch
 from gitvec.commits.cache import Cache
 from gitvec.commits.difference import Difference
 from gitvec.commits.evidence import strongest, terminal_spans
-from gitvec.commits.records import Assessment, ScanRecord, UnreadFile, printable_path
+from gitvec.commits.records import Assessment, ScanRecord, UnreadFile
 from gitvec.commits.stream import Selection, map_differences
+from gitvec.git.changes import printable_path
 from gitvec.model.forward import Model
-from gitvec.workers import Progress
+from gitvec.runtime.workers import Progress
 
 _DIGITS = 6
 _SUBJECT_CHARACTERS = 1000

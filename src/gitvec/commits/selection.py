@@ -6,10 +6,10 @@ from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 
-from gitvec import limits
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
 from gitvec.git.repository import Repository, Source, open_repository
+from gitvec.runtime import limits
 from gitvec.syntax.files import language_of
 
 

@@ -10,9 +10,9 @@ from gitvec.errors import Reason
 from gitvec.git.changes import Commit, FileChange
 from gitvec.git.history import read_commits, read_header
 from gitvec.git.objects import ObjectReader, ObjectStore, worker_reader
+from gitvec.runtime.workers import Progress, is_distributed, map_batches, watched
 from gitvec.syntax.files import language_of
 from gitvec.syntax.miner import Extraction
-from gitvec.workers import Progress, is_distributed, map_batches, watched
 
 Result = TypeVar("Result")
 

@@ -1,5 +1,6 @@
 """A commit and the files it changes, whether it came from a repository or a patch."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -68,3 +69,8 @@ def pair_renames(files: Sequence[FileChange]) -> list[FileChange]:
         for file in files
         if file.path not in moved
     ]
+
+
+def printable_path(path: str) -> str:
+    """Spell the bytes of a name that are not UTF-8 as escapes, so that any format can hold it."""
+    return os.fsencode(path).decode(errors="backslashreplace")

@@ -15,10 +15,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, SupportsIndex
 
-from gitvec import limits
 from gitvec.errors import Reason, SkipError
 from gitvec.git.process import Git, GitError
-from gitvec.workers import is_distributed
+from gitvec.runtime import limits
+from gitvec.runtime.workers import is_distributed
 
 _ATTRIBUTES = ("linguist-vendored", "linguist-generated")
 _RECENT_BYTES = 3 * limits.FILE_BYTES

@@ -14,11 +14,11 @@ from itertools import product
 
 from unidiff import PatchedFile, PatchSet, UnidiffParseError
 
-from gitvec import limits
 from gitvec.errors import GitvecError, SkipError
 from gitvec.git.changes import Commit, FileChange
 from gitvec.git.objects import ObjectReader
 from gitvec.git.repository import Repository
+from gitvec.runtime import limits
 
 _COMMIT_START = re.compile(
     r"^(?=(?:From ([0-9a-f]{40,64}) Mon Sep 17 00:00:00 2001$"

@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitvec import limits
 from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.git.objects import ObjectStore, worker_reader
 from gitvec.git.process import redact
 from gitvec.git.repository import Source, is_bare, is_url, open_repository, work_tree_of
+from gitvec.runtime import limits
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,8 +16,8 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from gitvec.errors import GitvecError
-from gitvec.files import write_atomically
 from gitvec.model.settings import Architecture
+from gitvec.storage.files import write_atomically
 from gitvec.syntax.bag import FEATURE_VERSION
 from gitvec.syntax.miner import Extraction
 

@@ -16,10 +16,10 @@ from gitvec.model.folder import SHIPPED, Config, Weights, checking, locate, modi
 from gitvec.model.kernels import Floats, add_rows, attend
 from gitvec.model.message import message_logit
 from gitvec.model.vocabulary import Batch, Vocabulary, encode
+from gitvec.runtime.workers import is_distributed
 from gitvec.syntax.bag import FLAG_VALUES, SHAPE, Bag
 from gitvec.syntax.miner import COLUMNS
 from gitvec.syntax.tokens import FEATURES
-from gitvec.workers import is_distributed
 
 DETECTOR, FUNCTIONS = "detector", "functions"
 """The shipped models."""

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.jit import kernel
+from gitvec.runtime.jit import kernel
 
 Floats = NDArray[np.float32]
 

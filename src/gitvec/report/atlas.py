@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gitvec.report.pages import page
-from gitvec.repos.clusters import Branch, Cluster, Clustering
+from gitvec.repos.analysis.clusters import Branch, Cluster, Clustering
 
 _GRID = 9999
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 from gitvec.report.text import plain
-from gitvec.tables import spreadsheet_safe
+from gitvec.storage.tables import spreadsheet_safe
 
 
 def as_dict(record: Any, fields: Sequence[str] | None = None) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def write_records(records: Iterable[dict[str, Any]], fields: Sequence[str], form
         writer.writerow(fields)
         writer.writerows([_cell(record[name]) for name in fields] for record in records)
     elif format == "html":
-        from gitvec.report.records import records_page
+        from gitvec.report.record_pages import records_page
 
         output.write(records_page(("", fields, ([record[name] for name in fields] for record in records))))
     elif format == "jsonl":

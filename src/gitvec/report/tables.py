@@ -14,7 +14,7 @@ from gitvec.report.text import plain
 
 if TYPE_CHECKING:
     from gitvec.commits.explain import Explanation
-    from gitvec.training.evaluate import Result
+    from gitvec.training.evaluation.evaluate import Result
 
 _ID_LENGTH = 10
 _EVIDENCE_SHOWN = 2

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from gitvec.repos.content import Content
+    from gitvec.repos.views.content import Content
 
 _HASHES, _BAND = 64, 4
 _BAND_FACTORS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(_BAND, dtype=np.uint64)

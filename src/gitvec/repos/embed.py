@@ -1,54 +1,60 @@
-"""A vector for each function."""
+"""A vector for each repository."""
 
-from collections.abc import Iterator
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from gitvec.commits.records import printable_path
-from gitvec.errors import Reason
+from gitvec.errors import GitvecError
 from gitvec.git.repository import Source
+from gitvec.indexes.store import Entry, IndexSource, opened
 from gitvec.model.embeddings import Embeddings
-from gitvec.model.forward import FUNCTIONS, Model, ModelSource, load_model
-from gitvec.repos.functions import MinedFile, map_functions
-from gitvec.syntax.files import is_test
-from gitvec.syntax.units import Unit
-from gitvec.workers import Progress
-
-_FIELDS = ("path", "function", "start_line", "end_line", "test")
+from gitvec.repos.views.vectors import DIMENSIONS, unit
+from gitvec.runtime.workers import Progress
+from gitvec.sources.listing import Listed, as_listed, possible_names
 
 
-def embed_functions(
-    source: Source,
+def embed_repos(
+    sources: Sequence[Source | Listed] = (),
     *,
-    revision: str | None = None,
-    model: ModelSource = FUNCTIONS,
+    index: IndexSource | None = None,
+    model: Source | None = None,
     jobs: int | None = None,
     cache: bool = True,
     progress: Progress | None = None,
 ) -> Embeddings:
-    """Embed every function that has a name and a body, in a file, folder, repository or URL."""
-    loaded = load_model(model)
-    skipped: dict[str, Reason] = {}
-
-    def rows() -> Iterator[Any]:
-        settings, finish = loaded.config.extraction, partial(_embed, loaded)
-        for path, reason, embedded in map_functions(source, revision, settings, finish, jobs, cache, progress):
-            if reason:
-                skipped[path] = reason
-            yield from embedded
-
-    return Embeddings.collect(_FIELDS, loaded.config.architecture.dimensions, rows(), skipped)
+    """Embed the sources, or export all that an index holds. Each vector has unit length."""
+    skipped: dict[str, str] = {}
+    found = entries(sources, index, model, skipped, jobs=jobs, cache=cache, progress=progress)
+    rows = (((entry.name, entry.description, entry.language), unit(entry.vector)) for entry in found)
+    return Embeddings.collect(("name", "description", "language"), DIMENSIONS, rows, skipped)
 
 
-def _embed(model: Model, file: MinedFile) -> tuple[str, Reason | None, list[Any]]:
-    path = printable_path(file.path)
-    found = list(file.functions.bags(model.config.extraction.max_contexts)) if file.functions else []
-    rows = [
-        ((path, unit.name, *_lines(unit), unit.in_test or is_test(file.path)), vector)
-        for (unit, _), vector in zip(found, model.vectors([bag for _, bag in found]), strict=True)
-    ]
-    return path, file.skipped, rows
+def entries(
+    sources: Sequence[Source | Listed],
+    index: IndexSource | None,
+    model: Source | None,
+    skipped: dict[str, str],
+    *,
+    jobs: int | None,
+    cache: bool,
+    progress: Progress | None,
+) -> Iterator[Entry]:
+    """`skipped` receives the reason for each source that has no entry."""
+    from gitvec.repos.models import DEFAULT, load_repo_model, model_of
+    from gitvec.repos.reading import read_repositories
 
-
-def _lines(unit: Unit) -> tuple[int, int]:
-    return unit.node.start_point.row + 1, unit.node.end_point.row + 1
+    listed = as_listed(sources)
+    if bool(listed) == (index is not None):
+        raise GitvecError("give either sources to embed or an index to export")
+    if index is not None:
+        with opened(index) as store:
+            if model:
+                model_of(store, model)
+            yield from store
+        return
+    pairs = [(source, None) for source in listed]
+    readings = read_repositories(pairs, load_repo_model(model or DEFAULT), jobs=jobs, cache=cache, progress=progress)
+    for names, reading in zip(possible_names(listed), readings, strict=True):
+        if reading.entry:
+            yield replace(reading.entry, name=names[0])
+        else:
+            skipped[names[0]] = reading.reason or ""

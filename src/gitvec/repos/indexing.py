@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gitvec.git.repository import Source
-from gitvec.repos.graph import update_graph
-from gitvec.repos.listing import Listed, as_listed, possible_names
+from gitvec.indexes.hnsw import update_graph
+from gitvec.indexes.store import Index, Origin, exists
 from gitvec.repos.models import DEFAULT, load_repo_model, model_of
 from gitvec.repos.reading import Status, read_repositories
-from gitvec.repos.store import Index, Origin, exists
-from gitvec.workers import Progress
+from gitvec.runtime.workers import Progress
+from gitvec.sources.listing import Listed, as_listed, possible_names
 
 
 @dataclass(frozen=True)

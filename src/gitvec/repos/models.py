@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from gitvec.errors import GitvecError, Reason, SkipError
+from gitvec.functions.extraction import load_kernels
 from gitvec.git.repository import Source
 from gitvec.git.tree import Snapshot
+from gitvec.indexes.store import Entry, Index, Origin
 from gitvec.model.folder import SHIPPED, checking, locate, modified, read_folder
 from gitvec.model.forward import FUNCTIONS, load_model
-from gitvec.repos.content import Budget, Content, read_content
-from gitvec.repos.default_model import Bags, DefaultModel, word_bags
 from gitvec.repos.duplicates import sketch
-from gitvec.repos.functions import load_kernels
-from gitvec.repos.metadata import Metadata, summary
-from gitvec.repos.paper_model import AGGREGATIONS, PaperModel
-from gitvec.repos.store import Entry, Index, Origin
-from gitvec.repos.views import DIMENSIONS, Vectors, present
-from gitvec.workers import is_distributed
+from gitvec.repos.views.content import Budget, Content, read_content
+from gitvec.repos.views.default_model import Bags, DefaultModel, word_bags
+from gitvec.repos.views.paper.model import AGGREGATIONS, PaperModel
+from gitvec.repos.views.vectors import DIMENSIONS, Vectors, present
+from gitvec.runtime.workers import is_distributed
+from gitvec.sources.metadata import Metadata, summary
 
 DEFAULT, PAPER = "default", "paper"
 TASK = "repositories"

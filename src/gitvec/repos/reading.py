@@ -13,13 +13,13 @@ from gitvec.git.process import redact
 from gitvec.git.remote import cloned
 from gitvec.git.repository import Source, commit_at, is_url, spellings
 from gitvec.git.tree import open_snapshot
-from gitvec.repos.content import READING_VERSION
-from gitvec.repos.github import GitHub
-from gitvec.repos.listing import Listed
-from gitvec.repos.metadata import Metadata
+from gitvec.indexes.store import Entry, Origin
 from gitvec.repos.models import RepoModel
-from gitvec.repos.store import Entry, Origin
-from gitvec.workers import Progress, is_distributed, map_batches
+from gitvec.repos.views.content import READING_VERSION
+from gitvec.runtime.workers import Progress, is_distributed, map_batches
+from gitvec.sources.github import GitHub
+from gitvec.sources.listing import Listed
+from gitvec.sources.metadata import Metadata
 
 Status = Literal["added", "refreshed", "unchanged", "skipped", "failed"]
 

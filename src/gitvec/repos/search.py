@@ -11,11 +11,11 @@ import numpy as np
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.git.repository import Source, is_url
-from gitvec.repos.listing import Listed, possible_names
-from gitvec.repos.nearest import nearest
-from gitvec.repos.store import Entry, Index, IndexSource, opened
-from gitvec.repos.views import EQUAL, Vectors, by_view, checked_weights, present, similarities
-from gitvec.repos.words import text_words
+from gitvec.indexes.nearest import nearest
+from gitvec.indexes.store import Entry, Index, IndexSource, opened
+from gitvec.repos.views.vectors import EQUAL, Vectors, by_view, checked_weights, present, similarities
+from gitvec.repos.views.words import text_words
+from gitvec.sources.listing import Listed, possible_names
 
 if TYPE_CHECKING:
     from gitvec.repos.models import RepoModel

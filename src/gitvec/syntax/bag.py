@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.jit import kernel
+from gitvec.runtime.jit import kernel
 from gitvec.syntax.miner import LEFT, PATH, RIGHT
 from gitvec.syntax.tokens import FEATURES, mix
 

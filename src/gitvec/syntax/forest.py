@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.jit import kernel
+from gitvec.runtime.jit import kernel
 from gitvec.syntax.grammar import (
     ERROR_ID,
     IS_OPERATED,

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec import limits
 from gitvec.errors import GitvecError, Reason, SkipError
-from gitvec.jit import kernel
+from gitvec.runtime import limits
+from gitvec.runtime.jit import kernel
 from gitvec.syntax.forest import DEPTH, END, INDEX, LABEL, PARENT, Forest
 
 # Columns of a context array: the two terminals, then hashes of the whole path and of its halves.

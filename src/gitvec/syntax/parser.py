@@ -9,9 +9,9 @@ from typing import Any
 
 from tree_sitter import Parser, Tree
 
-from gitvec import limits
-from gitvec.align import hunks
 from gitvec.errors import Reason, SkipError
+from gitvec.runtime import limits
+from gitvec.syntax.align import hunks
 from gitvec.syntax.grammar import Grammar
 
 # Trees take about twenty times the memory of their text.

@@ -6,7 +6,7 @@ parse less. Comments go too: the grammar ends a macro at one, and they sway its 
 
 import re
 
-from gitvec.align import differing
+from gitvec.syntax.align import differing
 
 _SECTION_END = b"\n}\n"
 _COMMENT_OR_STRING = re.compile(

@@ -9,9 +9,9 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from gitvec import limits
-from gitvec.align import differing, hunks
 from gitvec.errors import Reason, SkipError
+from gitvec.runtime import limits
+from gitvec.syntax.align import differing, hunks
 from gitvec.syntax.grammar import DROP, EMIT, NEST, PUNCTUATED, STATEMENT, TEMPLATE, Grammar
 
 

@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from gitvec.model.forward import Model
 from gitvec.model.words import word_hash
-from gitvec.training.dataset import Example
+from gitvec.training.datasets.format import Example
 
 Metrics = dict[str, float]
 Floats = NDArray[np.floating]

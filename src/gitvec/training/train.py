@@ -10,13 +10,20 @@ from gitvec.git.repository import Source
 from gitvec.model.folder import CONFIG, WEIGHTS, write_model
 from gitvec.model.forward import Model, ModelSource, load_model
 from gitvec.model.settings import Architecture
+from gitvec.runtime.workers import Progress
 from gitvec.training.card import model_card
-from gitvec.training.corpus import Corpus
-from gitvec.training.dataset import Dataset
-from gitvec.training.evaluate import measure
-from gitvec.training.fitting import choose_device
-from gitvec.training.recipe import Part, Recipe, check_extraction, choose_architecture, choose_schedule, fit_model
-from gitvec.workers import Progress
+from gitvec.training.datasets.corpus import Corpus
+from gitvec.training.datasets.format import Dataset
+from gitvec.training.evaluation.evaluate import measure
+from gitvec.training.network.fitting import choose_device
+from gitvec.training.network.recipe import (
+    Part,
+    Recipe,
+    check_extraction,
+    choose_architecture,
+    choose_schedule,
+    fit_model,
+)
 
 CHECKPOINT = "checkpoint.safetensors"
 

@@ -9,12 +9,12 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import Field
 
+from gitvec.indexes.store import Index
 from gitvec.report.atlas import Atlas, atlas
 from gitvec.report.machine import encode
-from gitvec.repos.clusters import cluster
+from gitvec.repos.analysis.clusters import cluster
 from gitvec.repos.search import Match, compare, similar
-from gitvec.repos.store import Index
-from gitvec.repos.views import EQUAL
+from gitvec.repos.views.vectors import EQUAL
 
 _NAMES = 50
 

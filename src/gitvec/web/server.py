@@ -10,15 +10,15 @@ from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, Response
 
 import gitvec
-from gitvec import workers
 from gitvec.commits.scoring import assess
 from gitvec.commits.stream import load_kernels
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
+from gitvec.indexes.store import Index
 from gitvec.model.forward import ModelSource, load_classifier
 from gitvec.report.machine import encode
 from gitvec.report.pages import page
-from gitvec.repos.store import Index
+from gitvec.runtime import workers
 from gitvec.web.commit_routes import commit_routes
 from gitvec.web.guard import Guard
 from gitvec.web.repo_routes import repo_routes

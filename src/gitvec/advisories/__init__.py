@@ -1,0 +1,1 @@
+"""OSV records, and the commits that they name."""

@@ -1,0 +1,1 @@
+"""A source tree's functions: their path contexts and vectors."""

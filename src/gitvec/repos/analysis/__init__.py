@@ -1,0 +1,1 @@
+"""Clusters and classes of the repositories in an index."""

@@ -1,0 +1,210 @@
+"""Learn labels from some repositories of an index, and give them to the rest (Repo2Vec, section V-A)."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.errors import GitvecError, first_few
+from gitvec.git.repository import Source
+from gitvec.indexes.store import Index, IndexSource, opened
+from gitvec.repos.analysis.classifier import METHODS, Classifier, Features, Floats, Labels
+from gitvec.repos.analysis.collection import Collection
+from gitvec.repos.analysis.fitting import calibration, fit
+from gitvec.repos.embed import entries
+from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, present, unit, weighted
+from gitvec.runtime.workers import Progress
+from gitvec.sources.listing import Listed
+from gitvec.storage.tables import one_spelling, read_records
+
+_TERMS = 20_000
+_CELLS = 2**24
+
+
+@dataclass(frozen=True, slots=True)
+class ClassRecord:
+    name: str
+    label: str
+    probability: float
+    examples: tuple[str, ...]
+    """The nearest labelled repositories that have this label."""
+
+
+@dataclass(frozen=True)
+class ClassMetrics:
+    label: str
+    precision: float
+    recall: float
+    f1: float
+    size: int
+
+
+@dataclass(frozen=True)
+class Validation:
+    """What cross-validation found. Each repository is predicted once, by a classifier that saw none of its twins."""
+
+    folds: int
+    accuracy: float
+    classes: tuple[ClassMetrics, ...]
+    confusion: tuple[tuple[int, ...], ...]
+    """A row for each true class, and a column for each predicted one."""
+    held_out: tuple[ClassRecord, ...]
+    fold_of: tuple[int, ...]
+    duplicates: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Classification:
+    records: tuple[ClassRecord, ...]
+    validation: Validation | None = None
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """Why each repository that has no record could not be labelled."""
+
+
+def classify(
+    index: IndexSource,
+    labels: Source | Mapping[str, object],
+    *,
+    method: str = "logistic",
+    folds: int = 10,
+    weights: Sequence[float] = EQUAL,
+    seed: int = 0,
+    save: Source | None = None,
+) -> Classification:
+    """`labels` is a CSV with name and label, or a mapping. `save` is a folder for `apply_classifier`."""
+    if method not in METHODS or folds < 2:
+        raise GitvecError(f"choose a method among {', '.join(METHODS)}, and at least 2 folds")
+    checked = checked_weights(weights)
+    with opened(index) as store:
+        given = _by_indexed_name(labels, store)
+        collection, model = Collection.read(store, checked), (store.model, store.digest)
+    classes = sorted(set(given.values()))
+    if lost := set(classes) - {given.get(name) for name in collection.names}:
+        raise GitvecError(f"no member of the class {min(lost)!r} has a view that the weights ask for; change them")
+    is_labelled = np.array([name in given for name in collection.names], bool)
+    names = [name for name in collection.names if name in given]
+    truth = np.array([classes.index(given[name]) for name in names], np.intp)
+    fold_of = _folds(classes, truth, collection.groups[is_labelled], folds, seed)
+    strongest = list(compress(collection.terms, is_labelled))
+    # Terms come from all three views, so they count as little as the lightest does.
+    terms = _shared_terms(strongest) if method == "logistic" and checked.min() else []
+    plain = Features.of(collection.vectors[is_labelled], strongest, terms)
+    features = Features(weighted(plain.vectors, checked), checked.min() * plain.terms)
+    held_out = np.empty((len(names), len(classes)))
+    for fold in range(fold_of.max() + 1):
+        tested = fold_of == fold
+        held_out[tested] = features[tested].logits(fit(method, features[~tested], truth[~tested], len(classes)))
+    factor, priors = calibration(held_out, truth)
+    # The weights fold into the coefficients, so that the classifier reads entries as an index stores them.
+    scales = weighted(np.ones(DIMENSIONS, np.float32), checked)
+    coefficients = factor * fit(method, features, truth, len(classes))
+    coefficients *= np.r_[scales**2, scales, 1, np.full(len(terms), checked.min())][:, None]
+    coefficients[2 * DIMENSIONS] += priors
+    examples = weighted(unit(features.vectors), checked)
+    classifier = Classifier(method, classes, *model, coefficients, names, truth, examples, terms)
+    if save:
+        classifier.save(Path(save))
+    validation = _validation(classifier, factor * held_out + priors, fold_of, collection)
+    records = tuple(_records(classifier, collection, np.flatnonzero(~is_labelled)))
+    return Classification(records, validation, collection.skipped)
+
+
+def apply_classifier(
+    classifier: Source,
+    sources: Sequence[Source | Listed] = (),
+    *,
+    index: IndexSource | None = None,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Classification:
+    """Label the sources, or without any all of an index, with a saved classifier."""
+    from gitvec.repos.models import load_repo_model
+
+    if bool(sources) == (index is not None):
+        raise GitvecError("give the classifier either sources or an index to label")
+    loaded = Classifier.load(Path(classifier))
+    if load_repo_model(loaded.model).digest != loaded.digest:
+        raise GitvecError(f"the model {loaded.model!r} has changed since the classifier learned; train it again")
+    skipped: dict[str, str] = {}
+    embedded = entries(sources, index, loaded.model, skipped, jobs=jobs, cache=cache, progress=progress)
+    found = Collection.read(embedded, np.array(present(loaded.vectors).any(axis=0), np.float32))
+    return Classification(tuple(_records(loaded, found, np.arange(len(found.names)))), None, skipped | found.skipped)
+
+
+def _shared_terms(strongest: Sequence[str]) -> list[str]:
+    counts = Counter(" ".join(strongest).split())
+    return [term for term, count in counts.most_common(_TERMS) if count > 1]
+
+
+def _by_indexed_name(labels: Source | Mapping[str, object], store: Index) -> dict[str, str]:
+    if isinstance(labels, Mapping):
+        # A data frame gives numbers, and NaN for an empty cell.
+        rows = [(name, "" if label is None or label != label else str(label).strip()) for name, label in labels.items()]
+    else:
+        rows = [(record["name"], record["label"]) for _, record in read_records(Path(labels), ["name", "label"])]
+    given: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    unknown = []
+    for name, label in rows:
+        if not label:  # left for us to fill in
+            continue
+        if not (entry := store.find(name)):
+            unknown.append(name)
+        elif given.setdefault(entry.name, label := one_spelling(label, spellings)) != label:
+            raise GitvecError(f"{name!r} is labelled both {given[entry.name]!r} and {label!r}; keep one")
+    if unknown:
+        listed = first_few([*map(repr, unknown)])
+        remedy = store.suggestion(unknown[0]) or "; index them or remove their rows"
+        raise GitvecError(f"the labels name repositories that are not in the index: {listed}{remedy}")
+    return given
+
+
+def _folds(classes: Sequence[str], labels: Labels, groups: NDArray[np.intp], folds: int, seed: int) -> Labels:
+    """Deal the groups of near-duplicates to the folds, class by class."""
+    if len(classes) < 2:
+        raise GitvecError(f"a classifier needs at least two different labels, and there are {len(classes)}")
+    for number, name in enumerate(classes):
+        if len(set(members := groups[labels == number])) < 2:
+            has = "one member" if len(members) == 1 else "only near-duplicates of one repository"
+            raise GitvecError(f"the class {name!r} has {has}; label another, or remove the class")
+    _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.lexsort([np.random.default_rng(seed).permutation(len(first)), labels[first]])
+    return (np.argsort(order) % folds)[group_of]
+
+
+def _validation(classifier: Classifier, held_out: Floats, fold_of: Labels, collection: Collection) -> Validation:
+    from scipy.special import softmax
+    from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
+    truth, predicted, classes = classifier.labels, held_out.argmax(axis=1), classifier.classes
+    scores = *precision_recall_fscore_support(truth, predicted, zero_division=0)[:3], np.bincount(truth)
+    chances = softmax(held_out, axis=1).max(axis=1).tolist()
+    return Validation(
+        int(fold_of.max()) + 1,
+        float(np.mean(truth == predicted)),
+        tuple(map(ClassMetrics, classes, *(column.tolist() for column in scores))),
+        tuple(map(tuple, confusion_matrix(truth, predicted).tolist())),
+        tuple(
+            ClassRecord(name, classes[label], chance, ())
+            for name, label, chance in zip(classifier.names, predicted, chances, strict=True)
+        ),
+        tuple(fold_of.tolist()),
+        collection.duplicates(),
+    )
+
+
+def _records(classifier: Classifier, collection: Collection, rows: NDArray[np.intp]) -> Iterator[ClassRecord]:
+    step = _CELLS // max(len(classifier.names), 8 * DIMENSIONS) + 1
+    for start in range(0, len(rows), step):
+        some = rows[start : start + step].tolist()
+        vectors = collection.vectors[some]
+        chances = classifier.probabilities(vectors, [collection.terms[row] for row in some])
+        predicted = chances.argmax(axis=1)
+        examples = classifier.examples(vectors, predicted)
+        for row, label, chance, nearest in zip(some, predicted, chances.max(axis=1).tolist(), examples, strict=True):
+            yield ClassRecord(collection.names[row], classifier.classes[label], round(chance, 6), nearest)

@@ -1,0 +1,105 @@
+"""A classifier of repositories, which can be stored without pickle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.errors import GitvecError
+from gitvec.model.folder import CARD, CONFIG, WEIGHTS, checking, read_folder, write_folder
+from gitvec.repos.views.vectors import DIMENSIONS, Vectors
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Floats = NDArray[np.floating]
+Labels = NDArray[np.intp]
+
+METHODS = ("logistic", "naive-bayes")
+_TASK = "repository labels"
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Features:
+    vectors: Vectors
+    terms: "csr_array"
+    """Which of a classifier's terms each repository has among its strongest."""
+
+    @classmethod
+    def of(cls, vectors: Vectors, strongest: Sequence[str], terms: Sequence[str]) -> "Features":
+        from scipy.sparse import csr_array
+
+        column_of = {term: column for column, term in enumerate(terms)}
+        found = [[column_of[term] for term in own.split() if term in column_of] for own in strongest]
+        columns, ends = (
+            np.fromiter(chain.from_iterable(found), np.int32),
+            np.cumsum([0, *map(len, found)], dtype=np.int32),
+        )
+        return cls(vectors, csr_array((np.ones(len(columns), np.float32), columns, ends), (len(found), len(terms))))
+
+    def __getitem__(self, rows: NDArray[np.bool_]) -> "Features":
+        return Features(self.vectors[rows], self.terms[rows])
+
+    def logits(self, coefficients: Floats) -> Floats:
+        squares, values, bias, terms = np.split(coefficients, [DIMENSIONS, 2 * DIMENSIONS, 2 * DIMENSIONS + 1])
+        return self.vectors**2 @ squares + self.vectors @ values + bias + self.terms @ terms  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class Classifier:
+    method: str
+    classes: Sequence[str]
+    model: str
+    digest: str
+    """That of the model whose vectors it reads."""
+    coefficients: Floats
+    """Each class's logit is linear in a vector's squares, its values, 1, and the presence of each of `terms`."""
+    names: Sequence[str]
+    """The labelled examples, with their `labels` and `vectors`."""
+    labels: Labels
+    vectors: Vectors
+    terms: Sequence[str] = ()
+
+    def probabilities(self, vectors: Vectors, strongest: Sequence[str]) -> Floats:
+        from scipy.special import softmax
+
+        return softmax(Features.of(vectors, strongest, self.terms).logits(self.coefficients), axis=1)  # type: ignore[no-any-return]
+
+    def examples(self, vectors: Vectors, labels: Labels) -> list[tuple[str, ...]]:
+        """For each vector, the nearest labelled examples that have its label."""
+        found: dict[int, tuple[str, ...]] = {}
+        for label in np.unique(labels):
+            rows, members = np.flatnonzero(labels == label), np.flatnonzero(self.labels == label)
+            closeness, nearest = vectors[rows] @ self.vectors[members].T, []
+            for _ in range(min(_EXAMPLES, len(members))):  # A few passes are much quicker than a partition.
+                best = closeness.argmax(axis=1)
+                closeness[np.arange(len(rows)), best] = -np.inf
+                nearest.append([self.names[member] for member in members[best].tolist()])
+            found.update(zip(rows.tolist(), zip(*nearest, strict=True), strict=True))
+        return [found[row] for row in range(len(vectors))]
+
+    def save(self, folder: Path) -> None:
+        if taken := [name for name in (CONFIG, WEIGHTS, CARD) if (folder / name).exists()]:
+            if CONFIG not in taken:
+                raise GitvecError(f"{folder} already has a {taken[0]}; save the classifier in a new folder")
+            read_folder(folder, [_TASK])  # Only a classifier may be replaced.
+        settings = {name: getattr(self, name) for name in ("method", "classes", "model", "digest", "names", "terms")}
+        arrays = {name: getattr(self, name) for name in ("coefficients", "labels", "vectors")}
+        facts = f"{len(self.classes)} classes, learned from {len(self.names):,} repositories"
+        card = f"# gitvec classifier\n\n{facts}. Use it with `gitvec classify --classifier`.\n"
+        write_folder(folder, {"task": _TASK, **settings}, arrays, card)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Classifier":
+        if not folder.is_dir():
+            raise GitvecError(f"no classifier {folder}; give the folder that 'gitvec classify --save' wrote")
+        settings, arrays = read_folder(folder, [_TASK])
+        with checking(folder):
+            del settings["task"], settings["checksum"]
+            settings.update(arrays)
+            return cls(**settings)

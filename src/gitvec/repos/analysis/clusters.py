@@ -1,0 +1,179 @@
+"""Cluster an index at two levels, and describe each cluster (Repo2Vec, section V-B)."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import starmap
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.errors import GitvecError
+from gitvec.indexes.store import IndexSource, opened
+from gitvec.repos.analysis.collection import Collection
+from gitvec.repos.analysis.layout import layout
+from gitvec.repos.analysis.ward import Hierarchy, elbow, hierarchy
+from gitvec.repos.views.vectors import EQUAL, Vectors, checked_weights, unit, weighted
+
+_FEWEST, _MOST = 3, 1_000_000
+_LONGEST_CURVE = 200
+_TOPIC_WORDS, _TITLE_WORDS, _TYPICAL = 8, 3, 5
+_TREE_LEAVES = 120
+
+
+@dataclass(frozen=True, slots=True)
+class ClusterRecord:
+    name: str
+    cluster: int
+    topic: str
+    coarse_cluster: int
+    duplicate_of: str | None
+    """The first of its near-duplicates by name, unless that is itself."""
+    description: str
+
+
+@dataclass(frozen=True)
+class Cluster:
+    cluster: int
+    """1 is the largest."""
+    topic: str
+    words: tuple[str, ...]
+    size: int
+    cohesion: float
+    """The mean cosine between two members."""
+    typical: tuple[str, ...]
+    """The members nearest to the centre."""
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A node of the dendrogram's top."""
+
+    height: float
+    size: int
+    cluster: int | None
+    """Its fine cluster, or None above the fine cut."""
+    children: tuple[int, ...] = ()
+    """Positions in `Clustering.tree`, whose last branch is the root."""
+
+
+@dataclass(frozen=True)
+class Clustering:
+    records: tuple[ClusterRecord, ...]
+    clusters: tuple[Cluster, ...]
+    coarse: tuple[Cluster, ...]
+    duplicates: tuple[tuple[str, ...], ...]
+    errors: tuple[float, ...]
+    """The sum of squared errors with 1, 2, ... clusters."""
+    tree: tuple[Branch, ...]
+    points: NDArray[np.float32] | None
+    """Each record's place on a map, if one was asked for."""
+    skipped: Mapping[str, str]
+    """Why each repository that has no record was left out."""
+
+
+def cluster(
+    index: IndexSource,
+    *,
+    clusters: int | None = None,
+    weights: Sequence[float] = EQUAL,
+    map: bool = False,
+    seed: int = 0,
+) -> Clustering:
+    """Without `clusters`, the fine cut lies at the elbow of the squared errors."""
+    checked = checked_weights(weights)
+    with opened(index) as store:
+        if not _FEWEST <= len(store) <= _MOST:
+            raise GitvecError(f"clustering takes {_FEWEST} to {_MOST:,} repositories, and the index has {len(store):,}")
+        collection = Collection.read(store, checked)
+    if len(collection.names) < _FEWEST:
+        raise GitvecError(f"fewer than {_FEWEST} repositories have a view that the weights ask for; change them")
+    vectors = unit(weighted(collection.vectors, checked))
+    tree = hierarchy(vectors, seed)
+    if clusters is not None and not 1 <= clusters <= tree.leaves:
+        raise GitvecError(f"this index can make 1 to {tree.leaves:,} clusters, not {clusters}")
+    curve = min(tree.leaves, max(min(round(4 * len(vectors) ** 0.5), _LONGEST_CURVE), (clusters or 0) + 1))
+    total = float(np.einsum("nd,nd->n", vectors, vectors).sum() - len(vectors) * (vectors.mean(axis=0) ** 2).sum())
+    errors = np.maximum(total - np.cumsum([0, *tree.costs[::-1][: curve - 1]]), 0)
+    count = clusters or elbow(errors)
+    fine, coarse = (_numbered(tree.cut(number)) for number in (count, _coarse_count(tree, count)))
+    described = _describe(fine, collection, vectors)
+    topics = [described[number - 1].topic for number in fine.tolist()]
+    names = collection.names
+    twins = [names[group] if group != place else None for place, group in enumerate(collection.groups.tolist())]
+    records = tuple(
+        starmap(
+            ClusterRecord,
+            zip(names, fine.tolist(), topics, coarse.tolist(), twins, collection.descriptions, strict=True),
+        )
+    )
+    return Clustering(
+        records,
+        described,
+        _describe(coarse, collection, vectors),
+        collection.duplicates(),
+        tuple(errors.tolist()),
+        _dendrogram(tree, fine),
+        layout(vectors, seed) if map else None,
+        collection.skipped,
+    )
+
+
+def _coarse_count(tree: Hierarchy, fine: int) -> int:
+    """Cut the widest gap in the dendrogram, at no more than half as many clusters."""
+    heights = np.sqrt(tree.costs[::-1][: max(fine // 2, 2)])
+    return min(int((heights[:-1] - heights[1:]).argmax()) + 2 if len(heights) > 1 else 2, fine)
+
+
+def _numbered(labels: NDArray[np.intp]) -> NDArray[np.intp]:
+    _, positions, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-sizes, kind="stable"))[positions] + 1
+
+
+def _describe(labels: NDArray[np.intp], collection: Collection, vectors: Vectors) -> tuple[Cluster, ...]:
+    members_of = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[1:-1])
+    counts = [Counter(" ".join(collection.terms[member] for member in members).split()) for members in members_of]
+    overall = Counter[str]()
+    for own in counts:
+        overall.update(own)
+    clusters = []
+    for number, (members, own) in enumerate(zip(members_of, counts, strict=True), 1):
+        # A topic word is one that many members have, and that is rarer outside.
+        scores = {word: count * np.log1p(count / overall[word]) for word, count in own.most_common(500)}
+        words = _distinct(sorted(scores, key=lambda word: -scores[word]))
+        inside = vectors[members]
+        closeness = inside @ inside.sum(axis=0)
+        pairs = len(members) * (len(members) - 1)
+        cohesion = (closeness.sum(dtype=np.float64) - len(members)) / pairs if pairs else 1
+        typical = tuple(
+            collection.names[member] for member in members[np.argsort(-closeness, kind="stable")[:_TYPICAL]]
+        )
+        topic = " ".join(words[:_TITLE_WORDS])
+        clusters.append(Cluster(number, topic, words, len(members), round(float(cohesion), 4), typical))
+    return tuple(clusters)
+
+
+def _distinct(words: Sequence[str]) -> tuple[str, ...]:
+    """Pass over `logger` after `keylogger`, and `testing` after `test`."""
+    kept: list[str] = []
+    for word in words:
+        if len(kept) < _TOPIC_WORDS and not any(word in other or other in word for other in kept):
+            kept.append(word)
+    return tuple(kept)
+
+
+def _dendrogram(tree: Hierarchy, fine: NDArray[np.intp]) -> tuple[Branch, ...]:
+    count = min(max(_TREE_LEAVES, int(fine.max())), tree.leaves)
+    leaves, first, sizes = np.unique(tree.cut(count), return_index=True, return_counts=True)
+    branches = [Branch(0, size, own) for size, own in zip(sizes.tolist(), fine[first].tolist(), strict=True)]
+    position = {leaf: place for place, leaf in enumerate(leaves.tolist())}
+    for (kept, absorbed), cost in zip(
+        tree.merges[tree.leaves - count :].tolist(), tree.costs[tree.leaves - count :], strict=True
+    ):
+        left, right = branches[position[kept]], branches[position[absorbed]]
+        own = left.cluster if left.cluster == right.cluster else None
+        branches.append(
+            Branch(float(np.sqrt(2 * cost)), left.size + right.size, own, (position[kept], position[absorbed]))
+        )
+        position[kept] = len(branches) - 1
+    return tuple(branches)

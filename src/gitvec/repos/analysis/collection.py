@@ -1,0 +1,56 @@
+"""A whole index in memory, column by column, for the work that looks at every repository at once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.indexes.store import Entry
+from gitvec.repos.duplicates import duplicate_groups
+from gitvec.repos.views.vectors import DIMENSIONS, Vectors, present
+
+_TERMS = 25
+
+
+@dataclass(frozen=True)
+class Collection:
+    """An index gives them in the order of the names, so that no result depends on the order of indexing."""
+
+    names: list[str]
+    descriptions: list[str]
+    vectors: Vectors
+    terms: list[str]
+    """Each one's strongest terms, separated by spaces."""
+    sketches: list[bytes]
+    skipped: dict[str, str]
+    """Why the others were left out."""
+
+    @classmethod
+    def read(cls, entries: Iterable[Entry], weights: Vectors) -> "Collection":
+        skipped, all_count = {}, weights.all()
+        names, descriptions, terms, sketches, data = [], [], [], [], bytearray()
+        for entry in entries:
+            if not all_count and not present(entry.vector) @ weights:
+                skipped[entry.name] = "it has none of the views that the weights ask for"
+                continue
+            names.append(entry.name)
+            descriptions.append(entry.description)
+            terms.append(" ".join(entry.terms[:_TERMS]))
+            sketches.append(entry.sketch)
+            data += entry.vector.data
+        vectors = np.frombuffer(data, "<f4").reshape(-1, DIMENSIONS)
+        return cls(names, descriptions, vectors, terms, sketches, skipped)
+
+    @cached_property
+    def groups(self) -> NDArray[np.intp]:
+        """The position of the first of each one's near-duplicates, or its own."""
+        return duplicate_groups(self.sketches)
+
+    def duplicates(self) -> tuple[tuple[str, ...], ...]:
+        """The groups of more than one, largest first."""
+        members: dict[int, list[str]] = {}
+        for position in np.flatnonzero(np.bincount(self.groups)[self.groups] > 1).tolist():
+            members.setdefault(int(self.groups[position]), []).append(self.names[position])
+        return tuple(sorted(map(tuple, members.values()), key=len, reverse=True))

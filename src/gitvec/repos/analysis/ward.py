@@ -1,0 +1,80 @@
+"""Ward's agglomerative clustering, on points that may each stand for many."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.repos.views.vectors import Vectors
+
+EXACT_UP_TO = 8000
+_SUMMARY_POINTS = 2000
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    leaf_of: NDArray[np.intp]
+    """Each vector's leaf: itself, or in a large collection its k-means cell."""
+    merges: NDArray[np.intp]
+    """The two leaves whose clusters each step joins, cheapest first. The first then stands for both."""
+    costs: NDArray[np.float64]
+    """What each merge adds to the sum of squared errors."""
+
+    @property
+    def leaves(self) -> int:
+        return len(self.merges) + 1
+
+    def cut(self, clusters: int) -> NDArray[np.intp]:
+        """Give each vector the leaf that stands for its cluster."""
+        stands_for = np.arange(self.leaves)
+        for kept, absorbed in self.merges[: self.leaves - clusters][::-1].tolist():
+            stands_for[absorbed] = stands_for[kept]
+        return stands_for[self.leaf_of]
+
+
+def hierarchy(vectors: Vectors, seed: int) -> Hierarchy:
+    """All pairwise distances of a large collection would not fit in memory, so k-means summarises it first."""
+    if len(vectors) <= EXACT_UP_TO:
+        return Hierarchy(np.arange(len(vectors)), *ward(vectors, np.ones(len(vectors))))
+    from scipy.sparse import csr_array
+    from sklearn.cluster import MiniBatchKMeans
+
+    cells = MiniBatchKMeans(_SUMMARY_POINTS, init="random", n_init=1, batch_size=8192, max_iter=4, random_state=seed)
+    _, leaf_of, sizes = np.unique(cells.fit_predict(vectors), return_inverse=True, return_counts=True)
+    members = csr_array((1 / sizes[leaf_of].astype(np.float32), (leaf_of, np.arange(len(vectors)))))
+    return Hierarchy(leaf_of, *ward(members @ vectors, sizes.astype(np.float64)))
+
+
+def ward(points: Vectors, sizes: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """The nearest-neighbour chain, with Lance and Williams' update. SciPy's takes no sizes."""
+    sizes = sizes.copy()
+    costs = points.astype(np.float64) @ points.T
+    squares = costs.diagonal().copy()
+    for point, row in enumerate(costs):
+        row[:] = np.maximum(squares + squares[point] - 2 * row, 0) * sizes * sizes[point] / (sizes + sizes[point])
+    np.fill_diagonal(costs, np.inf)
+    merges: list[tuple[float, int, int]] = []
+    chain, formed_at = [0], np.zeros(len(points))
+    while len(merges) < len(points) - 1:
+        last = chain[-1]
+        closest = int(costs[last].argmin())
+        if len(chain) < 2 or costs[last, closest] < costs[last, chain[-2]]:
+            chain.append(closest)
+            continue
+        kept, absorbed = sorted([chain.pop(), chain.pop()])
+        cost = costs[kept, absorbed]
+        # Rounding must not sort a merge before those that formed its two sides.
+        formed_at[kept] = max(cost, formed_at[kept], formed_at[absorbed])
+        merges.append((formed_at[kept], kept, absorbed))
+        joined = (sizes + sizes[kept]) * costs[kept] + (sizes + sizes[absorbed]) * costs[absorbed] - sizes * cost
+        costs[kept] = costs[:, kept] = joined / (sizes + sizes[kept] + sizes[absorbed])
+        costs[:, absorbed] = np.inf
+        sizes[kept] += sizes[absorbed]
+        chain = chain or [kept]
+    ordered = np.array(sorted(merges, key=lambda merge: merge[0])).reshape(-1, 3)
+    return ordered[:, 1:].astype(np.intp), ordered[:, 0]
+
+
+def elbow(errors: NDArray[np.float64]) -> int:
+    """Given the error with 1, 2, ... clusters, return the number at which it lies farthest below its chord."""
+    return int((np.linspace(errors[0], errors[-1], len(errors)) - errors).argmax()) + 1

@@ -1,0 +1,1 @@
+"""The three views of a repository: its metadata, its structure and its source."""

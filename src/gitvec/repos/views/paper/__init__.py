@@ -1,0 +1,1 @@
+"""The three views as the Repo2Vec paper describes them."""

@@ -1,0 +1,1 @@
+"""Worker processes, Dask, compiled kernels and the limits on input."""

@@ -1,0 +1,226 @@
+"""Hand batches to worker processes, here or on Dask; keep their order, and survive a worker's death."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent import futures
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from contextvars import Context, ContextVar, copy_context
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from typing import TYPE_CHECKING, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from gitvec.errors import GitvecError, missing_extra
+from gitvec.runtime import limits
+
+if TYPE_CHECKING:
+    from gitvec.runtime.dask_pool import Cluster
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]
+"""Called with the number of items done and the number in all."""
+
+_LIVENESS_SECONDS = 1.0
+_has_watchdog = False
+# Forked workers inherit the loaded kernels and model instead of loading them again.
+_start_method = "fork" if sys.platform == "linux" else "spawn"
+_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+_idle_pools: ContextVar[list[Executor] | None] = ContextVar("idle_pools", default=None)
+
+
+@contextmanager
+def scheduler(address: str | None) -> Iterator[None]:
+    """Within this block, run on the Dask cluster at `address` what would run on this machine's cores."""
+    if not address:
+        yield
+        return
+    with missing_extra("a scheduler"):
+        from gitvec.runtime.dask_pool import Cluster
+    cluster = Cluster(address)
+    token = _cluster.set(cluster)
+    try:
+        yield
+    finally:
+        _cluster.reset(token)
+        cluster.close()
+
+
+@contextmanager
+def keeping_workers() -> Iterator[Context]:
+    """Calls that run one after the other in this context share their local workers, which start slowly."""
+    idle: list[Executor] = []
+    context = copy_context()
+    context.run(_idle_pools.set, None if is_distributed() else idle)
+    try:
+        yield context
+    finally:
+        for pool in idle:
+            _stop_pool(pool)
+
+
+def is_distributed() -> bool:
+    """Whether workers may lack this machine's files."""
+    return _cluster.get() is not None
+
+
+def fork_from_server(preload: str) -> None:
+    """For a program with threads, whose locks and pipes a fork would copy. The server imports `preload` once."""
+    global _start_method
+    if _start_method == "fork":
+        _start_method = "forkserver"
+        from multiprocessing import forkserver
+
+        forkserver.set_forkserver_preload([preload])
+        forkserver.ensure_running()
+
+
+def map_batches(
+    work: Callable[[Sequence[Item]], Sequence[Result]],
+    items: Sequence[Item],
+    *,
+    crashed: Callable[[Item], Result],
+    batch_size: int,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Generator[Result, None, None]:
+    """Yield `work`'s result for each item, in order, holding only a few batches at a time.
+
+    The batch in hand when a worker dies is run again item by item, and an item that kills a
+    worker on its own gives `crashed(item)`.
+    """
+    idle = _idle_pools.get()
+    jobs = min(_job_count(jobs), len(items)) if idle is None else _job_count(jobs)
+    if not items:
+        return
+    waiting = deque(_batches(items, batch_size, jobs))
+    running: deque[tuple[Sequence[Item], Future[Sequence[Result]]]] = deque()
+    pool = idle.pop() if idle else _start_pool(jobs)
+    done = suspects = 0
+    try:
+        while waiting or running:
+            try:
+                # A suspect runs alone, so that a death can be blamed on it.
+                while waiting and len(running) < (1 if suspects else 4 * jobs):
+                    running.append((waiting[0], pool.submit(_run, work, waiting[0])))
+                    waiting.popleft()
+                results = _result(running[0][1], pool)
+                running.popleft()
+            except BrokenExecutor:
+                _stop_pool(pool)
+                pool = _start_pool(jobs)
+                waiting.extendleft(batch for batch, _ in reversed(running))
+                running.clear()
+                batch = waiting.popleft()
+                if not suspects:
+                    waiting.extendleft([item] for item in reversed(batch))
+                    suspects = len(batch)
+                    continue
+                results = [crashed(batch[0])]
+            suspects = max(0, suspects - 1)
+            done += len(results)
+            if progress:
+                progress(done, len(items))
+            yield from results
+    finally:
+        if idle is None or waiting or running:
+            _stop_pool(pool)
+        else:
+            idle.append(pool)
+
+
+def watched(items: Iterable[Item]) -> Iterator[Item]:
+    """Give each item its own allowance of processor time; the worker dies if one overruns it."""
+    for item in items:
+        _arm_watchdog(limits.ITEM_CPU_SECONDS)
+        yield item
+
+
+def _batches(items: Sequence[Item], batch_size: int, jobs: int) -> Iterator[Sequence[Item]]:
+    """Batches shrink towards the end, so that the workers finish together."""
+    start = 0
+    while start < len(items):
+        size = min(batch_size, 1 + (len(items) - start) // (2 * jobs))
+        yield items[start : start + size]
+        start += size
+
+
+def _job_count(jobs: int | None) -> int:
+    if cluster := _cluster.get():
+        return cluster.size()
+    if jobs is None:
+        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if jobs < 1:
+        raise GitvecError(f"the number of jobs must be at least 1, not {jobs}")
+    return jobs
+
+
+def _arm_watchdog(seconds: float) -> None:
+    # The signal's default action ends the process even inside C code, which no handler could do.
+    if _has_watchdog:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _run(work: Callable[[Sequence[Item]], Sequence[Result]], batch: Sequence[Item]) -> Sequence[Result]:
+    try:
+        return work(batch)
+    finally:
+        _arm_watchdog(0)
+
+
+def _start_pool(jobs: int) -> Executor:
+    if cluster := _cluster.get():
+        return cluster.executor(_prepare_process)
+    return ProcessPoolExecutor(jobs, multiprocessing.get_context(_start_method), initializer=_prepare_worker)
+
+
+def _stop_pool(pool: Executor) -> None:
+    for process in _processes(pool):
+        process.kill()
+    # A worker killed while sending leaves the pool waiting for the rest, until every writer is closed.
+    if queue := getattr(pool, "_result_queue", None):
+        queue._writer.close()
+    pool.shutdown(cancel_futures=True)
+
+
+def _result(future: Future[Result], pool: Executor) -> Result:
+    """Wait for a result. The pool would not notice a worker that dies in the middle of sending one."""
+    while not futures.wait([future], _LIVENESS_SECONDS).done:
+        if wait([process.sentinel for process in _processes(pool)], 0):
+            raise BrokenExecutor
+        if cluster := _cluster.get():
+            cluster.wait_for_a_worker()
+    return future.result()
+
+
+def _processes(pool: Executor) -> list[BaseProcess]:
+    # Python before 3.14 has no public way to reach or end a pool's workers.
+    return list((getattr(pool, "_processes", None) or {}).values())
+
+
+def _prepare_process() -> None:
+    global _has_watchdog
+    _has_watchdog = hasattr(signal, "setitimer")
+    threadpool_limits(1)
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
+def _prepare_worker() -> None:
+    _prepare_process()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        wait([parent.sentinel])
+        os._exit(1)

@@ -1,0 +1,1 @@
+"""The one HTTP client, with retries and redaction."""

@@ -1,0 +1,1 @@
+"""Where repositories and tickets come from: lists, folders of clones, GitHub and Jira."""

@@ -1,0 +1,1 @@
+"""Files written atomically, tables that users write, and SQLite."""

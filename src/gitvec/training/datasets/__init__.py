@@ -1,0 +1,1 @@
+"""Build data sets from labels, tickets, messages and functions, and read them."""

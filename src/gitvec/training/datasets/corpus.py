@@ -1,0 +1,106 @@
+"""The few numbers about each example that splitting and training need in memory."""
+
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.errors import GitvecError
+from gitvec.training.datasets.format import Dataset, Indices
+from gitvec.training.datasets.labels import POSITIVE_NAMES
+
+_VALIDATION_SHARE = 0.15
+_MOST_VALIDATION = 20_000
+_ENOUGH_PROJECTS = 8
+
+
+@dataclass(frozen=True)
+class Corpus:
+    dataset: Dataset
+    classes: list[str]
+    """Empty for a pretext task."""
+    positive: str | None
+    labels: NDArray[np.int32]
+    project_names: list[str]
+    projects: NDArray[np.int32]
+    times: NDArray[np.float32]
+    hard: NDArray[np.bool_]
+    """Which examples are hard negatives: good to learn from, but no fair sample to measure on."""
+
+    @classmethod
+    def read(cls, dataset: Dataset, positive: str | None = None, classes: list[str] | None = None) -> "Corpus":
+        """`classes` and `positive` may come from a model that this data set is to test."""
+        if classes is None:
+            classes = sorted(dataset.labels)
+            if len(classes) == 1:
+                raise GitvecError(
+                    f"every example in {dataset.path} is labelled {classes[0]!r}; training needs two classes, "
+                    "so add rows of another, or build it with --negatives 1"
+                )
+        if unknown := set(dataset.labels) - set(classes):
+            raise GitvecError(f"{dataset.path} has the label {min(unknown)!r}, but the model knows only {classes}")
+        if positive is not None and positive not in classes:
+            raise GitvecError(f"{positive!r} is not a label of {dataset.path}; it has {', '.join(classes) or 'none'}")
+        if classes and positive is None:
+            named = [name for name in classes if name.lower() in POSITIVE_NAMES]
+            positive = named[0] if named else min(classes, key=dataset.labels.__getitem__)
+        names = sorted(dataset.projects)
+        class_ids, project_ids = ({name: index for index, name in enumerate(values)} for values in (classes, names))
+        table = np.fromiter(
+            (
+                (
+                    class_ids.get(row.label, 0),
+                    project_ids[row.project],
+                    datetime.fromisoformat(row.date).timestamp() if row.date else 0,
+                    row.origin == "hard",
+                )
+                for row in dataset.rows()
+            ),
+            [("label", np.int32), ("project", np.int32), ("time", np.float32), ("hard", bool)],
+        )
+        return cls(dataset, classes, positive, table["label"], names, table["project"], table["time"], table["hard"])
+
+    @property
+    def is_positive(self) -> NDArray[np.bool_]:
+        return np.equal(self.labels, self.classes.index(self.positive or ""))
+
+    def distinct(self) -> Indices:
+        """Collapse backports: keep one example of each group, a positive one if there is any."""
+        groups = self.dataset.groups
+        if not self.classes:
+            return groups
+        order = np.lexsort((~self.is_positive, groups))
+        return np.sort(order[np.unique(groups[order], return_index=True)[1]])
+
+    def projects_of(self, indices: Indices) -> list[str]:
+        return [self.project_names[project] for project in np.unique(self.projects[indices]).tolist()]
+
+    def outside(self, projects: Collection[str], indices: Indices) -> Indices:
+        """Keep the examples of all other projects."""
+        return indices.compress(np.isin(self.project_names, list(projects), invert=True)[self.projects[indices]])
+
+    def messages(self, indices: Indices) -> list[str]:
+        """`indices` must ascend."""
+        wanted = np.zeros(len(self.labels), bool)
+        wanted[indices] = True
+        return [row.message for row, keep in zip(self.dataset.rows(), wanted, strict=True) if keep]
+
+    def hold_out(self, indices: Indices, seed: int, *, by_project: bool = True) -> tuple[Indices, Indices]:
+        """Split off examples for early stopping: whole projects if there are enough, else whole groups."""
+        by_project &= len(np.unique(self.projects[indices])) >= _ENOUGH_PROJECTS
+        units, members, sizes = np.unique(
+            (self.projects if by_project else self.dataset.groups)[indices], return_inverse=True, return_counts=True
+        )
+        room = min(_VALIDATION_SHARE * len(indices), _MOST_VALIDATION)
+        held = np.zeros(len(units), bool)
+        for unit in np.random.default_rng(zlib.crc32(b"hold out %d" % seed)).permutation(len(units)):
+            if sizes[unit] <= room:
+                held[unit], room = True, room - sizes[unit]
+        train, validation = indices[~held[members]], indices[held[members]]
+        # With a class missing on either side, early stopping would only mislead.
+        if len({len(np.unique(self.labels[part])) for part in (indices, train, validation)}) > 1:
+            return indices, indices[:0]
+        return train, validation

@@ -1,0 +1,1 @@
+"""Cross-validation, and the baselines that a network is compared with."""

@@ -1,0 +1,60 @@
+"""Fit the message model, and turn log-odds into probabilities."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
+
+from gitvec.model.folder import Calibration
+from gitvec.model.message import BIAS_SLOT, MESSAGE_SLOTS, message_features
+from gitvec.training.datasets.corpus import Corpus
+from gitvec.training.datasets.format import Indices
+from gitvec.training.metrics import Floats
+
+ENOUGH_EXAMPLES = 20
+"""With fewer validation examples of either class, a calibration would be noise."""
+
+_MOST_MESSAGES = 100_000
+_FLOOR_QUANTILE = 0.5
+
+
+def fit_messages(corpus: Corpus, indices: Indices) -> NDArray[np.float32]:
+    """Return weights whose sum over a message's features is the log-odds of the positive class."""
+    # Hard negatives are chosen by their messages, and would teach that "fix" means harmless.
+    indices = indices[~corpus.hard[indices]]
+    indices = indices[:: 1 + len(indices) // _MOST_MESSAGES]
+    slots, values = zip(*map(message_features, corpus.messages(indices)), strict=True)
+    bounds = np.cumsum([0, *map(len, slots)])
+    matrix = csr_matrix((np.concatenate(values), np.concatenate(slots), bounds), (len(indices), MESSAGE_SLOTS))
+    # Words that few projects use are their names and habits.
+    projects = np.repeat(corpus.projects[indices], np.diff(bounds)).astype(np.int64)
+    users = np.bincount(np.unique(projects * MESSAGE_SLOTS + matrix.indices) % MESSAGE_SLOTS, minlength=MESSAGE_SLOTS)
+    kept = np.flatnonzero(users >= min(3, 1 + len(np.unique(projects)) // 10))
+    weights = np.zeros(MESSAGE_SLOTS, np.float32)
+    if len(np.unique(truth := corpus.is_positive[indices])) == 2:
+        fitted = LogisticRegression(C=4, solver="liblinear", random_state=0).fit(matrix[:, kept], truth)
+        weights[kept] = fitted.coef_[0]
+        weights[BIAS_SLOT] += fitted.intercept_[0]
+    return weights
+
+
+def calibrate(truth: NDArray[np.bool_], code: Floats, messages: Floats, prevalence: float | None) -> Calibration:
+    """Fit on held-out examples. `prevalence` is the share of positives to expect in use, if not theirs."""
+    shift = _logit(prevalence) - _logit(float(truth.mean())) if prevalence else 0.0
+    (slope,), intercept = _fit([code], truth)
+    slope = max(slope, 0.05)  # On a small sample the fit may come out flat or upside down.
+    floor = float(np.quantile(messages[~truth], _FLOOR_QUANTILE))
+    (code_weight, message_weight), joint = _fit([code, np.maximum(messages - floor, 0)], truth)
+    return Calibration(slope, intercept + shift, max(code_weight, 0.05), max(message_weight, 0), floor, joint + shift)
+
+
+def _fit(columns: Sequence[Floats], truth: NDArray[np.bool_]) -> tuple[list[float], float]:
+    fitted = LogisticRegression().fit(np.column_stack(columns), truth)
+    return fitted.coef_[0].tolist(), float(fitted.intercept_[0])
+
+
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))

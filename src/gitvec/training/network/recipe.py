@@ -1,0 +1,168 @@
+"""From examples to a finished model: vocabulary, task, network, message model and calibration."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.special import expit
+
+from gitvec.errors import GitvecError
+from gitvec.model.folder import Config
+from gitvec.model.forward import Model
+from gitvec.model.message import message_logit
+from gitvec.model.settings import ARCHITECTURES, Architecture
+from gitvec.model.vocabulary import Vocabulary
+from gitvec.runtime.workers import Progress
+from gitvec.syntax.bag import FEATURE_VERSION
+from gitvec.training.datasets.corpus import Corpus
+from gitvec.training.datasets.format import Dataset, Indices
+from gitvec.training.metrics import ranking_metrics
+from gitvec.training.network.calibration import ENOUGH_EXAMPLES, calibrate, fit_messages
+from gitvec.training.network.fitting import Learner, Schedule
+from gitvec.training.network.loader import count_vocabularies
+from gitvec.training.network.tasks import TEACHER_OUTPUT, Classes, Task, Words, common_words
+
+Part = tuple[Corpus, Indices]
+"""Some examples of a data set."""
+
+_TEACHER_SHIFT = 1.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: Architecture
+    schedule: Schedule
+    device: torch.device
+    init: Model | None = None
+    teacher: Part | None = None
+    prevalence: float | None = None
+
+
+def choose_architecture(chosen: str | Architecture | None, init: Model | None, kind: str) -> Architecture:
+    if isinstance(chosen, str) and chosen not in ARCHITECTURES:
+        raise GitvecError(f"unknown architecture {chosen!r}; choose {' or '.join(ARCHITECTURES)}")
+    inherited = init.config.architecture if init else None
+    chosen = chosen or ("paper" if inherited and not inherited.subtokens else "default")
+    architecture = ARCHITECTURES[chosen] if isinstance(chosen, str) else chosen
+    for name in ("dimensions", "heads", "subtokens", "flags") if inherited else ():
+        architecture = replace(architecture, **{name: getattr(inherited, name)})
+    # A linear term for each of thousands of words would dwarf the network, and a function has no shape.
+    return replace(
+        architecture, linear=architecture.linear and kind == "commits", shape=architecture.shape and kind != "methods"
+    )
+
+
+def choose_schedule(
+    dataset: Dataset, examples: int, architecture: Architecture, init: Model | None, **given: float | None
+) -> Schedule:
+    """Small data sets get more epochs and smaller batches. `given` overrides what is not None."""
+    epochs = int(np.clip(round(1500 / examples**0.6), 2, 40))
+    if dataset.kind != "commits":
+        batch_size = int(np.clip(examples // 200, 8, 128))
+        schedule = Schedule(epochs, batch_size, table_rate=0.015, dropout=0.1, token_dropout=0.03, contexts=100)
+    else:
+        schedule = Schedule(epochs, int(np.clip(examples // 16, 4, 32)))
+        if init and TEACHER_OUTPUT in init.config.outputs:  # It knows the task already, and would forget it.
+            schedule = replace(schedule, learning_rate=0.0005, table_rate=0.001, linear_rate=0.001)
+        if not architecture.subtokens:  # The paper's network sees every context.
+            schedule = replace(schedule, contexts=dataset.extraction.max_contexts, token_dropout=0)
+    overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    return replace(schedule, **overrides)
+
+
+def check_extraction(model: Config | Dataset, name: str, dataset: Dataset, *, same_cap: bool) -> None:
+    """Refuse a data set whose contexts were mined differently. Transfer can bear another cap on their number."""
+    theirs = dataset.extraction if same_cap else replace(dataset.extraction, max_contexts=model.extraction.max_contexts)
+    if theirs != model.extraction:
+        raise GitvecError(
+            f"{name} was made with {model.extraction}, but {dataset.path} with {dataset.extraction}; "
+            "build the data set again with the same settings"
+        )
+    if not model.features == dataset.features == FEATURE_VERSION:
+        raise GitvecError(f"{dataset.path} was built by a newer gitvec; upgrade to use it")
+
+
+def fit_model(
+    train: Part, validation: Part, recipe: Recipe, checkpoint: Path | None = None, progress: Progress | None = None
+) -> Model:
+    corpus, indices = train
+    dataset, init = corpus.dataset, recipe.init
+    if init:
+        check_extraction(init.config, "the initial model", dataset, same_cap=False)
+    inherited = [Vocabulary(init.weights[name]) for name in ("token_slots", "path_slots")] if init else []
+    vocabularies = count_vocabularies(dataset, indices, corpus.projects, recipe.architecture, inherited)
+    task = _task(corpus, recipe.teacher)
+    learner = Learner(
+        recipe.architecture, vocabularies, task.outputs, recipe.schedule, recipe.device, init, corpus.positive
+    )
+    sources = dataset.digest, validation[0].dataset.digest, recipe.teacher and recipe.teacher[0].dataset.digest
+    run = repr((sources, len(indices), recipe.architecture, recipe.schedule, init and init.digest, corpus.positive))
+    losses = learner.fit(
+        dataset,
+        indices,
+        task,
+        (lambda: _validation_loss(learner, task, corpus, validation)) if len(validation[1]) else None,
+        (checkpoint, run) if checkpoint else None,
+        progress,
+    )
+    projects = {*corpus.projects_of(indices), *(init.config.projects if init else ())}
+    projects.update(recipe.teacher[0].projects_of(recipe.teacher[1]) if recipe.teacher else ())
+    training = {
+        "examples": len(indices),
+        "classes": dict(zip(corpus.classes, np.bincount(corpus.labels[indices]).tolist(), strict=False)),
+        "validation_examples": len(validation[1]),
+        "schedule": asdict(recipe.schedule),
+        "epochs_run": len(losses),
+        "best_epoch": int(np.argmin(losses)) + 1,
+        "pretraining": init and {"task": init.config.task, "examples": init.config.training.get("examples")},
+        "prevalence": recipe.prevalence,
+    }
+    config = Config(dataset.kind, task.outputs, dataset.extraction, recipe.architecture, corpus.positive)
+    model = Model(replace(config, projects=sorted(projects), training=training), learner.weights())
+    return _calibrated(model, train, validation, recipe.prevalence) if corpus.classes else model
+
+
+def _task(corpus: Corpus, teacher: Part | None) -> Task:
+    if teacher and (corpus.dataset.kind != "messages" or not teacher[0].classes):
+        raise GitvecError("a teacher is a labelled data set, and it teaches only a data set of messages")
+    if corpus.classes:
+        return Classes(corpus)
+    if not teacher:
+        return Words(common_words(corpus))
+    weights = fit_messages(*teacher)
+    logits = np.fromiter((message_logit(weights, row.message) for row in corpus.dataset.rows()), np.float32)
+    # A project's style of writing says nothing about which of its commits are fixes.
+    habits = np.bincount(corpus.projects, logits) / np.bincount(corpus.projects).clip(1)
+    logits += logits.mean() - habits[corpus.projects]
+    return Words(common_words(corpus), expit(logits + _TEACHER_SHIFT))
+
+
+def _validation_loss(learner: Learner, task: Task, train: Corpus, validation: Part) -> float:
+    corpus, indices = validation
+    if corpus is not train:  # Its labels are its own.
+        task = Classes(corpus) if corpus.classes else Words(task.outputs)
+    if len(corpus.classes) != 2:
+        return learner.loss(corpus.dataset, indices, task)
+    # Between two classes the ranking is what counts; calibration mends the rest.
+    logits = torch.cat([logits for _, _, _, logits in learner.predict(corpus.dataset, indices)]).cpu().numpy()
+    truth, margins = corpus.labels[indices] == 1, logits[:, 1] - logits[:, 0]
+    if not np.isfinite(margins).all():
+        return float("nan")
+    cross_entropy = float(np.logaddexp(0, np.where(truth, -margins, margins)).mean())
+    return 1 - ranking_metrics(truth, margins).get("roc_auc", 1) + cross_entropy / 1000
+
+
+def _calibrated(model: Model, train: Part, validation: Part, prevalence: float | None) -> Model:
+    corpus, indices = validation
+    truth = corpus.is_positive[indices]
+    if min(truth.sum(), (~truth).sum()) < ENOUGH_EXAMPLES:
+        if prevalence:
+            raise GitvecError(f"a prevalence needs at least {ENOUGH_EXAMPLES} validation examples of each class")
+        return model
+    code = np.array([model.log_odds(model.predict(example.bag).logits) for example in corpus.dataset.examples(indices)])
+    weights = fit_messages(*train).astype(np.float16)
+    messages = np.array([message_logit(weights, message) for message in corpus.messages(indices)])
+    calibration = calibrate(truth, code, messages, prevalence)
+    return Model(replace(model.config, calibration=calibration), model.weights | {"message": weights})

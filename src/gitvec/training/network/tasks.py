@@ -1,0 +1,76 @@
+"""What a network learns to predict: classes, or the words of a message or a function's name."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from gitvec.errors import GitvecError
+from gitvec.model.words import message_words, word_hash
+from gitvec.training.datasets.corpus import Corpus
+from gitvec.training.datasets.format import Example, Indices
+
+TEACHER_OUTPUT = "<fix>"
+
+_WORDS = {"messages": 2048, "methods": 4096}
+_COUNTED_ROWS = 200_000
+_TEACHER_WEIGHT = 6.0
+_STOP_WORDS = frozenset("the to a an of in for and on is it that this with be as by from at are we was so or".split())
+
+
+class Task(Protocol):
+    outputs: list[str]
+
+    def loss(self, logits: Tensor, indices: Indices, examples: Sequence[Example]) -> Tensor: ...
+
+
+class Classes:
+    def __init__(self, corpus: Corpus) -> None:
+        self.outputs, self._labels = corpus.classes, corpus.labels
+
+    def loss(self, logits: Tensor, indices: Indices, examples: Sequence[Example]) -> Tensor:
+        return functional.cross_entropy(logits, torch.from_numpy(self._labels[indices]).long().to(logits.device))
+
+
+class Words:
+    """Each example's words share its probability. A teacher's soft labels get one more output."""
+
+    def __init__(self, words: Sequence[str], soft_labels: NDArray[np.float32] | None = None) -> None:
+        self.words = [word for word in words if word != TEACHER_OUTPUT]
+        self.outputs = self.words + [TEACHER_OUTPUT] * (soft_labels is not None)
+        self._places = {word_hash(word): place for place, word in enumerate(self.words)}
+        self._soft_labels = soft_labels
+
+    def targets(self, examples: Sequence[Example]) -> NDArray[np.float32]:
+        targets = np.zeros((len(examples), len(self.words)), np.float32)
+        for row, example in enumerate(examples):
+            targets[row, [self._places[word] for word in example.words.tolist() if word in self._places]] = 1
+        return targets
+
+    def loss(self, logits: Tensor, indices: Indices, examples: Sequence[Example]) -> Tensor:
+        targets = torch.from_numpy(self.targets(examples)).to(logits.device)
+        loss = functional.cross_entropy(logits[:, : len(self.words)], targets / targets.sum(1, True).clamp(min=1))
+        if self._soft_labels is not None:
+            soft_labels = torch.from_numpy(self._soft_labels[indices]).to(logits.device)
+            loss = loss + _TEACHER_WEIGHT * functional.binary_cross_entropy_with_logits(logits[:, -1], soft_labels)
+        return loss
+
+
+def common_words(corpus: Corpus) -> list[str]:
+    """Return the words that the most projects use."""
+    dataset = corpus.dataset
+    uses, users, last_user = Counter[str](), Counter[str](), dict[str, str]()
+    for row in islice(dataset.rows(), 0, None, 1 + len(dataset) // _COUNTED_ROWS):
+        words = set(row.label.split() if dataset.kind == "methods" else set(message_words(row.message)) - _STOP_WORDS)
+        uses.update(words)
+        users.update(word for word in words if last_user.get(word) != row.project)
+        last_user |= dict.fromkeys(words, row.project)
+    if len(uses) < 2:
+        raise GitvecError(f"{dataset.path} has fewer than two different words to predict; add more repositories")
+    return sorted(uses, key=lambda word: (-users[word] * np.log1p(uses[word]), word))[: _WORDS[dataset.kind]]

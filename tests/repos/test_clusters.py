@@ -1,0 +1,85 @@
+import string
+
+import numpy as np
+import pytest
+from histories import run, run_json
+from hypothesis import given
+from hypothesis import strategies as st
+from projects import TOPICS, blobs, index_of, project, write
+from scipy.cluster.hierarchy import fcluster, linkage
+from sklearn.metrics import adjusted_rand_score
+
+import gitvec
+from gitvec.repos.analysis import layout, ward
+
+
+@given(st.integers(0, 1000), st.integers(3, 30))
+def test_ward_with_sizes_equals_scipys_on_repeated_points(seed, count):
+    generator = np.random.default_rng(seed)
+    points, sizes = generator.normal(size=(count, 4)).astype(np.float32), generator.integers(1, 4, count)
+    leaf_of = np.repeat(np.arange(count), sizes)
+    ours, theirs = ward.Hierarchy(leaf_of, *ward.ward(points, sizes.astype(float))), linkage(points[leaf_of], "ward")
+    assert np.allclose(np.sqrt(2 * ours.costs), theirs[1 - count :, 2], atol=1e-5)
+    for clusters in (2, count // 2):
+        assert adjusted_rand_score(ours.cut(clusters), fcluster(theirs, clusters, "maxclust")) == 1
+
+
+@pytest.mark.parametrize("summarised", [False, True])
+def test_the_elbow_finds_the_groups(tmp_path, monkeypatch, summarised):
+    if summarised:
+        monkeypatch.setattr(ward, "EXACT_UP_TO", 100)
+        monkeypatch.setattr(ward, "_SUMMARY_POINTS", 60)
+        monkeypatch.setattr(layout, "_LANDMARKS", 100)
+    vectors, labels = blobs(300, 7)
+    found = gitvec.cluster(index_of(tmp_path, vectors), map=True)
+    assert adjusted_rand_score(labels, [record.cluster for record in found.records]) == 1
+    assert len({(record.cluster, record.coarse_cluster) for record in found.records}) == 7 > len(found.coarse) > 1
+    groups = [vectors[labels == label] / 3**0.5 for label in range(7)]
+    assert found.errors[6] == pytest.approx(
+        sum(((group - group.mean(axis=0)) ** 2).sum() for group in groups), rel=1e-3
+    )
+    assert found.clusters[0].cohesion == pytest.approx(0.8, abs=0.03)
+    assert found.tree[-1].size == 300
+    distances = np.linalg.norm(found.points[:, None] - found.points, axis=2) + np.eye(300)
+    assert (labels[distances.argmin(axis=1)] == labels).all()
+
+
+def test_clusters_are_named_by_their_topic(collection):
+    records = run_json("cluster", "--index", collection / "index")
+    assert len({record["cluster"] for record in records}) == 3
+    for record in records:
+        assert record["topic"].split()[0] in TOPICS[record["name"][:-1]].split()
+    assert "typical: " in run("cluster", "--index", collection / "index", "--clusters", "1").stdout
+
+
+def test_too_few_too_many_and_all_equal(tmp_path):
+    with pytest.raises(gitvec.GitvecError, match="the index has 2"):
+        gitvec.cluster(index_of(tmp_path / "two", blobs(2, 1)[0]))
+    store = index_of(tmp_path / "equal", blobs(3, 1, spread=0)[0])
+    with pytest.raises(gitvec.GitvecError, match="1 to 3 clusters"):
+        gitvec.cluster(store, clusters=4)
+    assert np.isfinite(gitvec.cluster(store, map=True).points).all()
+    assert len(gitvec.cluster(store, clusters=3).clusters) == 3
+
+
+def test_apps_from_one_template_are_no_copies(tmp_path):
+    ids = "".join(f"int {first}{second}_id;\n" for first in string.ascii_lowercase for second in string.ascii_lowercase)
+    generated = {"gen/R.java": f"/* AUTO-GENERATED FILE.  DO NOT MODIFY. */\nclass R {{\n{ids}}}\n"}
+    gitvec.index([write(tmp_path / topic, project(topic, 0) | generated) for topic in TOPICS], tmp_path / "index")
+    assert not gitvec.cluster(tmp_path / "index").duplicates
+
+
+def test_copies_are_reported_and_share_a_fold(tmp_path, collection):
+    renamed = {path.replace("src/", "lib/"): text for path, text in project("music", 0).items()}
+    copies = [
+        write(tmp_path / "copy", project("music", 0)),
+        write(tmp_path / "fork", renamed | {"a.py": "extra = 1\n"}),
+    ]
+    gitvec.index([*copies, *(path for path in collection.iterdir() if path.name != "index")], tmp_path / "index")
+    assert gitvec.cluster(tmp_path / "index").duplicates == (("copy", "fork", "music0"),)
+    labels = {f"{topic}{seed}": topic for topic in TOPICS for seed in range(4)} | {"copy": "music", "fork": "music"}
+    validation = gitvec.classify(tmp_path / "index", labels).validation
+    fold_of = {record.name: fold for record, fold in zip(validation.held_out, validation.fold_of, strict=True)}
+    assert (fold_of["copy"], fold_of["fork"], validation.folds) == (fold_of["music0"], fold_of["music0"], 10)
+    with pytest.raises(gitvec.GitvecError, match="only near-duplicates"):
+        gitvec.classify(tmp_path / "index", {"copy": "a", "fork": "a", "crypto0": "b", "crypto1": "b"})

@@ -1,0 +1,48 @@
+import os
+import signal
+from multiprocessing.connection import Connection
+
+import pytest
+
+from gitvec import GitvecError
+from gitvec.runtime import limits
+from gitvec.runtime.workers import map_batches, watched
+
+
+def fragile(batch):
+    results = []
+    for item in watched(batch):
+        if item in (13, 14, 77):
+            os.kill(os.getpid(), signal.SIGKILL)
+        while item == 40:
+            pass
+        results.append(item * 2)
+    return results
+
+
+def dying_while_sending(batch):
+    if batch[0] == 1:
+        send = Connection._send
+        Connection._send = lambda self, data: (send(self, data[:20]), os._exit(1))
+    return ["result" * 10 for _ in batch]
+
+
+def test_a_death_in_the_middle_of_a_result_does_not_hang_the_run():
+    results = map_batches(dying_while_sending, range(3), crashed=lambda item: None, batch_size=1, jobs=2)
+    assert [result is None for result in results] == [False, True, False]
+
+
+def refusing(batch):
+    raise GitvecError("no")
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_crash_or_a_hang_costs_one_item(jobs, monkeypatch):
+    monkeypatch.setattr(limits, "ITEM_CPU_SECONDS", 0.2)
+    results = list(map_batches(fragile, range(100), crashed=lambda item: None, batch_size=8, jobs=jobs))
+    assert results == [None if item in (13, 14, 40, 77) else item * 2 for item in range(100)]
+
+
+def test_an_error_is_not_mistaken_for_a_crash():
+    with pytest.raises(GitvecError, match="no"):
+        list(map_batches(refusing, [1], crashed=lambda item: None, batch_size=1))
