@@ -4,7 +4,13 @@ from .commits.explain import DiffLine as DiffLine
 from .commits.explain import Explanation as Explanation
 from .commits.explain import explain as explain
 from .commits.explain import explain_many as explain_many
+from .commits.judge.answers import JudgeAnswers as JudgeAnswers
+from .commits.judge.answers import read_judge_answers as read_judge_answers
+from .commits.judge.ranking import apply_judgements as apply_judgements
+from .commits.judge.requests import JudgeRequest as JudgeRequest
+from .commits.judge.requests import judge_requests as judge_requests
 from .commits.records import Evidence as Evidence
+from .commits.records import Judgement as Judgement
 from .commits.records import RepoScan as RepoScan
 from .commits.records import ScanRecord as ScanRecord
 from .commits.records import UnreadFile as UnreadFile

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TextIO
 from typer import Option
 
 import gitvec
-from gitvec.cli import console, options
+from gitvec.cli import console, judging, options
 from gitvec.errors import GitvecError
 
 FIELDS = ("commit", "score", "code_score", "subject", "date", "evidence", "skipped", "unread")
@@ -31,6 +31,11 @@ def scan(
     fail_above: Annotated[
         float | None, Option(min=0, max=1, metavar="SCORE", help="Exit with 1 if a commit scores higher.")
     ] = None,
+    judge_model: judging.Model = None,
+    judge_top: judging.Top = None,
+    judge_tokens: judging.Tokens = None,
+    judge_requests: judging.Requests = None,
+    judge_answers: judging.Answers = None,
     format: options.Format = None,
     output: options.Output = None,
     model: options.Model = "detector",
@@ -45,10 +50,11 @@ def scan(
         raise GitvecError(
             "--list takes no REPO, RANGE, --commits, --patch or --like; a range goes in its revision column"
         )
+    judge = judging.Judging(judge_model, judge_top, judge_tokens, judge_requests, judge_answers)
     chosen = options.selection(repo, revisions, every_ref, commits, patch, since, max_count, paths)
     chosen |= {"model": model, "jobs": jobs, "cache": not no_cache}
     ranking: dict[str, Any] = {"code_only": code_only, "like": like, "advisories": advisories}
-    optional = {"label": model != "detector", "advisories": advisories, "similarity": like}
+    optional = {"label": model != "detector", "advisories": advisories, "similarity": like, "judgement": judge_answers}
     fields = [*FIELDS, "first_tag", "backport_of", *(name for name, wanted in optional.items() if wanted)]
     sources = gitvec.read_list(list_file) if list_file else []
     with console.results(output) as stream, gitvec.scheduler(scheduler):
@@ -62,6 +68,8 @@ def scan(
             console.note(f"Failed: {failed.name}: {failed.error}")
         if len(errors) == len(scans):
             raise GitvecError("no repository of the list could be scanned")
+        reading = {name: chosen[name] for name in ("patch", "paths", "jobs", "cache")}
+        scans, unjudged = judge.run(scans, reading | {"code_only": code_only}, quiet)
         _write(scans, top, fields, chosen, console.format_of(format, output), stream)
     records = [record for scanned in scans for record in scanned.records]
     scored = [record for record in records if not record.skipped]
@@ -70,8 +78,14 @@ def scan(
     console.summary(done, (record.skipped for record in records if record.skipped), "commit", quiet)
     if not records:
         console.note("No commit was selected; check the range, date and paths.", quiet)
+    if unjudged:
+        console.skipped(unjudged)
+        raise GitvecError(f"the judge gave no usable answer for {console.counted(len(unjudged), 'commit')}")
     if fail_above is not None:
-        above = sum((record.score or 0) > fail_above for record in scored)
+        above = sum(
+            max(record.score or 0, record.judgement.probability if record.judgement else 0) > fail_above
+            for record in scored
+        )
         console.fail_if(above, f"{console.counted(above, 'commit')} scored above {fail_above}")
     incomplete = sum(not record.complete for record in records)
     console.fail_if(strict and incomplete, f"{console.counted(incomplete, 'commit')} changed code that was not read")

@@ -35,6 +35,17 @@ class UnreadFile:
 
 
 @dataclass(frozen=True, slots=True)
+class Judgement:
+    """A language model's opinion of a commit. The commit's own text may have swayed it."""
+
+    probability: float
+    """That the commit fixes a vulnerability, from 0 to 1."""
+    weakness: str | None
+    """A CWE id, such as "CWE-79"."""
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class ScanRecord:
     commit: str
     score: float | None
@@ -53,6 +64,7 @@ class ScanRecord:
     """The advisories that name the commit or a backport of it; None if none were given to the scan."""
     similarity: float | None = None
     """The cosine with the commit that the scan was to find the like of."""
+    judgement: Judgement | None = None
 
     @property
     def complete(self) -> bool:
