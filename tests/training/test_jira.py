@@ -8,6 +8,7 @@ from histories import java
 
 import gitvec
 from gitvec import GitvecError
+from gitvec.services.http import Retries
 from gitvec.sources import jira as jira_client
 
 TICKETS = [("Blocker", ["Security"]), ("Minor", []), ("P1", []), (None, []), ("Trivial", [])]
@@ -47,7 +48,7 @@ class Jira(BaseHTTPRequestHandler):
 
 @pytest.fixture(params=["Server", "Cloud"])
 def server(request, monkeypatch):
-    monkeypatch.setattr(jira_client, "_FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr(jira_client, "_RETRIES", Retries(first_backoff=0.001))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Jira) as server:
         server.kind, server.requests, server.url = request.param, [], f"http://127.0.0.1:{server.server_port}/jira"

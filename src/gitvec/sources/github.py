@@ -4,20 +4,23 @@ import os
 import re
 import time
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitvec.errors import GitvecError
+from gitvec.services.http import BusyError, HttpClient, Retries, UnreachableError, secret
 from gitvec.sources.metadata import Metadata
 
 if TYPE_CHECKING:
-    import httpx
+    from httpx import Response
 
 _URL = re.compile(
     r"(?i)(?:(?:https?|git|ssh)://)?(?:git@)?(?:www\.)?github\.com[/:]([\w-]+/[\w.-]*\w[\w.-]*?)(?:\.git)?"
 )
-_LONGEST_WAIT = 60
-_ATTEMPTS = 3
+_RETRIES = Retries(attempts=3, longest_wait=60)
+_TIMEOUT_SECONDS = 12
+_SECONDARY_LIMIT_SECONDS = 60
+_FAILURES_IN_A_ROW = 3
+"""After this many repositories without an answer, the run stops asking, so that it does not wait for each."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,9 @@ class GitHub:
     """Calls one at a time, as GitHub asks. Reads GITHUB_TOKEN or GH_TOKEN; without one it is anonymous."""
 
     def __init__(self) -> None:
-        self._not_before = 0.0
-        self._failure = ""
+        self._api: _Api | None = None
+        self._token_rejected = False
+        self._failures: list[GitvecError] = []
 
     def ask(self, location: str, known: Answer | None) -> Answer | None:
         """Return None for a source that is not on GitHub, and `known` if it still holds."""
@@ -44,49 +48,76 @@ class GitHub:
             fields = response.raise_for_status().json()
             metadata = Metadata(fields["name"], fields.get("description") or "", tuple(fields.get("topics") or ()))
         except Exception:
-            hint = "check GITHUB_TOKEN" if response.status_code in (401, 403, 404) else "try again later"
-            raise GitvecError(f"GitHub's API answered {response.status_code}; {hint}") from None
+            remedy = self._token_advice() if response.status_code in (401, 403, 404) else "try again later"
+            raise GitvecError(f"GitHub's API answered {response.status_code}; {remedy}") from None
         return Answer(metadata, response.headers.get("etag", ""))
 
-    def _get(self, endpoint: str, headers: dict[str, str]) -> "httpx.Response":
-        import httpx
-
-        for attempt in range(_ATTEMPTS):
-            if self._failure or (wait := self._not_before - time.time()) > _LONGEST_WAIT:
-                break
-            time.sleep(max(wait, 0))
-            try:
-                response = self._http.get(endpoint, headers=headers)
-            except httpx.HTTPError as error:
-                self._failure = f"GitHub's API cannot be reached ({type(error).__name__})"
-                break
-            spent = response.headers.get("x-ratelimit-remaining") == "0"
-            asked, reset = response.headers.get("retry-after", ""), response.headers.get("x-ratelimit-reset", "")
-            limited = response.status_code == 429 or (
-                response.status_code == 403 and bool(spent or asked or "rate limit" in response.text.lower())
-            )
-            if limited and asked.isdigit():
-                self._not_before = time.time() + int(asked)
-            elif spent and reset.isdigit():
-                self._not_before = int(reset)
-            elif limited:
-                self._not_before = time.time() + 60 * 2**attempt
-            if not limited:
-                return response
-        else:
-            self._not_before = float("inf")
-        raise GitvecError(self._failure or "GitHub's rate limit is spent; set GITHUB_TOKEN, or index again later")
-
-    @cached_property
-    def _http(self) -> "httpx.Client":
-        import httpx  # Runs without a GitHub URL need not pay for it.
-
-        headers = {"Accept": "application/vnd.github+json", "User-Agent": "gitvec"}
-        if token := os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN"):
-            headers["Authorization"] = f"Bearer {token.strip()}"
-        base_url = os.environ.get("GITVEC_GITHUB_API", "https://api.github.com")
-        return httpx.Client(base_url=base_url, headers=headers, timeout=20, follow_redirects=True)
-
     def close(self) -> None:
-        if "_http" in self.__dict__:
-            self._http.close()
+        if self._api:
+            self._api.close()
+
+    def _get(self, endpoint: str, headers: dict[str, str]) -> "Response":
+        token = None if self._token_rejected else secret("GITHUB_TOKEN", "GH_TOKEN")
+        response = self._send(endpoint, headers | ({"Authorization": f"Bearer {token}"} if token else {}))
+        if response.status_code == 401 and token:
+            # GitHub locks out a client that keeps sending a bad token, and public repositories need none.
+            self._token_rejected = True
+            return self._send(endpoint, headers)
+        return response
+
+    def _send(self, endpoint: str, headers: dict[str, str]) -> "Response":
+        if len(self._failures) >= _FAILURES_IN_A_ROW:
+            raise GitvecError(str(self._failures[-1]))
+        self._api = self._api or _Api()
+        try:
+            response = self._api.get(endpoint, headers=headers)
+        except BusyError:
+            self._failures.append(
+                GitvecError(
+                    f"GitHub's API is busy or its rate limit is spent; {self._token_advice()}, or index again later"
+                )
+            )
+        except UnreachableError as error:
+            self._failures.append(error)
+        else:
+            self._failures.clear()
+            return response
+        raise self._failures[-1]
+
+    def _token_advice(self) -> str:
+        return "it rejected the token, so renew GITHUB_TOKEN" if self._token_rejected else "check GITHUB_TOKEN"
+
+
+class _Api(HttpClient):
+    """Follows https://docs.github.com/en/rest/using-the-rest-api/rate-limits-for-the-rest-api."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "GitHub's API",
+            os.environ.get("GITVEC_GITHUB_API", "https://api.github.com"),
+            headers={"Accept": "application/vnd.github+json"},
+            timeout=_TIMEOUT_SECONDS,
+            retries=_RETRIES,
+        )
+
+    def is_busy(self, response: "Response") -> bool:
+        return super().is_busy(response) or _is_limited(response)
+
+    def asked_wait(self, response: "Response") -> float:
+        if asked := super().asked_wait(response):
+            return asked
+        reset = response.headers.get("x-ratelimit-reset", "")
+        if _is_spent(response) and reset.isdecimal():
+            return max(0, float(reset) - time.time())
+        return _SECONDARY_LIMIT_SECONDS if _is_limited(response) and "retry-after" not in response.headers else 0
+
+
+def _is_spent(response: "Response") -> bool:
+    return bool(response.headers.get("x-ratelimit-remaining") == "0")
+
+
+def _is_limited(response: "Response") -> bool:
+    """GitHub reports a rate limit with 429, or with the 403 that it also uses for a lack of access."""
+    if response.status_code == 403:
+        return _is_spent(response) or "retry-after" in response.headers or "rate limit" in response.text.lower()
+    return response.status_code == 429

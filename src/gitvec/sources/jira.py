@@ -9,19 +9,17 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass
 from typing import Any
 
-import httpx
 from platformdirs import user_cache_path
 
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
+from gitvec.services.http import HttpClient, Retries, secret
 from gitvec.storage.files import write_atomically
 
 _PAGE = 1000
-_ATTEMPTS = 7
-_LONGEST_WAIT = 600
-_FIRST_BACKOFF = 1.0
+_RETRIES = Retries(attempts=7)
 _CACHE_SECONDS = 24 * 3600
-_BUSY = (429, 502, 503, 504)
+_FAILED_LOGINS = ("AUTHENTICATED_FAILED", "AUTHENTICATION_DENIED")
 
 
 @dataclass(frozen=True)
@@ -35,14 +33,16 @@ class JiraClient:
     """Reads JIRA_TOKEN, and for Cloud JIRA_EMAIL too; without them it is anonymous."""
 
     def __init__(self, url: str, *, cache: bool = True) -> None:
-        self._name, self._cache = redact(url), cache
-        token, email = os.environ.get("JIRA_TOKEN"), os.environ.get("JIRA_EMAIL")
-        self._http = httpx.Client(
-            base_url=url,
+        token, email = secret("JIRA_TOKEN"), os.environ.get("JIRA_EMAIL", "").strip()
+        self._cache = cache
+        # Each account sees its own tickets, so each has its own cache.
+        self._identity = (url, email, token)
+        self._http = HttpClient(
+            f"Jira at {redact(url)}",
+            url,
             auth=(email, token) if email and token else None,
             headers={"Authorization": f"Bearer {token}"} if token and not email else {},
-            timeout=60,
-            follow_redirects=True,
+            retries=_RETRIES,
         )
         self._is_cloud: bool | None = None
 
@@ -61,7 +61,7 @@ class JiraClient:
 
     def tickets(self, project: str) -> list[Ticket]:
         """Return every ticket of a project; from the cache if it was fetched within a day."""
-        name = hashlib.sha256(f"{self._name} {project}".encode()).hexdigest()[:32]
+        name = hashlib.sha256(ascii((self._identity, project)).encode()).hexdigest()[:32]
         path = user_cache_path("gitvec") / "jira" / f"{name}.json"
         with suppress(OSError, ValueError):
             if self._cache and time.time() - path.stat().st_mtime < _CACHE_SECONDS:
@@ -72,9 +72,10 @@ class JiraClient:
             for fields in [issue.get("fields") or {}]
         ]
         if self._cache:
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with write_atomically(path) as output:
-                output.write(json.dumps([*map(astuple, tickets)]).encode())
+            with suppress(OSError, GitvecError):  # Without a cache folder, the next run fetches them again.
+                path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                with write_atomically(path) as output:
+                    output.write(json.dumps([*map(astuple, tickets)]).encode())
         return tickets
 
     def _cloud(self) -> bool:
@@ -99,22 +100,10 @@ class JiraClient:
                     return
 
     def _get(self, endpoint: str, **parameters: Any) -> Any:
-        for attempt in range(_ATTEMPTS):
-            try:
-                response = self._http.get(endpoint, params=parameters)
-            except httpx.HTTPError as error:
-                raise GitvecError(f"cannot reach Jira at {self._name}: {redact(str(error))}") from None
-            if response.status_code not in _BUSY:
-                break
-            asked = response.headers.get("Retry-After", "")
-            wait = int(asked) if asked.isdigit() and int(asked) else _FIRST_BACKOFF * 2**attempt
-            if wait > _LONGEST_WAIT or attempt == _ATTEMPTS - 1:
-                break
-            time.sleep(wait)
-        if response.is_error:
-            remedy = "try again later" if response.status_code in _BUSY else "check the URL, JIRA_TOKEN and JIRA_EMAIL"
-            raise GitvecError(f"Jira at {self._name} answered {response.status_code} to {endpoint}; {remedy}")
-        try:
-            return response.json()
-        except ValueError:
-            raise GitvecError(f"{self._name} did not answer with JSON; give Jira's base URL") from None
+        response = self._http.get(endpoint, parameters)
+        # Jira Cloud answers a bad token with 200 and what an anonymous visitor may see. Only this header tells.
+        if any(reason in response.headers.get("X-Seraph-LoginReason", "") for reason in _FAILED_LOGINS):
+            raise GitvecError(
+                f"{self._http.name} rejected the login; the token may have expired, so check JIRA_TOKEN and JIRA_EMAIL"
+            )
+        return self._http.json(response, "give Jira's base URL, and check JIRA_TOKEN and JIRA_EMAIL")
