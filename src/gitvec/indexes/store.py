@@ -2,11 +2,9 @@
 
 import json
 import os
-import sqlite3
-import threading
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +17,7 @@ from gitvec.git.repository import Source, spellings
 from gitvec.repos.views.vectors import DIMENSIONS, Vectors
 from gitvec.sources.github import Answer
 from gitvec.sources.metadata import Metadata
+from gitvec.storage.database import Database
 
 FORMAT = 1
 FILE = "index.sqlite"
@@ -37,7 +36,6 @@ _SCHEMA = (
     "CREATE INDEX by_folded_name ON repositories (name COLLATE NOCASE)",
     "CREATE INDEX by_language ON repositories (language COLLATE NOCASE)",
     "CREATE TRIGGER removal AFTER DELETE ON repositories BEGIN DELETE FROM vectors WHERE id = old.id; END",
-    f"PRAGMA user_version = {FORMAT}",
 )
 
 
@@ -75,26 +73,23 @@ class Index:
     def __init__(self, folder: Source, *, create: tuple[str, str] | None = None) -> None:
         """`create` is the name and digest of the model for an index that does not exist yet."""
         self.folder = Path(folder)
-        self._lock = threading.RLock()
         if self.folder.exists() and not self.folder.is_dir():
             raise GitvecError(f"{self.folder} is a file; an index is a folder")
         if create:
             self.folder.mkdir(parents=True, exist_ok=True)
         elif not exists(folder):
             raise GitvecError(f"{self.folder} holds no index; build one with: gitvec index SOURCE... --index {folder}")
-        with self._errors():
-            self._database = sqlite3.connect(
-                self.folder / FILE, _LOCK_SECONDS, isolation_level=None, check_same_thread=False
-            )
-            self._database.executescript("PRAGMA page_size = 16384; PRAGMA trusted_schema = OFF")
-        if create:
-            with self.transaction(write=True):
-                if not self.ask("SELECT 1 FROM sqlite_schema"):
-                    for statement in _SCHEMA:
-                        self.ask(statement)
-                    self.ask("INSERT INTO settings VALUES (?, ?, ?)", *create, uuid.uuid4().hex)
-        if (version := self.ask("PRAGMA user_version")[0][0]) > FORMAT:
-            raise GitvecError(f"the index {self.folder} (format {version}) is from a newer gitvec; upgrade to use it")
+        settings = (*(create or ()), uuid.uuid4().hex)
+        self._database = Database(
+            self.folder / FILE,
+            f"the index {self.folder}",
+            version=FORMAT,
+            schema=_SCHEMA if create else (),
+            fill=lambda database: database.ask("INSERT INTO settings VALUES (?, ?, ?)", *settings),
+            if_damaged="restore it, or index into a new folder",
+            lock_seconds=_LOCK_SECONDS,
+            page_size=16384,
+        )
         self.model: str
         self.model, self.digest, self.identity = self.ask("SELECT * FROM settings")[0]
 
@@ -186,37 +181,13 @@ class Index:
 
     def state(self) -> tuple[int, int]:
         """Changes whenever the content does."""
-        return self.ask("PRAGMA data_version")[0][0], self._database.total_changes
+        return self._database.state()
 
     def ask(self, statement: str, *parameters: object) -> list[Any]:
-        with self._lock, self._errors():
-            return self._database.execute(statement, parameters).fetchall()
+        return self._database.ask(statement, *parameters)
 
-    @contextmanager
-    def transaction(self, *, write: bool = False) -> Iterator[None]:
-        with self._lock, self._errors():
-            if self._database.in_transaction:
-                yield
-                return
-            # A writer takes its lock first: two that both began as readers would deadlock.
-            self._database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            with self._database:
-                yield
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
-            remedy = {
-                "FULL": "free some space and run again; what was stored before is kept",
-                "IOERR": "check the disk's space and run again; what was stored before is kept",
-                "BUSY": "another process holds it; try again",
-                "READONLY": "check its permissions",
-                "CANTOPEN": "check its permissions",
-            }.get(cause, "it is damaged or is no gitvec index; restore it, or index into a new folder")
-            raise GitvecError(f"cannot use the index {self.folder} ({error}); {remedy}") from None
+    def transaction(self, *, write: bool = False) -> AbstractContextManager[None]:
+        return self._database.transaction(write=write)
 
 
 IndexSource = Source | Index
