@@ -11,6 +11,7 @@ from gitvec.git.repository import Source
 from gitvec.model.embeddings import Embeddings
 from gitvec.model.forward import DETECTOR, ModelSource, load_model
 from gitvec.runtime.workers import Progress
+from gitvec.storage.paths import StrPath
 
 
 def embed_commits(
@@ -18,7 +19,7 @@ def embed_commits(
     revisions: str | None = None,
     *,
     commits: Sequence[str] | None = None,
-    patch: Source | bytes | None = None,
+    patch: StrPath | bytes | None = None,
     since: str | datetime | None = None,
     max_count: int | None = None,
     paths: Sequence[str] = (),

@@ -16,6 +16,7 @@ from gitvec.commits.stream import Selection, map_differences
 from gitvec.git.changes import Commit, printable_path
 from gitvec.git.repository import Source
 from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
+from gitvec.storage.paths import StrPath
 from gitvec.syntax.align import hunks
 
 _CONTEXT_LINES = 3
@@ -48,7 +49,7 @@ def explain_many(
     repo: Source | None,
     commits: Sequence[str],
     *,
-    patch: Source | bytes | None = None,
+    patch: StrPath | bytes | None = None,
     paths: Sequence[str] = (),
     model: ModelSource = DETECTOR,
     jobs: int | None = None,

@@ -20,6 +20,7 @@ from gitvec.git.repository import Repository, Source
 from gitvec.git.tags import first_tags
 from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
 from gitvec.runtime.workers import Progress
+from gitvec.storage.paths import StrPath
 
 
 def scan(
@@ -27,13 +28,13 @@ def scan(
     revisions: str | None = None,
     *,
     commits: Sequence[str] | None = None,
-    patch: Source | bytes | None = None,
+    patch: StrPath | bytes | None = None,
     since: str | datetime | None = None,
     max_count: int | None = None,
     paths: Sequence[str] = (),
     code_only: bool = False,
     like: str | None = None,
-    advisories: Source | None = None,
+    advisories: StrPath | None = None,
     model: ModelSource = DETECTOR,
     jobs: int | None = None,
     cache: bool = True,

@@ -10,6 +10,7 @@ from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
 from gitvec.git.repository import Repository, Source, open_repository
 from gitvec.runtime import limits
+from gitvec.storage.paths import StrPath
 from gitvec.syntax.files import language_of
 
 
@@ -18,7 +19,7 @@ def select_commits(
     repo: Source | None,
     revisions: str | None,
     commits: Sequence[str] | None,
-    patch: Source | bytes | None,
+    patch: StrPath | bytes | None,
     since: str | datetime | None,
     max_count: int | None,
     paths: Sequence[str],
@@ -41,7 +42,7 @@ def select_commits(
         yield repository, Selection(read_patch(content, name, repository, language_of))
 
 
-def _read(path: Source) -> bytes:
+def _read(path: StrPath) -> bytes:
     try:
         with open(path, "rb") as file:
             return file.read(limits.PATCH_BYTES + 1)

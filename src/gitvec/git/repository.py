@@ -15,8 +15,10 @@ from pathlib import Path
 from gitvec.errors import GitvecError, first_few
 from gitvec.git.objects import ObjectStore, as_lines
 from gitvec.git.process import Git, GitError, redact
+from gitvec.storage.paths import StrPath
 
-Source = str | os.PathLike[str]
+Source = StrPath
+"""A repository: the path of a work tree or a bare clone, or a URL."""
 ALL_REFS = "--all"
 """The range that covers every branch and tag."""
 
@@ -128,7 +130,7 @@ def is_bare(folder: Path) -> bool:
     return (folder / "HEAD").is_file() and (folder / "objects").is_dir()
 
 
-def commit_at(folder: Source, revision: str | None) -> str | None:
+def commit_at(folder: StrPath, revision: str | None) -> str | None:
     """Resolve one name in one call, without opening the repository. None if that fails."""
     with suppress(GitError):
         return _resolve(Git(("-C", os.path.abspath(folder))), [revision or "HEAD"])[0]
@@ -141,7 +143,7 @@ def _resolve(refs: Git, names: Sequence[str]) -> list[str | None]:
     return [None if " " in answer else answer for answer in answers]
 
 
-def work_tree_of(folder: Source) -> Path | None:
+def work_tree_of(folder: StrPath) -> Path | None:
     """Return the root of the work tree that a folder lies in."""
     path = Path(os.path.realpath(folder))
     if not path.is_dir() or is_bare(path) or ".git" in path.parts:

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
-from gitvec.git.repository import Source, spellings
+from gitvec.git.repository import spellings
 from gitvec.repos.views.vectors import DIMENSIONS, Vectors
 from gitvec.sources.github import Answer
 from gitvec.sources.metadata import Metadata
 from gitvec.storage.database import Database
+from gitvec.storage.paths import StrPath
 
 FORMAT = 1
 FILE = "index.sqlite"
@@ -70,7 +71,7 @@ class Entry:
 class Index:
     """An open index. Threads may share it, and it sees what other processes write."""
 
-    def __init__(self, folder: Source, *, create: tuple[str, str] | None = None) -> None:
+    def __init__(self, folder: StrPath, *, create: tuple[str, str] | None = None) -> None:
         """`create` is the name and digest of the model for an index that does not exist yet."""
         self.folder = Path(folder)
         if self.folder.exists() and not self.folder.is_dir():
@@ -190,10 +191,10 @@ class Index:
         return self._database.transaction(write=write)
 
 
-IndexSource = Source | Index
+IndexSource = StrPath | Index
 
 
-def exists(folder: Source) -> bool:
+def exists(folder: StrPath) -> bool:
     path = Path(folder, FILE)
     return path.is_file() and path.stat().st_size > 0
 

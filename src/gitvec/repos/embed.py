@@ -10,13 +10,14 @@ from gitvec.model.embeddings import Embeddings
 from gitvec.repos.views.vectors import DIMENSIONS, unit
 from gitvec.runtime.workers import Progress
 from gitvec.sources.listing import Listed, as_listed, possible_names
+from gitvec.storage.paths import StrPath
 
 
 def embed_repos(
     sources: Sequence[Source | Listed] = (),
     *,
     index: IndexSource | None = None,
-    model: Source | None = None,
+    model: StrPath | None = None,
     jobs: int | None = None,
     cache: bool = True,
     progress: Progress | None = None,
@@ -31,7 +32,7 @@ def embed_repos(
 def entries(
     sources: Sequence[Source | Listed],
     index: IndexSource | None,
-    model: Source | None,
+    model: StrPath | None,
     skipped: dict[str, str],
     *,
     jobs: int | None,

@@ -11,6 +11,7 @@ from gitvec.repos.models import DEFAULT, load_repo_model, model_of
 from gitvec.repos.reading import Status, read_repositories
 from gitvec.runtime.workers import Progress
 from gitvec.sources.listing import Listed, as_listed, possible_names
+from gitvec.storage.paths import StrPath
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,10 @@ class IndexRecord:
 
 def index(
     sources: Sequence[Source | Listed],
-    index: Source,
+    index: StrPath,
     *,
     refresh: bool = False,
-    model: Source | None = None,
+    model: StrPath | None = None,
     jobs: int | None = None,
     cache: bool = True,
     progress: Progress | None = None,

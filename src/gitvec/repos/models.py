@@ -9,7 +9,6 @@ from typing import Any, Protocol
 
 from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.functions.extraction import load_kernels
-from gitvec.git.repository import Source
 from gitvec.git.tree import Snapshot
 from gitvec.indexes.store import Entry, Index, Origin
 from gitvec.model.folder import SHIPPED, checking, locate, modified, read_folder
@@ -21,6 +20,7 @@ from gitvec.repos.views.paper.model import AGGREGATIONS, PaperModel
 from gitvec.repos.views.vectors import DIMENSIONS, Vectors, present
 from gitvec.runtime.workers import is_distributed
 from gitvec.sources.metadata import Metadata, summary
+from gitvec.storage.paths import StrPath
 
 DEFAULT, PAPER = "default", "paper"
 TASK = "repositories"
@@ -75,7 +75,7 @@ class RepoModel:
 _TINY = Content(Metadata(), "parser", ["a"], None, Counter(), Counter(), [])
 
 
-def load_repo_model(model: Source) -> RepoModel:
+def load_repo_model(model: StrPath) -> RepoModel:
     """Load `default`, `paper` or a folder. `paper:max` chooses another aggregation than the mean."""
     name, _, aggregation = os.fspath(model).rpartition(":")
     if aggregation not in AGGREGATIONS:
@@ -84,7 +84,7 @@ def load_repo_model(model: Source) -> RepoModel:
     return _load(folder, aggregation, modified(folder))
 
 
-def model_of(store: Index, asked: Source | None = None) -> RepoModel:
+def model_of(store: Index, asked: StrPath | None = None) -> RepoModel:
     """Load the model that made an index. Vectors of two models cannot be compared."""
     model = load_repo_model(asked or store.model)
     if model.digest != store.digest:

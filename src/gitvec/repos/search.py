@@ -16,6 +16,7 @@ from gitvec.indexes.store import Entry, Index, IndexSource, opened
 from gitvec.repos.views.vectors import EQUAL, Vectors, by_view, checked_weights, present, similarities
 from gitvec.repos.views.words import text_words
 from gitvec.sources.listing import Listed, possible_names
+from gitvec.storage.paths import StrPath
 
 if TYPE_CHECKING:
     from gitvec.repos.models import RepoModel
@@ -46,7 +47,7 @@ def similar(
     top: int = 20,
     weights: Sequence[float] = EQUAL,
     language: str | None = None,
-    model: Source | None = None,
+    model: StrPath | None = None,
     cache: bool = True,
 ) -> list[Match]:
     """Rank the index by similarity to a name in it, to any other source, or to a few words of `text`."""
@@ -83,7 +84,7 @@ def compare(
     *,
     index: IndexSource | None = None,
     weights: Sequence[float] = EQUAL,
-    model: Source | None = None,
+    model: StrPath | None = None,
     cache: bool = True,
 ) -> Match:
     """How `second` matches `first`. With an index, either may be a name in it."""
@@ -97,7 +98,7 @@ def compare(
     return matches(ours, [theirs], checked)[0]
 
 
-def resolve(query: Source | Listed, store: Index | None, model: Source | None, cache: bool) -> tuple[Entry, list[str]]:
+def resolve(query: Source | Listed, store: Index | None, model: StrPath | None, cache: bool) -> tuple[Entry, list[str]]:
     """Return the query's entry, and the names under which the index has the same repository."""
     if store is not None and isinstance(query, str) and (entry := store.find(query)):
         return entry, [entry.name]
@@ -140,7 +141,7 @@ def matches(query: Entry, others: Sequence[Entry], weights: Vectors) -> list[Mat
     return found
 
 
-def _model(store: Index | None, model: Source | None) -> "RepoModel":
+def _model(store: Index | None, model: StrPath | None) -> "RepoModel":
     from gitvec.repos.models import DEFAULT, load_repo_model, model_of
 
     return load_repo_model(model or DEFAULT) if store is None else model_of(store, model)

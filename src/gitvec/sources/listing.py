@@ -10,6 +10,7 @@ from pathlib import Path
 from gitvec.errors import GitvecError
 from gitvec.git.repository import Source, is_url, location, spellings
 from gitvec.sources.metadata import Metadata
+from gitvec.storage.paths import StrPath
 from gitvec.storage.tables import find_records, read_text
 
 _OTHER_COLUMNS = re.compile(
@@ -57,7 +58,7 @@ def possible_names(sources: Sequence[Listed]) -> list[list[str]]:
     return [[name for name in own if uses[name] == 1] or own[-1:] for own in names]
 
 
-def read_list(path: Source) -> list[Listed]:
+def read_list(path: StrPath) -> list[Listed]:
     """Read a CSV with a `source` column, or one source a line."""
     path = Path(path)
     text = read_text(path)

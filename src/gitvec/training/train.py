@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from gitvec.errors import GitvecError
-from gitvec.git.repository import Source
 from gitvec.model.folder import CONFIG, WEIGHTS, write_model
 from gitvec.model.forward import Model, ModelSource, load_model
 from gitvec.model.settings import Architecture
 from gitvec.runtime.workers import Progress
+from gitvec.storage.paths import StrPath
 from gitvec.training.card import model_card
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Dataset
@@ -31,13 +31,13 @@ _MOST_PRETEXT_VALIDATION = 20_000
 
 
 def train(
-    dataset: Source,
-    output: Source,
+    dataset: StrPath,
+    output: StrPath,
     *,
     init: ModelSource | None = None,
-    validation: Source | None = None,
-    teacher: Source | None = None,
-    exclude: Source | None = None,
+    validation: StrPath | None = None,
+    teacher: StrPath | None = None,
+    exclude: StrPath | None = None,
     architecture: str | Architecture | None = None,
     positive: str | None = None,
     prevalence: float | None = None,
@@ -87,7 +87,7 @@ def train(
     return load_model(folder)
 
 
-def _examples(dataset: Source, positive: str | None, exclude: Source | None) -> Part:
+def _examples(dataset: StrPath, positive: str | None, exclude: StrPath | None) -> Part:
     corpus = Corpus.read(Dataset(dataset), positive)
     indices = corpus.outside(() if exclude is None else Dataset(exclude).projects, corpus.distinct())
     if len(np.unique(corpus.labels[indices])) < (2 if corpus.classes else 1):

@@ -14,6 +14,7 @@ from gitvec.errors import GitvecError
 from gitvec.git.changes import Commit
 from gitvec.git.repository import Source
 from gitvec.runtime.workers import Progress
+from gitvec.storage.paths import StrPath
 from gitvec.syntax.miner import Extraction
 
 TOP, TOKENS, FEWEST_TOKENS = 50, 1500, 100
@@ -57,7 +58,7 @@ def judge_requests(
     top: int | None = TOP,
     tokens: int = TOKENS,
     code_only: bool = False,
-    patch: Source | bytes | None = None,
+    patch: StrPath | bytes | None = None,
     paths: Sequence[str] = (),
     jobs: int | None = None,
     cache: bool = True,

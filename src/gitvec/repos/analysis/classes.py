@@ -19,6 +19,7 @@ from gitvec.repos.embed import entries
 from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, present, unit, weighted
 from gitvec.runtime.workers import Progress
 from gitvec.sources.listing import Listed
+from gitvec.storage.paths import StrPath
 from gitvec.storage.tables import one_spelling, read_records
 
 _TERMS = 20_000
@@ -67,13 +68,13 @@ class Classification:
 
 def classify(
     index: IndexSource,
-    labels: Source | Mapping[str, object],
+    labels: StrPath | Mapping[str, object],
     *,
     method: str = "logistic",
     folds: int = 10,
     weights: Sequence[float] = EQUAL,
     seed: int = 0,
-    save: Source | None = None,
+    save: StrPath | None = None,
 ) -> Classification:
     """`labels` is a CSV with name and label, or a mapping. `save` is a folder for `apply_classifier`."""
     if method not in METHODS or folds < 2:
@@ -114,7 +115,7 @@ def classify(
 
 
 def apply_classifier(
-    classifier: Source,
+    classifier: StrPath,
     sources: Sequence[Source | Listed] = (),
     *,
     index: IndexSource | None = None,
@@ -141,7 +142,7 @@ def _shared_terms(strongest: Sequence[str]) -> list[str]:
     return [term for term, count in counts.most_common(_TERMS) if count > 1]
 
 
-def _by_indexed_name(labels: Source | Mapping[str, object], store: Index) -> dict[str, str]:
+def _by_indexed_name(labels: StrPath | Mapping[str, object], store: Index) -> dict[str, str]:
     if isinstance(labels, Mapping):
         # A data frame gives numbers, and NaN for an empty cell.
         rows = [(name, "" if label is None or label != label else str(label).strip()) for name, label in labels.items()]

@@ -14,6 +14,7 @@ from gitvec.errors import GitvecError
 from gitvec.git.repository import Repository, Source, open_repository
 from gitvec.runtime.workers import Progress
 from gitvec.sources.clones import Clones, named_sources, project_name, repo_name
+from gitvec.storage.paths import StrPath
 from gitvec.syntax.miner import Extraction
 from gitvec.training.datasets.build import Skip, build
 from gitvec.training.datasets.commit_examples import CommitJob, Sampling, labelled_examples, message_examples
@@ -24,10 +25,10 @@ _DEFAULT_EXTRACTION = Extraction()
 
 
 def dataset_commits(
-    labels: Source,
-    output: Source,
+    labels: StrPath,
+    output: StrPath,
     *,
-    repos: Source | None = None,
+    repos: StrPath | None = None,
     negatives: int | None = None,
     hard_negatives: int = 0,
     screen_negatives: bool = True,
@@ -70,9 +71,9 @@ def dataset_commits(
 
 def dataset_messages(
     sources: Sequence[Source],
-    output: Source,
+    output: StrPath,
     *,
-    repos: Source | None = None,
+    repos: StrPath | None = None,
     max_count: int | None = None,
     extraction: Extraction = _DEFAULT_EXTRACTION,
     jobs: int | None = None,

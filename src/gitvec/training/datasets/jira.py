@@ -12,6 +12,7 @@ from gitvec.git.repository import Repository, Source, open_repository
 from gitvec.runtime.workers import Progress
 from gitvec.sources.clones import named_sources, project_name
 from gitvec.sources.jira import JiraClient, Ticket
+from gitvec.storage.paths import StrPath
 from gitvec.storage.tables import find_records, read_records, read_text
 from gitvec.syntax.miner import Extraction
 from gitvec.training.datasets.build import Skip
@@ -29,11 +30,11 @@ _DEFAULT_EXTRACTION = Extraction()
 
 
 def dataset_jira(
-    tickets: Source,
-    output: Source,
+    tickets: StrPath,
+    output: StrPath,
     *,
     sources: Sequence[Source] = (),
-    repos: Source | None = None,
+    repos: StrPath | None = None,
     priorities: Mapping[str, str] | None = None,
     security: bool = False,
     extraction: Extraction = _DEFAULT_EXTRACTION,
@@ -78,7 +79,7 @@ def dataset_jira(
 class _Tracker:
     """Tickets by key, from a file or, a project at a time, from a server."""
 
-    def __init__(self, source: Source, cache: bool, stack: ExitStack) -> None:
+    def __init__(self, source: StrPath, cache: bool, stack: ExitStack) -> None:
         self._tickets: dict[str, Ticket] = {}
         self._fetched: set[str] = set()
         self._client = None

@@ -19,6 +19,7 @@ from gitvec.git.tree import TreeFile, open_snapshot
 from gitvec.model.words import name_words, word_hash
 from gitvec.runtime.workers import Progress, watched
 from gitvec.sources.clones import named_sources, project_name
+from gitvec.storage.paths import StrPath
 from gitvec.syntax.bag import CHANGED, SHAPE, Bag, lowest, make_bag
 from gitvec.syntax.files import is_test, language_of
 from gitvec.syntax.grammar import VERBATIM, java_hash
@@ -50,9 +51,9 @@ class _MethodsJob:
 
 def dataset_methods(
     sources: Sequence[Source],
-    output: Source,
+    output: StrPath,
     *,
-    repos: Source | None = None,
+    repos: StrPath | None = None,
     max_files: int | None = None,
     extraction: Extraction = _DEFAULT_EXTRACTION,
     jobs: int | None = None,

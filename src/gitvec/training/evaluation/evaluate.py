@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
-from gitvec.git.repository import Source
 from gitvec.model.forward import Model, ModelSource, load_model
 from gitvec.model.settings import Architecture
 from gitvec.runtime.workers import Progress
+from gitvec.storage.paths import StrPath
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Dataset, Indices
 from gitvec.training.evaluation.baselines import BASELINES, Guess
@@ -52,14 +52,14 @@ class Result:
 
 
 def evaluate(
-    dataset: Source,
+    dataset: StrPath,
     *,
     model: ModelSource | None = None,
     methods: Sequence[str] | None = None,
     split: str = "project",
     folds: int = 5,
     collapse: bool = True,
-    train_on: Source | None = None,
+    train_on: StrPath | None = None,
     repeats: int | None = None,
     init: ModelSource | None = None,
     architecture: str | Architecture | None = None,

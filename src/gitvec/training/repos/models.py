@@ -21,6 +21,7 @@ from gitvec.repos.views.paper.model import metadata_document
 from gitvec.repos.views.vectors import VIEW_SIZE, unit
 from gitvec.repos.views.words import text_words
 from gitvec.runtime.workers import Progress
+from gitvec.storage.paths import StrPath
 from gitvec.training.repos.corpus import Project, read_projects
 
 Teacher = Callable[[list[str]], NDArray[np.floating]]
@@ -37,7 +38,7 @@ _PAPER_WORDS, _PAPER_EPOCHS = 20_000, 30
 
 def train_repo_model(
     sources: Sequence[Source],
-    output: Source,
+    output: StrPath,
     *,
     teacher: Teacher | None = None,
     words: Sequence[str] = (),

@@ -1,0 +1,5 @@
+"""The type of a file or folder that a caller names."""
+
+import os
+
+StrPath = str | os.PathLike[str]
