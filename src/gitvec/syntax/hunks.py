@@ -1,0 +1,247 @@
+"""A file's change as hunks of tokens: what the hunk network reads.
+
+A hunk is a short run of the file in which kept, removed and added tokens stand in their order, as
+in a word diff. It needs no grammar, so code, templates and configuration are all read this way.
+"""
+
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.runtime.jit import kernel
+from gitvec.syntax import align
+from gitvec.syntax.lexer import KIND, LINE, REGION, START, STOP, WORD, Bytes, Lexed, file_type, lex
+from gitvec.syntax.tokens import as_array, feature, mix, subtoken_hashes
+
+Tokens = NDArray[np.uint32]
+"""Hunks laid end to end, with a row for each token: the hashes of its text and of three subtokens, then its flags."""
+
+FLAGS, COLUMNS = 4, 5
+
+# The lowest two bits of a token's flags are its side.
+KEPT, ADDED, REMOVED, SIDE = range(4)
+_KIND_BIT, _STRING_BIT = 4, 16
+ECHOED = 32
+"""A changed word that the hunk's kept code has too, or the reverse: a guard and the use that it guards."""
+MOVED = 64
+"""The token's line was also removed or added elsewhere in the file."""
+FLAG_VALUES = 128
+FIRST = 128
+"""Marks the first row of a hunk."""
+
+HEADER_ROWS = 3
+"""A hunk opens with its file's type and the sizes of the removal and the addition that it is part of."""
+
+# Columns of the table that says where each row comes from.
+_SIDE, _INDEX, _DEPTH = range(3)
+_BEFORE, _AFTER, _JOIN, _LONGEST = 14, 18, 24, 112
+_HEADER = -1
+_LEAST_KEPT = 0.4
+_ALIGNED_TOKENS = 20_000
+_WHOLE_FILE = 99
+
+
+@dataclass(frozen=True)
+class FileHunks:
+    old: Lexed
+    new: Lexed
+    tokens: Tokens
+    lines: NDArray[np.int32]
+    """Each token's line, from 0: in the old version if it was removed, and else in the new one."""
+    depths: NDArray[np.int32]
+    """For each hunk, how many hunks of the same unbroken addition or removal come before it."""
+
+
+def file_hunks(path: str, before: bytes, after: bytes, most: int, *, exact: bool = False) -> FileHunks:
+    """Return up to `most` hunks, and none if only comments and formatting changed, unless `exact`."""
+    kind = file_type(path)
+    old, new = (lex(text, kind, exact=True) if exact else _lexed(text, kind) for text in (before, after))
+    edits, moved = _edits(old, new)
+    places = np.empty((min(most * (_LONGEST + 2 * _JOIN), _most_rows(edits)), 3), np.int32)
+    places = places[: _cut(edits, len(old.tokens), len(new.tokens), most, places)]
+    tokens, lines = np.zeros((len(places), COLUMNS), np.uint32), np.zeros(len(places), np.int32)
+    for side, lexed, moved_lines in ((REMOVED, old, moved[0]), (ADDED, new, moved[1])):
+        _describe(places, side, as_array(lexed.text), lexed.tokens, lexed.hashes, moved_lines, tokens, lines)
+    _finish(places, np.uint32(zlib.crc32(kind.encode(errors="replace"))), tokens)
+    return FileHunks(old, new, tokens, lines, places[starts(tokens), _DEPTH])
+
+
+def starts(tokens: Tokens) -> NDArray[np.intp]:
+    """Return the first row of each hunk."""
+    return np.flatnonzero(tokens[:, FLAGS] & FIRST)
+
+
+def owners(tokens: Tokens) -> NDArray[np.intp]:
+    """Return the hunk of each row."""
+    return np.cumsum(tokens[:, FLAGS] >= FIRST) - 1
+
+
+def reverted(tokens: Tokens) -> Tokens:
+    """Return the hunks of the opposite change."""
+    sides = tokens[:, FLAGS] & SIDE
+    is_changed = sides != KEPT
+    flipped = tokens.copy()
+    flipped[is_changed, FLAGS] ^= SIDE
+    # Within each run of changed tokens, the removed ones must come first again.
+    opens_run = ~is_changed
+    opens_run[starts(tokens) + HEADER_ROWS] = True
+    return flipped[np.lexsort((sides, np.cumsum(opens_run)))]
+
+
+@lru_cache(maxsize=64)
+def _lexed(text: bytes, kind: str) -> Lexed:
+    """One commit's old version of a file is often the new version of the commit that is read next."""
+    lexed = lex(text, kind)
+    return Lexed(text, lexed.regions, lexed.tokens.copy(), lexed.hashes.copy())
+
+
+def _edits(old: Lexed, new: Lexed) -> tuple[NDArray[np.int64], list[NDArray[np.bool_]]]:
+    """Return the stretches of tokens that differ, and for each version which of its lines only moved."""
+    (old_starts, old_lines), (new_starts, new_lines) = _lines(old.tokens, old.hashes), _lines(new.tokens, new.hashes)
+    found: list[align.Hunk] = []
+    changed_lines = align.hunks(old_lines.tolist(), new_lines.tolist())
+    for start, stop, new_start, new_stop in changed_lines:
+        block = int(old_starts[start]), int(old_starts[stop]), int(new_starts[new_start]), int(new_starts[new_stop])
+        found += _within(old.hashes, new.hashes, block)
+    moved = [np.zeros(len(side.tokens), bool) for side in (old, new)]
+    removed = {line: place for start, stop, _, _ in changed_lines for place, line in _numbered(old_lines, start, stop)}
+    for _, _, start, stop in changed_lines if removed else ():
+        for place, line in _numbered(new_lines, start, stop):
+            if (origin := removed.get(line)) is not None:
+                moved[0][old_starts[origin] : old_starts[origin + 1]] = True
+                moved[1][new_starts[place] : new_starts[place + 1]] = True
+    return np.array(found, np.int64).reshape(-1, 4), moved
+
+
+def _numbered(lines: NDArray[np.uint64], start: int, stop: int) -> "enumerate[int]":
+    return enumerate(lines[start:stop].tolist(), start)
+
+
+def _within(old: NDArray[np.uint64], new: NDArray[np.uint64], block: align.Hunk) -> list[align.Hunk]:
+    """Narrow changed lines down to their changed tokens, unless the two sides have little in common."""
+    start, stop, new_start, new_stop = block
+    shorter = min(stop - start, new_stop - new_start)
+    if not 0 < shorter <= _ALIGNED_TOKENS:
+        return [block]
+    found = align.hunks(old[start:stop].tolist(), new[new_start:new_stop].tolist())
+    if stop - start - sum(last - first for first, last, _, _ in found) < _LEAST_KEPT * shorter:
+        return [block]
+    return [(start + a, start + b, new_start + c, new_start + d) for a, b, c, d in found]
+
+
+def _most_rows(edits: NDArray[np.int64]) -> int:
+    changed = int(edits[:, 1::2].sum() - edits[:, ::2].sum())
+    return changed + (len(edits) + changed // _LONGEST * 2) * (_BEFORE + _AFTER + _JOIN + 2 * HEADER_ROWS)
+
+
+@kernel()
+def _lines(tokens: NDArray[np.int32], hashes: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+    """Return the first token of each line that has any, then the number of tokens; and each such line's hash."""
+    firsts, lines, count = np.empty(len(tokens) + 1, np.int64), np.zeros(len(tokens), np.uint64), 0
+    for row in range(len(tokens)):
+        if row == 0 or tokens[row, LINE] != tokens[row - 1, LINE]:
+            firsts[count] = row
+            count += 1
+        lines[count - 1] = mix(lines[count - 1], hashes[row])
+    firsts[count] = len(tokens)
+    return firsts[: count + 1], lines[:count]
+
+
+@kernel()
+def _cut(edits: NDArray[np.int64], old_size: int, new_size: int, most: int, places: NDArray[np.int32]) -> int:
+    """Lay out the edits with the kept tokens around them, in hunks of bounded length. Return the number of rows.
+
+    A header row holds, in place of a token's index, -1 minus the size that it stands for.
+    """
+    count = first = hunks = kept_from = 0
+    for start, stop, new_start, new_stop in edits:
+        sizes = _size(stop - start, old_size, new_size), _size(new_stop - new_start, new_size, old_size)
+        gap, depth = new_start - kept_from, 0
+        if not hunks or gap > _JOIN or count - first + gap + _AFTER > _LONGEST:
+            count = _append(places, count, KEPT, kept_from, kept_from + (min(gap, _AFTER) if hunks else 0))
+            if hunks == most:
+                return count
+            first, count, hunks = count, _open(places, count, sizes, 0), hunks + 1
+            kept_from = max(kept_from, new_start - _BEFORE)
+        for row in range(2):
+            places[first + 1 + row, _INDEX] = min(places[first + 1 + row, _INDEX], _HEADER - sizes[row])
+        count = _append(places, count, KEPT, kept_from, new_start)
+        for side, low, high in ((REMOVED, start, stop), (ADDED, new_start, new_stop)):
+            for index in range(low, high):
+                if count - first >= _LONGEST:
+                    if hunks == most:
+                        return count
+                    depth += 1
+                    first, count, hunks = count, _open(places, count, sizes, depth), hunks + 1
+                count = _append(places, count, side, index, index + 1)
+        kept_from = new_stop
+    return _append(places, count, KEPT, kept_from, min(kept_from + _AFTER, new_size)) if hunks else 0
+
+
+@kernel()
+def _size(changed: int, own: int, other: int) -> int:
+    """Round a number of tokens to its power of two. A new or deleted file has a size of its own."""
+    return _WHOLE_FILE if own and not other else int(np.log2(2 * changed + 1))
+
+
+@kernel()
+def _open(places: NDArray[np.int32], count: int, sizes: tuple[int, int], depth: int) -> int:
+    places[count] = KEPT, _HEADER, depth
+    places[count + 1] = REMOVED, _HEADER - sizes[0], depth
+    places[count + 2] = ADDED, _HEADER - sizes[1], depth
+    return count + HEADER_ROWS
+
+
+@kernel()
+def _append(places: NDArray[np.int32], count: int, side: int, start: int, stop: int) -> int:
+    for index in range(start, stop):
+        places[count, _SIDE], places[count, _INDEX] = side, index
+        count += 1
+    return count
+
+
+@kernel()
+def _describe(
+    places: NDArray[np.int32],
+    side: int,
+    text: Bytes,
+    lexed: NDArray[np.int32],
+    hashes: NDArray[np.uint64],
+    moved: NDArray[np.bool_],
+    tokens: Tokens,
+    lines: NDArray[np.int32],
+) -> None:
+    """Fill in the rows that come from one version. Kept tokens come from the new one."""
+    subtokens = np.zeros(12, np.uint32)
+    for row in range(len(places)):
+        own, index = places[row, _SIDE], places[row, _INDEX]
+        if index < 0 or (own == REMOVED) != (side == REMOVED):
+            continue
+        token = lexed[index]
+        tokens[row, 0], lines[row] = feature(hashes[index]), token[LINE]
+        if token[KIND] == WORD:
+            found = subtoken_hashes(text, int(token[START]), int(token[STOP]), subtokens)
+            for column in range(min(found, FLAGS - 1)):  # Of a long name, the first two words and the last.
+                tokens[row, 1 + column] = subtokens[found - 1 if column == FLAGS - 2 else column]
+        flags = own + token[KIND] * _KIND_BIT + token[REGION] * _STRING_BIT
+        tokens[row, FLAGS] = flags + (MOVED if own != KEPT and moved[index] else 0)
+
+
+@kernel()
+def _finish(places: NDArray[np.int32], kind: np.uint32, tokens: Tokens) -> None:
+    """Fill in the header rows, and mark the echoed words."""
+    first = 0
+    for row in range(len(places)):
+        side, index = places[row, _SIDE], places[row, _INDEX]
+        if index < 0:
+            first = row if side == KEPT else first
+            tokens[row, 0] = kind if side == KEPT else feature(np.uint64(-index))
+            tokens[row, FLAGS] = side + 3 * _KIND_BIT + (FIRST if side == KEPT else 0)
+        elif tokens[row, 1]:
+            for other in range(first + HEADER_ROWS, row):
+                if tokens[other, 0] == tokens[row, 0] and (places[other, _SIDE] == KEPT) != (side == KEPT):
+                    tokens[row, FLAGS] |= ECHOED
+                    tokens[other, FLAGS] |= ECHOED

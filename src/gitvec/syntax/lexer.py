@@ -1,0 +1,271 @@
+"""Cut any text into words and symbols without a grammar, leaving out its comments.
+
+A table says how each kind of file writes comments and strings. Where it knows nothing of a file,
+nothing counts as a comment, so no change can be hidden in one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.runtime.jit import kernel
+from gitvec.syntax.tokens import as_array, mix
+
+Bytes = NDArray[np.uint8]
+
+# The region that a byte lies in.
+CODE, STRING, COMMENT = range(3)
+# The kinds of token.
+SYMBOL, WORD, NUMBER = range(3)
+# Columns of `Lexed.tokens`. Lines count from 0.
+START, STOP, LINE, KIND, REGION = range(5)
+
+# The traits of which a style is made.
+_SLASHES = 1  # // and /* */
+_HASHES = 2  # a # at the start of a line or after a space
+_DASHES = 4  # -- up to the end of the line
+_MARKUP = 8  # <!-- -->
+_QUOTES = 16  # strings in double or single quotes, which end with their line at the latest
+_CHARACTERS = 32  # a single quote starts a character, a lifetime or nothing
+_TRIPLES = 64  # strings in three quotes
+_DOCSTRINGS = 128  # such a string is a comment when it stands as a statement
+_BACKTICKS = 256
+_LONG_STRINGS = 512  # any string may span lines
+_REGEXES = 1024  # /.../ where a value is expected
+_HEREDOCS = 2048
+_EMBEDDED = 4096  # code stands between <? and ?>
+_TIGHT_HASHES = 8192  # any # starts a comment
+_BLOCKS = 16384  # /* */ alone
+
+_C_LIKE = _SLASHES | _QUOTES | _CHARACTERS
+_SCRIPT = _HASHES | _QUOTES
+_STYLES = {
+    suffix: style
+    for style, suffixes in (
+        (_C_LIKE, "c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tcc m mm proto sol zig xs"),
+        (_C_LIKE | _TRIPLES, "java kt kts cs scala swift"),
+        (_C_LIKE | _BACKTICKS, "go"),
+        (_C_LIKE | _LONG_STRINGS, "rs"),
+        (_SLASHES | _QUOTES | _TRIPLES, "groovy gradle dart"),
+        (_SLASHES | _QUOTES | _BACKTICKS | _REGEXES, "js jsx mjs cjs ts tsx mts cts json5 jsonc"),
+        (_SCRIPT | _TIGHT_HASHES | _TRIPLES | _DOCSTRINGS, "py pyi pyw pyx pxd"),
+        (_SCRIPT | _REGEXES | _HEREDOCS | _TIGHT_HASHES, "rb rake ru gemspec gemfile"),
+        (_SCRIPT | _REGEXES | _HEREDOCS, "pl pm"),
+        (_SCRIPT | _SLASHES | _LONG_STRINGS | _HEREDOCS | _EMBEDDED | _TIGHT_HASHES, "php phtml php3 php4 php5 ctp"),
+        (_SCRIPT | _HEREDOCS, "sh bash zsh dockerfile"),
+        (_SCRIPT, "yml yaml toml conf cmake ex exs r ps1 tf makefile mk"),
+        (_DASHES | _QUOTES | _BLOCKS, "sql"),
+        (_DASHES | _QUOTES, "lua"),
+        (_QUOTES | _BLOCKS, "css scss less"),
+        (_QUOTES, "json"),
+        (_MARKUP, "xml xsd xsl html htm xhtml vue svelte csproj props targets config"),
+    )
+    for suffix in suffixes.split()
+}
+
+_IS_WORD = np.zeros(256, np.bool_)
+_IS_WORD[list(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] = _IS_WORD[128:] = True
+_IS_PAIR = np.zeros((256, 256), np.bool_)
+for _first, _second in b"== != <= >= += -= *= /= |= &= := && || -> => :: << >> ++ -- ..".split():
+    _IS_PAIR[_first, _second] = True
+_BEFORE_VALUE = np.zeros(256, np.bool_)
+_BEFORE_VALUE[list(b"(,=:[!&|?{;~")] = True
+# A template engine or a browser may still act on what a markup comment holds.
+_IS_ACTIVE = np.zeros(256, np.bool_)
+_IS_ACTIVE[list(b"{%?[")] = True
+_NEWLINE, _SPACE, _SLASH, _STAR, _HASH, _DASH, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE, _BACKTICK = b"\n /*#-\\'\"`"
+_LESS, _GREATER, _QUESTION, _EQUALS, _TILDE, _COLON, _OPEN, _CLOSE, _ZERO, _NINE, _A, _Z = b"<>?=~:[]09AZ"
+_BLOCK_END, _LINE_END, _CODE_START = as_array(b"*/"), as_array(b"\n"), as_array(b"<?")
+_MARKUP_START, _MARKUP_END = as_array(b"<!--"), as_array(b"-->")
+
+
+@dataclass(frozen=True)
+class Lexed:
+    text: bytes
+    regions: Bytes
+    """The region of each byte."""
+    tokens: NDArray[np.int32]
+    hashes: NDArray[np.uint64]
+    """Each token's text, hashed."""
+
+    def comments(self) -> list[bytes]:
+        """Return each line of each comment."""
+        edges = np.flatnonzero(np.diff(self.regions == COMMENT, prepend=False, append=False)).tolist()
+        return b"\n".join(map(self.text.__getitem__, map(slice, edges[::2], edges[1::2]))).split(b"\n")
+
+
+def file_type(path: str) -> str:
+    """Return a file's ending in lower case, or its name if it has no ending."""
+    return path.rpartition("/")[2].rpartition(".")[2].lower()
+
+
+def lex(text: bytes, kind: str, *, exact: bool = False) -> Lexed:
+    """`kind` is a `file_type`. With `exact`, comments, white space and the kind of quotes count too."""
+    source, regions = as_array(text), np.zeros(len(text), np.uint8)
+    if not exact:
+        _mark_regions(source, _STYLES.get(kind, 0), regions)
+    tokens, hashes = np.empty((len(text), 5), np.int32), np.empty(len(text), np.uint64)
+    count = _cut_tokens(source, regions, exact, tokens, hashes)
+    return Lexed(text, regions, tokens[:count], hashes[:count])
+
+
+@kernel()
+def _mark_regions(text: Bytes, style: int, regions: Bytes) -> None:
+    """Mark the bytes of strings and comments."""
+    size, position, previous = len(text), 0, _COLON
+    if style & _EMBEDDED:
+        position = _after(text, 0, _CODE_START)
+    while position < size:
+        byte = text[position]
+        if _IS_WORD[byte] or byte <= _SPACE:
+            previous = byte if byte > _SPACE else previous
+            position += 1
+            continue
+        region, stop = COMMENT, _comment_end(text, position, style)
+        if stop == position:
+            region, stop = STRING, _string_end(text, position, style, previous)
+            is_triple = stop - position >= 6 and text[position + 1] == text[position + 2] == byte
+            if is_triple and style & _DOCSTRINGS and _starts_statement(text, position, previous):
+                region = COMMENT
+        if stop > position:
+            regions[position:stop] = region
+        elif style & _EMBEDDED and byte == _QUESTION and position + 1 < size and text[position + 1] == _GREATER:
+            stop = _after(text, position, _CODE_START)
+        previous = previous if region == COMMENT else text[max(stop - 1, position)]
+        position = max(stop, position + 1)
+
+
+@kernel()
+def _comment_end(text: Bytes, start: int, style: int) -> int:
+    """Return where the comment that begins at `start` ends, or `start` if none begins there."""
+    byte, following = text[start], text[start + 1] if start + 1 < len(text) else 0
+    if byte == _SLASH and following == _STAR and style & (_SLASHES | _BLOCKS):
+        return _after(text, start + 2, _BLOCK_END)
+    if byte == _LESS and style & _MARKUP and _stands_at(text, start, _MARKUP_START):
+        stop = _after(text, start + 2, _MARKUP_END)
+        return start if _IS_ACTIVE[text[start:stop]].any() else stop
+    is_hash = byte == _HASH and style & _HASHES and not (style & _EMBEDDED and following == _OPEN)
+    if (
+        (byte == following == _SLASH and style & _SLASHES)
+        or (byte == following == _DASH and style & _DASHES)
+        or (is_hash and (style & _TIGHT_HASHES or start == 0 or text[start - 1] <= _SPACE))
+    ):
+        stop = _after(text, start, _LINE_END)
+        for position in range(start, stop - 1 if style & _EMBEDDED else start):
+            if text[position] == _QUESTION and text[position + 1] == _GREATER:
+                return position
+        return stop
+    return start
+
+
+@kernel()
+def _string_end(text: Bytes, start: int, style: int, previous: int) -> int:
+    """Return where the string that begins at `start` ends, or `start` if none begins there."""
+    quote, size = text[start], len(text)
+    if quote == _LESS and style & _HEREDOCS:
+        return _heredoc_end(text, start)
+    is_regex = quote == _SLASH and style & _REGEXES and _BEFORE_VALUE[previous]
+    is_backtick = quote == _BACKTICK and style & _BACKTICKS
+    if not (is_regex or is_backtick or (style & _QUOTES and (quote == _QUOTE or quote == _DOUBLE_QUOTE))):
+        return start
+    if style & _TRIPLES and start + 2 < size and text[start + 1] == text[start + 2] == quote:
+        position = start + 3
+        while position < size and not _stands_at(text, position, text[start : start + 3]):
+            position += 2 if text[position] == _BACKSLASH else 1
+        return min(position + 3, size)
+    is_character = quote == _QUOTE and style & _CHARACTERS
+    if is_character and start + 2 < size and text[start + 1] != _BACKSLASH and text[start + 2] != _QUOTE:
+        return start
+    spans_lines = is_backtick or (style & _LONG_STRINGS and not is_character)
+    has_escapes = not (is_backtick and style & _CHARACTERS)
+    position, in_class = start + 1, False
+    while position < size and (spans_lines or text[position] != _NEWLINE):
+        byte = text[position]
+        if byte == quote and not in_class:
+            return position + 1
+        in_class = bool(is_regex) and (byte == _OPEN or (in_class and byte != _CLOSE))
+        position += 2 if byte == _BACKSLASH and has_escapes else 1
+    return min(position, size)
+
+
+@kernel()
+def _heredoc_end(text: Bytes, start: int) -> int:
+    """Return the end of a here-document whose name is in capitals, or `start` if there is none."""
+    size, first = len(text), start + 2
+    if first >= size or text[start + 1] != _LESS:
+        return start
+    while first < size and text[first] in (_LESS, _TILDE, _DASH, _QUOTE, _DOUBLE_QUOTE):
+        first += 1
+    last = first
+    while last < size and _IS_WORD[text[last]]:
+        last += 1
+    if last == first or not _A <= text[first] <= _Z:
+        return start
+    position = _after(text, last, _LINE_END)
+    while position < size:
+        while position < size and text[position] <= _SPACE:
+            position += 1
+        if _stands_at(text, position, text[first:last]):
+            return position + last - first
+        position = _after(text, position, _LINE_END)
+    return size
+
+
+@kernel()
+def _starts_statement(text: Bytes, position: int, previous: int) -> bool:
+    """Whether only a string's prefix stands before `position` on its line, and no expression is left open."""
+    prefix = position > 0 and _IS_WORD[text[position - 1]]
+    position -= 2 if prefix else 1
+    while position >= 0 and text[position] != _NEWLINE:
+        if text[position] > _SPACE:
+            return False
+        position -= 1
+    return bool(prefix or previous == _COLON or not (_BEFORE_VALUE[previous] or previous == _BACKSLASH))
+
+
+@kernel()
+def _stands_at(text: Bytes, position: int, mark: Bytes) -> bool:
+    matched = 0
+    while matched < len(mark) and position + matched < len(text) and text[position + matched] == mark[matched]:
+        matched += 1
+    return matched == len(mark)
+
+
+@kernel()
+def _after(text: Bytes, start: int, mark: Bytes) -> int:
+    """Return the position after the next `mark`, or the end of the text."""
+    for position in range(start, len(text)):
+        if text[position] == mark[0] and _stands_at(text, position, mark):
+            return position + len(mark)
+    return len(text)
+
+
+@kernel()
+def _cut_tokens(text: Bytes, regions: Bytes, exact: bool, tokens: NDArray[np.int32], hashes: NDArray[np.uint64]) -> int:
+    """Write a row for each token outside comments, and return how many there are."""
+    size, start, line, count = len(text), 0, 0, 0
+    while start < size:
+        byte, stop, kind = text[start], start + 1, SYMBOL
+        if regions[start] == COMMENT or (byte <= _SPACE and not exact):
+            line += byte == _NEWLINE
+            start = stop
+            continue
+        if _IS_WORD[byte]:
+            kind = NUMBER if _ZERO <= byte <= _NINE else WORD
+            while stop < size and _IS_WORD[text[stop]]:
+                stop += 1
+        elif stop < size and _IS_PAIR[byte, text[stop]]:
+            stop += 2 if stop + 1 < size and text[stop] == text[stop + 1] == _EQUALS else 1
+        value = np.uint64(0)
+        for position in range(start, stop):
+            value = value * np.uint64(1_000_003) + np.uint64(text[position])
+        if byte == _QUOTE and regions[start] == STRING:  # Formatters exchange the two kinds of quotes.
+            value = np.uint64(_DOUBLE_QUOTE)
+        hashes[count] = mix(value, np.uint64(0))
+        tokens[count, START], tokens[count, STOP], tokens[count, LINE] = start, stop, line
+        tokens[count, KIND], tokens[count, REGION] = kind, regions[start]
+        count += 1
+        line += byte == _NEWLINE
+        start = stop
+    return count
