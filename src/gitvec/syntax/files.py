@@ -19,6 +19,18 @@ _NOT_CODE = frozenset(
     1 2 3 4 5 6 7 8""".split()
 )
 
+_DOCUMENTATION = frozenset(
+    """adoc apt asciidoc avif bib bmp bz2 cff doc docx eot gif gz ico jpeg jpg license log man markdown md mdx mo
+    mp3 mp4 odt org otf pdf png po pod pot ppt pptx psd rdoc rst rtf svg tex textile tgz tif tiff ttf txt wav webp
+    wiki woff woff2 xlf xliff xls xlsx xz zip 1 2 3 4 5 6 7 8""".split()
+)
+_BUILD_TEXT = re.compile(r"(?i)(^|/)(cmakelists|[^/]*(requirements|constraints)[^/]*|requirements/[^/]*)\.txt$")
+_PROSE_NAME = re.compile(r"(?i)(^|/)(readme|licen[sc]e|authors|copy(right|ing)|notice|thanks|todo|credits)[^/]*$")
+_CHANGELOG = re.compile(
+    r"(?i)(^|/)((change_?logs?|changes|news|history|release[-_]?notes|whatsnew)([-_.][^/]*)?"
+    r"|(\.changeset|changelogs?|changelog\.d|changes|news(fragments)?|release[-_]?notes|releases)/.*"
+    r"\.(md|rst|txt|ya?ml|bugfix|security|misc|feature))$"
+)
 _PLAIN_NAME = re.compile(
     r"(^|/)(\.[^/]*|[A-Z][^a-z/]*|(?i:readme|licen[sc]e|change(s|log)|authors|copyright|version|makefile|dockerfile|"
     r"gemfile|pipfile|procfile))$"
@@ -60,6 +72,19 @@ def is_unsupported_code(path: str, executable: bool = False) -> bool:
     """Whether a file outside the language table may be a program all the same."""
     suffix = _suffix(path)
     return suffix[1:] not in _NOT_CODE if suffix else executable or not _PLAIN_NAME.search(path)
+
+
+def is_documentation(path: str, executable: bool = False) -> bool:
+    """Whether a file is prose, a changelog or media, and so cannot change what a program does."""
+    if suffix := _suffix(path):
+        return (suffix[1:] in _DOCUMENTATION and not _BUILD_TEXT.search(path)) or (
+            not language_of(path) and is_changelog(path)
+        )
+    return not executable and bool(_PROSE_NAME.search(path) or is_changelog(path))
+
+
+def is_changelog(path: str) -> bool:
+    return bool(_CHANGELOG.search(path))
 
 
 @lru_cache(maxsize=8192)
