@@ -5,7 +5,7 @@ import pytest
 from histories import run
 
 import gitvec
-from gitvec.report.machine import as_dict
+from gitvec.report.encoding import as_dict
 
 
 def scanned(url, repo):

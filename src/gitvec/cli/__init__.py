@@ -58,10 +58,13 @@ def main() -> None:
     gc.set_threshold(100_000)  # Collections during the imports would slow every start by a fifth.
     # The workers use every core. OpenBLAS's own threads would only spin, at each start and each fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # A pipe or a file gets UTF-8 whatever the locale, as a file named with -o does.
+    encoding = None if sys.stdout.isatty() else "utf-8"
+    sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="gitvec")
+        sys.exit(app(prog_name="gitvec", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail_with_usage(error.format_message())
     except (GitvecError, OSError, MemoryError) as error:
         _fail(_describe(error))
     except Exception as error:
@@ -76,6 +79,14 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
     return str(error) or "out of memory; try fewer --jobs"
+
+
+def _fail_with_usage(message: str) -> None:
+    """Typer would print the message itself, and with it any password in the argument that it quotes."""
+    if message.startswith("Usage:"):  # A command without arguments shows its help.
+        print(message, file=sys.stderr)
+        sys.exit(2)
+    _fail(f"{' '.join(message.split())} (--help shows the usage)")
 
 
 def _fail(message: str) -> None:

@@ -9,6 +9,7 @@ from typer import Option
 import gitvec
 from gitvec.cli import console, options
 from gitvec.errors import GitvecError
+from gitvec.report.formats import format_of
 
 
 def classify(
@@ -34,6 +35,7 @@ def classify(
     from gitvec.report.record_pages import classes_page
 
     listed = options.listed(sources, list_file)
+    format_name = format_of(format, output)
     with console.results(output) as stream:
         if classifier and not labels and not save:
             if (method, folds, weights, seed) != ("logistic", 10, "1,1,1", 0):
@@ -50,7 +52,6 @@ def classify(
             )
         else:
             raise GitvecError("give --index and --labels to learn, or --classifier with SOURCEs or --index to apply")
-        format_name = console.format_of(format, output)
         if found.validation and (format_name == "table" or not quiet):
             repo_tables.print_validation(found.validation, stream if format_name == "table" else sys.stderr)
         if format_name == "table":

@@ -6,6 +6,7 @@ from typer import Option
 
 import gitvec
 from gitvec.cli import console, options
+from gitvec.report.formats import format_of
 
 
 def cluster(
@@ -18,7 +19,7 @@ def cluster(
     quiet: options.Quiet = False,
 ) -> None:
     """Group the repositories of an index, name each group, and find near-duplicates."""
-    format_name = console.format_of(format, output)
+    format_name = format_of(format, output)
     with console.results(output) as stream:
         found = gitvec.cluster(
             index, clusters=clusters, weights=options.weights(weights), map=format_name == "html", seed=seed

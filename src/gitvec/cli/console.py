@@ -15,6 +15,8 @@ from typing import TextIO
 import typer
 
 from gitvec.errors import first_few
+from gitvec.report.encoding import as_dict
+from gitvec.report.formats import write_records
 from gitvec.report.text import plain
 from gitvec.storage.files import write_atomically
 
@@ -35,11 +37,6 @@ def results(path: Path | None) -> Iterator[TextIO]:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit.
         raise typer.Exit(_CLOSED_PIPE) from None
-
-
-def format_of(chosen: str | None, path: Path | None) -> str:
-    ending = path.suffix.lower()[1:] if path else ""
-    return chosen or (ending if ending in ("json", "jsonl", "csv", "html") else "table")
 
 
 @contextmanager
@@ -75,8 +72,6 @@ def progress_bar(unit: str, quiet: bool) -> Iterator[Callable[[int, int], None] 
 
 def write(records: Iterable[object], kind: type, format_name: str, stream: TextIO) -> None:
     """Write dataclasses in a machine format."""
-    from gitvec.report.machine import as_dict, write_records
-
     names = [field.name for field in dataclasses.fields(kind)]
     write_records((as_dict(record, names) for record in records), names, format_name, stream)
 

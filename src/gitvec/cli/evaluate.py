@@ -7,6 +7,7 @@ from typer import Option
 
 import gitvec
 from gitvec.cli import console, options
+from gitvec.report.formats import format_of, write_records
 
 
 def evaluate(
@@ -32,8 +33,9 @@ def evaluate(
     quiet: options.Quiet = False,
 ) -> None:
     """Cross-validate patch2vec and baselines, or test a trained model."""
-    from gitvec.report import machine, tables
+    from gitvec.report import tables
 
+    format_name = format_of(format, output)
     with console.results(output) as stream:
         with console.progress_bar("folds", quiet) as progress:
             results = gitvec.evaluate(
@@ -53,13 +55,13 @@ def evaluate(
                 device=device,
                 progress=progress,
             )
-        if (format_name := console.format_of(format, output)) == "table":
+        if format_name == "table":
             tables.print_results(results, stream)
         else:
             records = [
                 {"method": result.method, **result.mean, **{f"{name}_sd": sd for name, sd in result.deviation.items()}}
                 for result in results
             ]
-            machine.write_records(records, list(records[0]), format_name, stream)
+            write_records(records, list(records[0]), format_name, stream)
     tested = len({index for run in results[0].runs for index in run.indices.tolist()})
     console.note(f"Tested {tested:,} of {console.counted(len(gitvec.Dataset(dataset)), 'example')}", quiet)

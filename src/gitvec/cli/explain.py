@@ -7,6 +7,9 @@ from typer import Argument
 import gitvec
 from gitvec.cli import console, options
 from gitvec.cli.scan import FIELDS
+from gitvec.report.encoding import as_dict
+from gitvec.report.formats import format_of
+from gitvec.report.formats.json import write_document
 
 
 def explain(
@@ -20,11 +23,11 @@ def explain(
     quiet: options.Quiet = False,
 ) -> None:
     """Show a commit's diff, with the lines that drove its score."""
-    from gitvec.report import machine, tables
+    from gitvec.report import tables
 
+    format_name = format_of(format, output)
     with console.results(output) as stream:
         explanation = gitvec.explain(repo, commit, model=model, cache=not no_cache)
-        format_name = console.format_of(format, output)
         if format_name == "table":
             tables.print_explanation(explanation, stream)
         elif format_name == "csv":
@@ -34,8 +37,8 @@ def explain(
 
             stream.write(review_page([(repo, [explanation.record])], [explanation]))
         else:
-            record = machine.as_dict(explanation.record, [*FIELDS, *["label"] * (model != "detector")])
-            machine.write_document(record | {"lines": explanation.lines}, stream)
+            record = as_dict(explanation.record, [*FIELDS, *["label"] * (model != "detector")])
+            write_document(record | {"lines": explanation.lines}, stream)
     if explanation.record.skipped and format_name != "table":
         console.note(f"Skipped: {explanation.record.skipped}", quiet)
     console.fail_if(strict and not explanation.record.complete, "the commit changed code that was not read")

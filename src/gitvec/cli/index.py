@@ -9,6 +9,8 @@ from typer import Option
 import gitvec
 from gitvec.cli import console, options
 from gitvec.errors import GitvecError
+from gitvec.report.encoding import as_dict
+from gitvec.report.formats import format_of, write_records
 
 
 def index(
@@ -28,7 +30,7 @@ def index(
     quiet: options.Quiet = False,
 ) -> None:
     """Add repositories to an index or refresh them. Without any, list what it holds."""
-    listed, format_name = options.listed(sources, list_file, revision), console.format_of(format, output)
+    listed, format_name = options.listed(sources, list_file, revision), format_of(format, output)
     if remove:
         with gitvec.Index(folder) as store:
             store.remove(remove)
@@ -60,13 +62,13 @@ def index(
 
 
 def _show(folder: Path, format_name: str, stream: TextIO, quiet: bool) -> None:
-    from gitvec.report import machine, repo_tables
+    from gitvec.report import repo_tables
 
     with gitvec.Index(folder) as store:
         if format_name == "table":
             repo_tables.print_entries(store, stream)
         else:
             own, origin = ["name", "language", "files", "description"], ["source", "revision"]
-            rows = (machine.as_dict(entry, own) | machine.as_dict(entry.origin, origin) for entry in store)
-            machine.write_records(rows, own + origin, format_name, stream)
+            rows = (as_dict(entry, own) | as_dict(entry.origin, origin) for entry in store)
+            write_records(rows, own + origin, format_name, stream)
         console.note(f"{console.counted(len(store), 'repository')}, embedded with the model {store.model}", quiet)

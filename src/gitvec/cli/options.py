@@ -11,12 +11,13 @@ from typer import Argument, Option
 
 import gitvec
 from gitvec.errors import GitvecError
+from gitvec.report.formats import FORMATS
 from gitvec.runtime import limits
 from gitvec.storage.tables import read_commit_list
 
 Format = Annotated[
-    Literal["table", "json", "jsonl", "csv", "html"] | None,
-    Option("--format", help="By default the ending of -o, or else table.", case_sensitive=False),
+    str | None,
+    Option("--format", metavar="|".join(FORMATS), help="By default the ending of -o, or else table."),
 ]
 Output = Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Write here instead of to stdout.")]
 Model = Annotated[str, Option("--model", metavar="NAME|DIR", help="A shipped model, or the folder of your own.")]

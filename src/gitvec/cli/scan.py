@@ -8,6 +8,8 @@ from typer import Option
 import gitvec
 from gitvec.cli import console, judging, options
 from gitvec.errors import GitvecError
+from gitvec.report.encoding import as_dict
+from gitvec.report.formats import format_of, write_records
 
 FIELDS = ("commit", "score", "code_score", "subject", "date", "evidence", "skipped", "unread")
 
@@ -50,6 +52,7 @@ def scan(
         raise GitvecError(
             "--list takes no REPO, RANGE, --commits, --patch or --like; a range goes in its revision column"
         )
+    format_name = format_of(format, output)
     judge = judging.Judging(judge_model, judge_top, judge_tokens, judge_requests, judge_answers)
     chosen = options.selection(repo, revisions, every_ref, commits, patch, since, max_count, paths)
     chosen |= {"model": model, "jobs": jobs, "cache": not no_cache}
@@ -70,7 +73,7 @@ def scan(
             raise GitvecError("no repository of the list could be scanned")
         reading = {name: chosen[name] for name in ("patch", "paths", "jobs", "cache")}
         scans, unjudged = judge.run(scans, reading | {"code_only": code_only}, quiet)
-        _write(scans, top, fields, chosen, console.format_of(format, output), stream)
+        _write(scans, top, fields, chosen, format_name, stream)
     records = [record for scanned in scans for record in scanned.records]
     scored = [record for record in records if not record.skipped]
     partly = sum(bool(record.unread) for record in scored)
@@ -119,7 +122,5 @@ def _write(
             parts.append((scanned.source or ".", scanned.records))
         stream.write(review_page(parts, explanations))
     else:
-        from gitvec.report.machine import as_dict, write_records
-
         rows = (({"repo": name} if listed else {}) | as_dict(record, fields) for name, record in ranked[:top])
         write_records(rows, ["repo"] * listed + fields, format, stream)

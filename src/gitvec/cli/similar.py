@@ -6,6 +6,9 @@ from typer import Argument, Option
 
 import gitvec
 from gitvec.cli import console, options
+from gitvec.report.encoding import as_dict
+from gitvec.report.formats import format_of
+from gitvec.report.formats.json import write_document
 
 _HELP = "A folder, git repository or URL, or a name in the index."
 
@@ -25,6 +28,7 @@ def similar(
     quiet: options.Quiet = False,
 ) -> None:
     """Find the repositories of an index that are most like one, and see why."""
+    format_name = format_of(format, output)
     with console.results(output) as stream:
         matches = gitvec.similar(
             gitvec.Listed(query, revision=revision) if query and revision else query,
@@ -36,7 +40,7 @@ def similar(
             model=model,
             cache=not no_cache,
         )
-        if (format_name := console.format_of(format, output)) == "table":
+        if format_name == "table":
             from gitvec.report.repo_tables import print_matches
 
             print_matches(matches, stream)
@@ -58,15 +62,16 @@ def compare(
     quiet: options.Quiet = False,
 ) -> None:
     """Show how alike two repositories are in each view, and why."""
-    from gitvec.report import machine, repo_tables
+    from gitvec.report import repo_tables
 
+    format_name = format_of(format, output)
     with console.results(output) as stream:
         match = gitvec.compare(
             first, second, index=index, weights=options.weights(weights), model=model, cache=not no_cache
         )
-        if (format_name := console.format_of(format, output)) == "table":
+        if format_name == "table":
             repo_tables.print_matches([match], stream)
         elif format_name == "json":
-            machine.write_document(machine.as_dict(match), stream)
+            write_document(as_dict(match), stream)
         else:
             console.write([match], gitvec.Match, format_name, stream)

@@ -5,7 +5,7 @@ import hashlib
 import html
 from pathlib import Path
 
-from gitvec.report.machine import encode
+from gitvec.report.encoding import encode
 
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = {

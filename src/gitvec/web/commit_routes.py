@@ -8,7 +8,8 @@ from fastapi import APIRouter, HTTPException, Path, Response
 
 from gitvec.commits.explain import explain
 from gitvec.model.forward import Model
-from gitvec.report.machine import encode, write_records
+from gitvec.report.encoding import encode
+from gitvec.report.formats import write_records
 from gitvec.report.review import Diff, Ranking, diff
 from gitvec.web.reviews import Reviews
 from gitvec.web.scans import Scan, ScanRequest, Scans

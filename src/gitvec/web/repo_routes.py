@@ -11,7 +11,7 @@ from pydantic import Field
 
 from gitvec.indexes.store import Index
 from gitvec.report.atlas import Atlas, atlas
-from gitvec.report.machine import encode
+from gitvec.report.encoding import encode
 from gitvec.repos.analysis.clusters import cluster
 from gitvec.repos.search import Match, compare, similar
 from gitvec.repos.views.vectors import EQUAL

@@ -15,7 +15,7 @@ from gitvec.git.process import redact
 from gitvec.git.remote import cloned
 from gitvec.git.repository import is_url, location
 from gitvec.model.forward import Model
-from gitvec.report.machine import encode
+from gitvec.report.encoding import encode
 from gitvec.report.review import ranking
 from gitvec.web.reviews import Reviews
 

@@ -16,7 +16,7 @@ from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.indexes.store import Index
 from gitvec.model.forward import ModelSource, load_classifier
-from gitvec.report.machine import encode
+from gitvec.report.encoding import encode
 from gitvec.report.pages import page
 from gitvec.runtime import workers
 from gitvec.web.commit_routes import commit_routes
