@@ -29,6 +29,7 @@ def test_selection(repo, history):
     assert scanned(repo, paths=["*A.java"], max_count=2) == {history[1], history[3]}
     assert scanned(repo, commits=[history[0][:8], "v1", "v1"]) == set(history[:2])
     assert scanned(repo.path / "src", paths=["B.java"]) == scanned(repo, commits=history, paths=["*B*"]) == {history[2]}
+    assert scanned(repo, "v1..", commits=[history[0], history[3]]) == {history[0], *history[2:]}
     assert scanned(repo, commits=[]) == scanned(repo, "HEAD..HEAD") == set()
     record = by_id(gitvec.scan(repo))[history[0]]
     assert (record.subject, record.date, record.skipped) == ("In 2020", "2020-06-01T12:00:00+02:00", None)
@@ -91,7 +92,7 @@ def test_a_partial_clone_whose_remote_is_gone(repo, history):
     assert {record.skipped for record in gitvec.scan(partial)} == {Reason.MISSING}
 
 
-def test_merges_count_only_when_named(repo, history):
+def test_a_clean_merge_counts_only_when_named(repo, history):
     repo.git("checkout", "-q", "-b", "side", history[0])
     side = repo.commit({"Side.java": java("side();")})
     repo.git("checkout", "-q", "main")
@@ -149,7 +150,8 @@ def test_linguist_attributes(repo):
         ({"revisions": "HEAD:src"}, "unknown revision"),
         ({"commits": ["HEAD", "abcdef12"]}, "unknown revision 'abcdef12'"),
         ({"since": "lats week"}, "cannot read the date"),
-        ({"revisions": "HEAD", "commits": ["HEAD"]}, "not both"),
+        ({"revisions": "HEAD..HEAD~2"}, r"is reversed: .* write HEAD~2\.\.HEAD"),
+        ({"revisions": "HEAD~ ^HEAD"}, "is reversed"),
     ],
 )
 def test_bad_selections_are_named(repo, history, options, message):

@@ -7,6 +7,7 @@ from typing import Any
 from gitvec.commits.scoring import assessments
 from gitvec.commits.selection import select_commits
 from gitvec.errors import Reason
+from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Source
 from gitvec.model.embeddings import Embeddings
 from gitvec.model.forward import DETECTOR, ModelSource, load_model
@@ -29,11 +30,14 @@ def embed_commits(
     progress: Progress | None = None,
 ) -> Embeddings:
     """Embed the commits that `scan` would select, in git's order."""
+    query = CommitQuery(
+        revisions=revisions, commits=commits, patch=patch, since=since, max_count=max_count, paths=paths
+    )
     loaded = load_model(model)
     skipped: dict[str, Reason] = {}
 
     def rows() -> Iterator[Any]:
-        with select_commits(repo, revisions, commits, patch, since, max_count, paths, cache) as (_, selection):
+        with select_commits(repo, query, cache=cache) as (_, selection):
             for assessment in assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress):
                 record = assessment.record
                 if record.skipped:

@@ -14,6 +14,7 @@ from gitvec.commits.scoring import assess
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection, map_differences
 from gitvec.git.changes import Commit, printable_path
+from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Source
 from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
 from gitvec.storage.paths import StrPath
@@ -57,7 +58,8 @@ def explain_many(
 ) -> list[Explanation]:
     """Explain commits of a scan that was given the same `repo`, `patch` and `paths`."""
     loaded = load_classifier(model)
-    with select_commits(repo, None, commits if patch is None else None, patch, None, None, paths, cache) as (_, chosen):
+    query = CommitQuery(commits=commits if patch is None else None, patch=patch, paths=paths)
+    with select_commits(repo, query, cache=cache) as (_, chosen):
         if patch is not None:
             wanted = set(commits)
             chosen = Selection(

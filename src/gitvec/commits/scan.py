@@ -16,6 +16,7 @@ from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
 from gitvec.git.changes import printable_path
+from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Repository, Source
 from gitvec.git.tags import first_tags
 from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
@@ -44,21 +45,24 @@ def scan(
 
     `code_only` makes `score` the same as `code_score`. `like` ranks by similarity to that commit.
     """
+    query = CommitQuery(
+        revisions=revisions, commits=commits, patch=patch, since=since, max_count=max_count, paths=paths
+    )
     loaded = load_classifier(model)
-    with select_commits(repo, revisions, commits, patch, since, max_count, paths, cache) as (repository, selection):
+    with select_commits(repo, query, cache=cache) as (repository, selection):
         known = None
         if advisories is not None:
             from gitvec.advisories.matching import advisories_by_commit  # Other scans need not pay for its imports.
 
             known = advisories_by_commit(Path(advisories), repository)
-        query = _query_vector(like, repository, loaded, cache) if like else None
+        example = _example_vector(like, repository, loaded, cache) if like else None
         records, sketches = [], {}
         for assessment in assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress):
             record = assessment.record
             if assessment.vector is not None and assessment.sketch is not None:
                 sketches[record.commit] = assessment.sketch
-                if query is not None:
-                    record = replace(record, similarity=round(float(_unit(assessment.vector) @ query), 6))
+                if example is not None:
+                    record = replace(record, similarity=round(float(_unit(assessment.vector) @ example), 6))
             records.append(replace(record, score=record.code_score) if code_only else record)
         tags = {}
         if repository and selection.store:
@@ -79,7 +83,7 @@ def scan(
     return records
 
 
-def _query_vector(commit: str, repository: Repository | None, model: Model, cache: bool) -> NDArray[np.float32]:
+def _example_vector(commit: str, repository: Repository | None, model: Model, cache: bool) -> NDArray[np.float32]:
     if not repository:
         raise GitvecError("finding commits like another needs a repository; name one")
     selection = Selection(repository.require([commit]), repository.store)

@@ -46,7 +46,7 @@ def assessments(
         yield from score(selection)
         return
     ids = [commit for commit in selection.commits if isinstance(commit, str)]
-    with closing(Cache((model.digest, selection.store.attributes, selection.paths))) as stored:
+    with closing(Cache((model.digest, selection.store.attributes, selection.paths), selection.merges)) as stored:
         known = stored.known(ids) - selection.store.shallow
         with closing(score(replace(selection, commits=[commit for commit in ids if commit not in known]))) as fresh:
             for commit in ids:

@@ -1,13 +1,14 @@
 """Turn what a caller asks for, a range, a list or a patch, into commits to read."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from datetime import datetime
+from dataclasses import replace
 from pathlib import Path
 
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
+from gitvec.git.query import CommitQuery, list_commits
 from gitvec.git.repository import Repository, Source, open_repository
 from gitvec.runtime import limits
 from gitvec.storage.paths import StrPath
@@ -16,25 +17,14 @@ from gitvec.syntax.files import language_of
 
 @contextmanager
 def select_commits(
-    repo: Source | None,
-    revisions: str | None,
-    commits: Sequence[str] | None,
-    patch: StrPath | bytes | None,
-    since: str | datetime | None,
-    max_count: int | None,
-    paths: Sequence[str],
-    cache: bool,
+    repo: Source | None, query: CommitQuery, *, cache: bool
 ) -> Iterator[tuple[Repository | None, Selection]]:
-    if isinstance(commits, str) or isinstance(paths, str):
-        raise GitvecError("commits and paths must be lists of strings, not one string")
-    if patch is None:
+    if (patch := query.patch) is None:
         with open_repository("." if repo is None else repo, cache=cache) as opened:
-            paths = opened.from_root(paths)
-            ids = opened.select(revisions, commits=commits, since=since, max_count=max_count, paths=paths)
-            yield opened, Selection(ids, opened.store, paths)
+            paths = opened.from_root(query.paths)
+            ids, merges = list_commits(opened, replace(query, paths=paths))
+            yield opened, Selection(ids, opened.store, paths, merges)
         return
-    if revisions or since or paths or commits is not None or max_count is not None:
-        raise GitvecError("a patch is scanned whole; leave out the range, commits, date, count and paths")
     from gitvec.git.patch import read_patch  # Other scans need not pay for its imports.
 
     name, content = ("patch", patch) if isinstance(patch, bytes) else (Path(patch).name, _read(patch))

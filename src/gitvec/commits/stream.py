@@ -1,7 +1,7 @@
 """Run a function over the differences of many commits, on all cores."""
 
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from gitvec.errors import Reason
 from gitvec.git.changes import Commit, FileChange
 from gitvec.git.history import read_commits, read_header
 from gitvec.git.objects import ObjectReader, ObjectStore, worker_reader
+from gitvec.git.worker_store import worker_store
 from gitvec.runtime.workers import Progress, is_distributed, map_batches, watched
 from gitvec.syntax.files import language_of
 from gitvec.syntax.miner import Extraction
@@ -26,6 +27,8 @@ class Selection:
     commits: Sequence[str] | Sequence[Commit]
     store: ObjectStore | None = None
     paths: Sequence[str] = ()
+    merges: frozenset[str] = frozenset()
+    """The merges that stand for their own changes. Any other is compared with its first parent."""
 
 
 def map_differences(
@@ -41,7 +44,7 @@ def map_differences(
         finish(load_kernels())
     items: Sequence[str | Commit] = selection.commits
     return map_batches(
-        partial(_work, selection.store, selection.paths, settings, finish),
+        partial(_work, replace(selection, commits=()), settings, finish),
         items,
         crashed=lambda item: finish(Difference(_header(selection.store, item), skipped=Reason.CRASH)),
         batch_size=_BATCH,
@@ -57,15 +60,19 @@ def load_kernels() -> Difference:
 
 
 def _work(
-    store: ObjectStore | None,
-    paths: Sequence[str],
+    selection: Selection,
     settings: Extraction,
     finish: Callable[[Difference], Result],
     items: Sequence[str | Commit],
 ) -> list[Result]:
+    store = selection.store and worker_store(selection.store)
     reader = worker_reader(store) if store else None
-    commits = read_commits(store, reader, items, language_of, paths) if store and reader else items  # type: ignore[arg-type]
-    return [finish(difference(commit, reader, settings)) for commit in watched(commits)]  # type: ignore[arg-type]
+    if store and reader:
+        ids = [item for item in items if isinstance(item, str)]
+        commits = read_commits(store, reader, ids, language_of, selection.paths, selection.merges)
+    else:
+        commits = [item for item in items if isinstance(item, Commit)]
+    return [finish(difference(commit, reader, settings)) for commit in watched(commits)]
 
 
 def _header(store: ObjectStore | None, item: str | Commit) -> Commit:

@@ -12,6 +12,7 @@ from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.git.objects import ObjectStore
 from gitvec.git.repository import Source
 from gitvec.git.tree import TreeFile, open_snapshot, read_file
+from gitvec.git.worker_store import worker_store
 from gitvec.runtime.workers import Progress, map_batches, watched
 from gitvec.syntax import files
 from gitvec.syntax.bag import CHANGED, SHAPE, Bag, context_keys, lowest, make_bag
@@ -123,4 +124,5 @@ def find_functions(path: str, text: bytes, settings: Extraction) -> Functions:
 def _work(
     store: ObjectStore | None, settings: Extraction, finish: Callable[[MinedFile], Result], batch: Sequence[TreeFile]
 ) -> list[Result]:
+    store = store and worker_store(store)
     return [finish(mine_file(file, store, settings)) for file in watched(batch)]

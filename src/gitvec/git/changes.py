@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from gitvec.errors import Reason
 
 _RENAME_CANDIDATES = 10_000
+_SUBMODULE, _EXECUTABLE = "160000", "100755"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,13 @@ class Commit:
     def subject(self) -> str:
         """The first paragraph on one line, as git has it."""
         return " ".join(line.strip() for line in self.message.strip().split("\n\n", 1)[0].split("\n"))
+
+
+def changed_file(path: str, old_mode: str, mode: str, old_blob: str, blob: str) -> FileChange:
+    """Build a change from an entry of git's raw diff."""
+    # A symbolic link's blob is its target's name, which is no code.
+    before, after = old_blob if old_mode[:2] == "10" else b"", blob if mode[:2] == "10" else b""
+    return FileChange(path, before, after, _EXECUTABLE in (old_mode, mode), _SUBMODULE in (old_mode, mode))
 
 
 def pair_renames(files: Sequence[FileChange]) -> list[FileChange]:

@@ -2,30 +2,40 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
 from gitvec.errors import Reason, SkipError
-from gitvec.git.changes import Commit, FileChange
+from gitvec.git.changes import Commit, FileChange, changed_file
+from gitvec.git.merges import own_changes
 from gitvec.git.objects import ObjectReader, ObjectStore, as_lines
+from gitvec.git.paths import pathspecs
 from gitvec.git.process import GitError
-from gitvec.git.repository import pathspecs
 
 _PARENT = re.compile(rb"^parent (\w+)$", re.MULTILINE)
 _TIME = re.compile(rb"^committer .* (\d+) ([-+])(\d\d)(\d\d)$", re.MULTILINE)
 _ENCODING = re.compile(rb"^encoding (\S+)$", re.MULTILINE)
-_SUBMODULE, _EXECUTABLE = "160000", "100755"
 
 
 def read_commits(
-    store: ObjectStore, reader: ObjectReader, ids: Sequence[str], wanted: Callable[[str], object], paths: Sequence[str]
+    store: ObjectStore,
+    reader: ObjectReader,
+    ids: Sequence[str],
+    wanted: Callable[[str], object],
+    paths: Sequence[str],
+    merges: Container[str] = (),
 ) -> list[Commit]:
-    """Diff each commit against its first parent. The blobs of `wanted` paths are then ready to read."""
+    """Diff each commit against its first parent, but give those among `merges` only their own changes.
+
+    The blobs of `wanted` paths are then ready to read.
+    """
     headers = [read_header(store, reader, commit) for commit in ids]
-    pairs = {commit.id: parent for commit, parent in headers if not commit.problem}
-    changes = _diff(store, pairs, paths)
+    parents = {commit.id: parent for commit, parent in headers if not commit.problem}
+    changes = _diff(store, {commit: parent for commit, parent in parents.items() if commit not in merges}, paths)
+    for merge, own in own_changes(store, [commit for commit in parents if commit in merges], paths).items():
+        changes[merge] = [change.isolated(reader) for change in own]
     code = [file for files in changes.values() for file in files if wanted(file.path) and not file.submodule]
     store.prefetch(blob for file in code for blob in (file.before, file.after) if isinstance(blob, str))
     if marks := store.marks(list({file.path for files in changes.values() for file in files})):
@@ -76,9 +86,5 @@ def _diff(store: ObjectStore, parents: dict[str, str], paths: Sequence[str]) -> 
         if not field.startswith(":"):
             files = changes[field] = []
             continue
-        old_mode, mode, old_blob, blob, _ = field[1:].split()
-        modes = old_mode, mode
-        # A symbolic link's blob is its target's name, which is no code.
-        before, after = old_blob if old_mode[:2] == "10" else b"", blob if mode[:2] == "10" else b""
-        files.append(FileChange(next(fields), before, after, _EXECUTABLE in modes, _SUBMODULE in modes))
+        files.append(changed_file(next(fields), *field[1:].split()[:4]))
     return changes

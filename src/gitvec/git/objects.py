@@ -13,15 +13,22 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, SupportsIndex
 
 from gitvec.errors import Reason, SkipError
 from gitvec.git.process import Git, GitError
 from gitvec.runtime import limits
-from gitvec.runtime.workers import is_distributed
 
 _ATTRIBUTES = ("linguist-vendored", "linguist-generated")
 _RECENT_BYTES = 3 * limits.FILE_BYTES
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The arguments with which another machine can open the same repository."""
+
+    source: str = field(repr=False)
+    revision: str | None
+    cache: bool
 
 
 @dataclass(frozen=True)
@@ -33,15 +40,8 @@ class ObjectStore:
     """The URL that has a partial clone's missing objects."""
     attributes: str = ""
     """A digest of the .gitattributes files in force, if any marks a path."""
-    origin: tuple[str, str | None, bool] | None = field(default=None, repr=False, compare=False)
-    """The source, the commit whose attributes are in force, and whether a clone may be kept."""
-
-    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
-        if self.origin and is_distributed():
-            from gitvec.git.repository import reopened
-
-            return reopened, (str(self.directory), *self.origin)
-        return super().__reduce_ex__(protocol)
+    origin: Origin | None = field(default=None, compare=False)
+    """Set when the workers run on a cluster, where `directory` may not exist. See `worker_store`."""
 
     @classmethod
     def create(cls, directory: Path, object_format: str = "sha1", objects: Path | None = None) -> "ObjectStore":

@@ -17,6 +17,7 @@ from unidiff import PatchedFile, PatchSet, UnidiffParseError
 from gitvec.errors import GitvecError, SkipError
 from gitvec.git.changes import Commit, FileChange
 from gitvec.git.objects import ObjectReader
+from gitvec.git.paths import unquoted
 from gitvec.git.repository import Repository
 from gitvec.runtime import limits
 
@@ -173,7 +174,7 @@ def _paths(file: PatchedFile) -> list[str]:
     """Return the file's old and new name, or the only one it has."""
     names = [name.encode(_BYTES) for name in (file.source_file, file.target_file) if name != "/dev/null"] or [b""]
     # Git quotes as C does, and may have one of several prefixes.
-    names = [codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name for name in names]
+    names = [os.fsencode(unquoted(name)) for name in names]
     prefixed = len(names) == 1 or names[0][:2] != names[1][:2]
     return [os.fsdecode(re.sub(rb"^[abciow]/", b"", name) if prefixed else name) for name in names]
 

@@ -1,4 +1,4 @@
-"""Open a work tree, bare repository or URL, and choose commits from it."""
+"""Open a work tree, bare repository or URL, and look up its commits."""
 
 import os
 import posixpath
@@ -6,15 +6,16 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from gitvec.errors import GitvecError, first_few
-from gitvec.git.objects import ObjectStore, as_lines
+from gitvec.git.objects import ObjectStore, Origin, as_lines
+from gitvec.git.paths import pathspecs
 from gitvec.git.process import Git, GitError, redact
+from gitvec.runtime.workers import is_distributed
 from gitvec.storage.paths import StrPath
 
 Source = StrPath
@@ -24,7 +25,12 @@ ALL_REFS = "--all"
 
 # Any scheme counts, so that a mistyped one is refused by git and not echoed, credentials and all, as a path.
 _URL = re.compile(r"(?i)[a-z][a-z0-9+]*://|\w[\w.-]*@\w[\w.-]*:")
-_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30.44, "year": 365.25}
+
+
+class LogEntry(NamedTuple):
+    time: int
+    id: str
+    is_merge: bool
 
 
 @dataclass(frozen=True)
@@ -39,37 +45,12 @@ class Repository:
         return _resolve(self.refs, names)
 
     def require(self, names: Sequence[str]) -> list[str]:
-        commits = self.resolve(names)
+        commits = self.resolve(names) if names else []
         if unknown := [repr(name) for name, commit in zip(names, commits, strict=True) if not commit]:
             raise GitvecError(
                 f"unknown revision {first_few(unknown, 1)} in {self.name}; check the spelling or fetch it"
             )
         return [commit for commit in commits if commit]
-
-    def select(
-        self,
-        revisions: str | None = None,
-        *,
-        commits: Sequence[str] | None = None,
-        since: str | datetime | None = None,
-        max_count: int | None = None,
-        paths: Sequence[str] = (),
-    ) -> list[str]:
-        """List the commits of a range, newest first and without merges, or else the named ones."""
-        if revisions and commits is not None:
-            raise GitvecError("give either a range or a list of commits, not both")
-        if max_count is not None and max_count < 0:
-            raise GitvecError(f"the number of commits cannot be negative: {max_count}")
-        if revisions and revisions.endswith("^!") and " " not in revisions:
-            commits = [revisions[:-2]]
-        oldest = _timestamp(since) if since else None
-        if commits is not None:
-            dated = self._dated(["--no-walk=unsorted", "--full-history"], self.require(commits), paths)
-        else:
-            # Git's own --since stops at the first old commit, and so loses those behind a wrong clock.
-            limit = [f"--max-count={max_count}"] if max_count is not None and oldest is None else []
-            dated = self._dated(["--no-merges", "--full-history", *limit], self.tips(revisions), paths)
-        return [commit for time, commit in dated if oldest is None or time >= oldest][:max_count]
 
     def from_root(self, paths: Sequence[str]) -> tuple[str, ...]:
         """Read paths as git does in the folder that was opened, which may lie below the root."""
@@ -83,22 +64,25 @@ class Repository:
 
     def dates(self, commits: Sequence[str]) -> list[tuple[int, str]]:
         """Return the time and id of each commit, in the given order and without repeats."""
-        return self._dated(["--no-walk=unsorted"], commits, ())
+        return [(entry.time, entry.id) for entry in self.log(["--no-walk=unsorted"], commits)]
 
     def history(self, tips: Sequence[str] = ()) -> list[tuple[int, str]]:
         """Return the time and id of every commit that is no merge, on any branch or behind `tips`."""
-        return self._dated(["--no-merges"], [*self.tips(ALL_REFS), *tips], ())
+        return [(entry.time, entry.id) for entry in self.log(["--no-merges"], [*self.tips(ALL_REFS), *tips])]
 
-    def _dated(self, options: Sequence[str], tips: Sequence[str], paths: Sequence[str]) -> list[tuple[int, str]]:
+    def log(self, options: Sequence[str], tips: Sequence[str], paths: Sequence[str] = ()) -> list[LogEntry]:
+        """List the commits that `git rev-list` gives for these options and ids."""
         if not tips:
             return []
         try:
             lines = self.store.fetching_git.lines(
-                "rev-list", "--timestamp", *options, "--stdin", "--", *pathspecs(paths), stdin=as_lines(tips)
+                "rev-list", "--format=%ct %H %P", *options, "--stdin", "--", *pathspecs(paths), stdin=as_lines(tips)
             )
         except GitError as error:
             raise GitvecError(f"cannot list the commits of {self.name}: {error}") from None
-        return [(int(time), commit) for time, commit in map(str.split, lines)]
+        # Git puts a line of its own before each formatted one, and leaves a malformed time empty.
+        entries = (line.split(" ") for line in lines[1::2])
+        return [LogEntry(int(time or 0), commit, len(parents) > 1) for time, commit, *parents in entries]
 
     def tips(self, revisions: str | None) -> list[str]:
         """Turn a range into ids, those to exclude with ^ in front."""
@@ -164,11 +148,6 @@ def spellings(location: str) -> tuple[str, str]:
     return (location, location) if os.path.isabs(location) else (bare, f"{bare}.git")
 
 
-def pathspecs(globs: Sequence[str]) -> list[str]:
-    """Read each glob both ways that git can: `*.java` at any depth, and `src/**/*.java` in `src` too."""
-    return [spec for glob in globs for spec in ([glob] if glob.startswith(":") else [glob, f":(glob){glob}"])]
-
-
 @contextmanager
 def open_repository(source: Source, *, cache: bool = True, revision: str | None = None) -> Iterator[Repository]:
     """The .gitattributes files in force are those of `revision`, or else of HEAD."""
@@ -196,25 +175,11 @@ def open_repository(source: Source, *, cache: bool = True, revision: str | None 
         if os.path.exists(shallow):
             shutil.copyfile(shallow, store.directory / "shallow")
         head = _resolve(refs, [revision or "HEAD"])[0]
-        store = replace(store, promisor=_promisor(refs, Path(source)), origin=(address, head, cache))
+        origin = Origin(address, head, cache) if is_distributed() else None
+        store = replace(store, promisor=_promisor(refs, Path(source)), origin=origin)
         with suppress(GitError):  # Each commit reports its own missing trees.
             store = store.with_attributes(store.tree(head)) if head else store
         yield Repository(name, refs, store)
-
-
-def reopened(identity: str, source: str, revision: str | None, cache: bool) -> ObjectStore:
-    """On another machine, open the repository behind a store, cloning it if need be."""
-    return _held_open(identity, source, revision, cache)[0]
-
-
-@lru_cache(maxsize=256)  # more than a batch can name
-def _held_open(_identity: str, source: str, revision: str | None, cache: bool) -> tuple[ObjectStore, ExitStack]:
-    """The store's folder lasts for as long as the cache keeps the stack."""
-    stack = ExitStack()
-    try:
-        return stack.enter_context(open_repository(source, cache=cache, revision=revision)).store, stack
-    except GitvecError as error:
-        raise GitvecError(f"on a worker: {error}") from None
 
 
 def _promisor(refs: Git, root: Path) -> str | None:
@@ -225,15 +190,3 @@ def _promisor(refs: Git, root: Path) -> str | None:
         if url := config.get(f"remote.{remote}.url"):
             return url if ":" in url else str(root.absolute() / url)
     return None
-
-
-def _timestamp(since: str | datetime) -> float:
-    # Git reads any text as some date, so a typing error would pass unnoticed.
-    if isinstance(since, str):
-        if relative := re.fullmatch(r"(\d{1,4})[ .](hour|day|week|month|year)s?([ .]ago)?", since.strip().lower()):
-            return datetime.now(UTC).timestamp() - timedelta(days=int(relative[1]) * _DAYS[relative[2]]).total_seconds()
-        try:
-            since = datetime.fromisoformat(since.strip())
-        except ValueError:
-            raise GitvecError(f"cannot read the date {since!r}; write it as 2024-03-31 or '6 months ago'") from None
-    return since.replace(tzinfo=since.tzinfo or UTC).timestamp()

@@ -12,6 +12,7 @@ from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection, map_differences
 from gitvec.errors import GitvecError
 from gitvec.git.changes import Commit
+from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Source
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
@@ -74,7 +75,8 @@ def judge_requests(
     if not evidence:
         return []
     ids = list(evidence) if patch is None else None
-    with select_commits(repo, None, ids, patch, None, None, paths, cache) as (_, chosen):
+    query = CommitQuery(commits=ids, patch=patch, paths=paths)
+    with select_commits(repo, query, cache=cache) as (_, chosen):
         if patch is not None:
             chosen = Selection([item for item in chosen.commits if isinstance(item, Commit) and item.id in evidence])
         questions = {

@@ -14,6 +14,7 @@ from gitvec.errors import Reason
 from gitvec.git.changes import Commit
 from gitvec.git.history import read_commits
 from gitvec.git.objects import ObjectStore, worker_reader
+from gitvec.git.worker_store import worker_store
 from gitvec.model.words import has_security_words, message_words, word_hash
 from gitvec.runtime.workers import watched
 from gitvec.syntax.align import hunks
@@ -93,8 +94,8 @@ def message_examples(extraction: Extraction, batch: Sequence[CommitJob]) -> list
 
 
 def _read(batch: Sequence[CommitJob]) -> Iterator[tuple[CommitJob, Commit]]:
-    for store, group in groupby(batch, lambda job: job.store):
-        jobs = list(group)
+    for store, group in groupby(batch, lambda job: worker_store(job.store)):
+        jobs = [replace(job, store=store) for job in group]
         commits = read_commits(store, worker_reader(store), [job.id for job in jobs], language_of, ())
         yield from watched(zip(jobs, commits, strict=True))
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gitvec.commits.stream import load_kernels
 from gitvec.errors import GitvecError
+from gitvec.git.query import CommitQuery, list_commits
 from gitvec.git.repository import Repository, Source, open_repository
 from gitvec.runtime.workers import Progress
 from gitvec.sources.clones import Clones, named_sources, project_name, repo_name
@@ -85,7 +86,8 @@ def dataset_messages(
         for name, source in named_sources(sources, Path(repos) if repos else None):
             repository = stack.enter_context(open_repository(source))
             project = project_name(name)
-            plan += [CommitJob(repository.store, name, project, id) for id in repository.select(max_count=max_count)]
+            ids, merges = list_commits(repository, CommitQuery(max_count=max_count))
+            plan += [CommitJob(repository.store, name, project, id) for id in ids if id not in merges]
         load_kernels()
         work = partial(message_examples, extraction)
         return build(Path(output), "messages", extraction, plan, work, batch_size=500, jobs=jobs, progress=progress)

@@ -16,6 +16,7 @@ from gitvec.functions.extraction import load_kernels, mine_file
 from gitvec.git.objects import ObjectStore
 from gitvec.git.repository import Source
 from gitvec.git.tree import TreeFile, open_snapshot
+from gitvec.git.worker_store import worker_store
 from gitvec.model.words import name_words, word_hash
 from gitvec.runtime.workers import Progress, watched
 from gitvec.sources.clones import named_sources, project_name
@@ -86,7 +87,7 @@ def _work(extraction: Extraction, batch: Sequence[_MethodsJob]) -> list[Outcome]
         language = language_of(job.file.path)
         if job.offset is not None:
             named = _c2v_functions(job.file.location, job.offset, extraction.max_contexts)
-        elif (mined := mine_file(job.file, job.store, extraction)).functions:
+        elif (mined := mine_file(job.file, job.store and worker_store(job.store), extraction)).functions:
             bags = mined.functions.bags(extraction.max_contexts)
             named = ((f"{job.id}:{unit.node.start_point.row + 1}", unit.name or "", bag) for unit, bag in bags)
         else:

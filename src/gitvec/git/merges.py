@@ -1,0 +1,120 @@
+"""Find a merge's own changes: the lines that it adds to all of its parents, or removes from all of them.
+
+They are read from git's combined diff, in which each line has one column of +, - or space for each parent.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from gitvec.errors import SkipError
+from gitvec.git.changes import FileChange, changed_file
+from gitvec.git.objects import ObjectReader, ObjectStore, as_lines
+from gitvec.git.paths import pathspecs, unquoted
+from gitvec.git.process import GitError
+
+_BATCH = 500
+_MERGE_START = re.compile(rb"^([0-9a-f]{40,64})$", re.MULTILINE)
+_FILE_START = re.compile(rb"^diff --cc (.*)\n", re.MULTILINE)
+_HUNK_START = re.compile(rb"^@@@+ [-\d, ]+\+(\d+).*\n", re.MULTILINE)
+# A blank line or a lone brace often counts as new only because of how git aligned the versions.
+_WORD = re.compile(rb"[\w\x80-\xff]")
+
+
+@dataclass(frozen=True)
+class OwnChange:
+    file: FileChange
+    """The file in the first parent and in the merge."""
+    undo: Sequence[tuple[int, int, list[bytes]]]
+    """Which lines of the merge's version to replace, and with what. Empty if all of the file's change counts."""
+
+    def isolated(self, reader: ObjectReader) -> FileChange:
+        """Return the merge's version of the file, without its own changes and with them."""
+        file = self.file
+        if not self.undo or not isinstance(file.after, str):
+            return file
+        try:
+            lines = reader.read(file.after).split(b"\n")
+        except SkipError:  # Whoever reads the blob next reports the reason.
+            return file
+        for start, stop, earlier in reversed(self.undo):
+            lines[start:stop] = earlier
+        return FileChange(file.path, b"\n".join(lines), file.after, file.executable)
+
+
+def with_own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> set[str]:
+    """Return the merges that have changes of their own, or that cannot be read and so may have."""
+    found = set[str]()
+    for start in range(0, len(merges), _BATCH):
+        batch = merges[start : start + _BATCH]
+        changes = own_changes(store, batch, paths)
+        found.update(merge for merge in batch if merge not in changes or changes[merge])
+    return found
+
+
+def own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> dict[str, list[OwnChange]]:
+    """Return the own changes of each merge that can be read."""
+    try:
+        return _own_changes(store, merges, paths)
+    except GitError:
+        if len(merges) == 1:
+            return {}
+        halves = merges[: len(merges) // 2], merges[len(merges) // 2 :]
+        return own_changes(store, halves[0], paths) | own_changes(store, halves[1], paths)
+
+
+def _own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> dict[str, list[OwnChange]]:
+    def diff(chosen: Sequence[str], *options: str) -> dict[str, bytes]:
+        if not chosen:
+            return {}
+        output = store.fetching_git.run(
+            "diff-tree", "--stdin", "-r", *options, "--", *pathspecs(paths), stdin=as_lines(chosen)
+        )
+        parts = _MERGE_START.split(output)
+        return {merge.decode(): text for merge, text in zip(parts[1::2], parts[2::2], strict=True)}
+
+    # Trees alone show which files differ from every parent. Most merges have none.
+    listings = {merge: text for merge, text in diff(merges, "-c", "--raw", "--no-renames").items() if text.strip()}
+    blobs = re.findall(rb" ([0-9a-f]{40,64})(?= )", b"".join(listings.values()))
+    store.prefetch(blob.decode() for blob in blobs if blob.strip(b"0"))
+    # A file that one parent lacks may have been renamed. Looking for renames is slow, so only those merges pay.
+    renaming = {merge for merge, text in listings.items() if re.search(rb"[: ]000000 ", text)}
+    patch = "--cc", "-p", "--full-index", "-U1"
+    diffs = diff([*renaming], *patch, "--find-renames") | diff([*listings.keys() - renaming], *patch, "--no-renames")
+    return {merge: list(_files(diffs.get(merge, b""), listings.get(merge, b""))) for merge in merges}
+
+
+def _files(diff: bytes, listing: bytes) -> Iterator[OwnChange]:
+    entries = (line.lstrip(b":").partition(b"\t") for line in listing.split(b"\n") if line)
+    # For n parents an entry has n + 1 modes, n + 1 blobs and a status.
+    described = {unquoted(name): description.decode().split()[:-1] for description, _, name in entries}
+    parts = _FILE_START.split(diff)
+    for name, text in zip(parts[1::2], parts[2::2], strict=True):
+        if not (fields := described.get(path := unquoted(name))):
+            continue
+        parents = len(fields) // 2 - 1
+        file = changed_file(path, fields[0], fields[parents], fields[parents + 1], fields[-1])
+        header, *hunks = _HUNK_START.split(text)
+        undo = [
+            place
+            for line, hunk in zip(hunks[::2], hunks[1::2], strict=True)
+            for place in _places(max(int(line) - 1, 0), hunk, parents)
+        ]
+        if undo or re.search(rb"(?m)^(Binary files|deleted file)", header):
+            yield OwnChange(file, undo)
+
+
+def _places(position: int, hunk: bytes, parents: int) -> Iterator[tuple[int, int, list[bytes]]]:
+    """Yield each run of changed lines that has one of the merge's own, with the lines that it replaced."""
+    added, removed, unchanged = b"+" * parents, b"-" * parents, b" " * parents
+    lines = [(line[:parents], line[parents:]) for line in hunk.split(b"\n") if line and not line.startswith(b"\\")]
+    for _, group in groupby(lines, lambda line: line[0] == unchanged):
+        run = list(group)
+        start, position = position, position + sum(b"-" not in marks for marks, _ in run)
+        if not (own := {marks for marks, text in run if marks in (added, removed) and _WORD.search(text)}):
+            continue
+        # New lines resolve a conflict, and so take the place of what the first parent had there.
+        lost = b"-" if added in own else removed
+        kept = [text for marks, text in run if marks.startswith(lost) or (b"-" not in marks and marks != added)]
+        yield start, position, kept

@@ -1,0 +1,87 @@
+import subprocess
+from contextlib import suppress
+
+import pytest
+from histories import by_id, java
+
+import gitvec
+from gitvec import Reason
+
+
+def steps(**replaced):
+    """A method whose statement `s7` is on line 10."""
+    return java("\n".join(replaced.get(f"s{number}", f"step({number});") for number in range(30)))
+
+
+def merge(repo, ours, theirs, resolved):
+    """Merge two branches that change the files `ours` and `theirs`, and commit with `resolved` on top."""
+    base = repo.commit({"Café.java": steps(), "Old.java": java("old();", "Old")})
+    repo.commit(ours)
+    repo.git("checkout", "-q", "-b", "side", base)
+    repo.commit(theirs)
+    repo.git("checkout", "-q", "main")
+    with suppress(subprocess.CalledProcessError):
+        repo.git("merge", "-q", "--no-commit", "side")
+    return repo.commit(resolved, "Merge")
+
+
+def places(record):
+    return {(item.path, item.start_line) for item in record.evidence}
+
+
+OURS, THEIRS = {"Café.java": steps(s1="ours();")}, {"Café.java": steps(s20="theirs();")}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "resolved"),
+    [
+        (THEIRS, {}),
+        ({"Café.java": None, "Moved.java": steps(s20="theirs();")}, {}),
+        ({"Café.java": steps(s1="theirs();")}, {"Café.java": steps(s1="ours();\n\ntheirs();")}),
+    ],
+    ids=["clean", "renamed", "both sides kept"],
+)
+def test_a_merge_that_adds_nothing_is_left_out(repo, theirs, resolved):
+    merged = merge(repo, OURS, theirs, resolved)
+    assert merged not in by_id(gitvec.scan(repo))
+    assert len(gitvec.scan(repo, max_count=2)) == 2
+
+
+@pytest.mark.parametrize("own", ["check(index);", ""], ids=["replaced", "removed"])
+def test_a_merge_scores_as_a_commit_with_only_its_own_change(repo, own):
+    both = {"s1": "ours();", "s20": "theirs();"}
+    merged = merge(repo, OURS, THEIRS, {"Café.java": steps(**both, s7=own)})
+    repo.commit({"Café.java": steps(**both)})
+    plain = repo.commit({"Café.java": steps(**both, s7=own)})
+    for source in (repo, repo.clone("blobless", "--filter=blob:none", "--bare")):
+        records = by_id(gitvec.scan(source, cache=False))
+        assert (records[merged].code_score, places(records[merged])) == (records[plain].code_score, {("Café.java", 10)})
+    assert merged not in by_id(gitvec.scan(repo, paths=["Old.java"]))
+    assert merged in by_id(gitvec.scan(repo, paths=["Café.java"]))
+
+
+def test_a_conflict_resolved_with_a_new_line(repo):
+    merged = merge(repo, OURS, {"Café.java": steps(s1="theirs();")}, {"Café.java": steps(s1="neither();")})
+    (record,) = gitvec.scan(repo, max_count=1)
+    assert (record.commit, places(record)) == (merged, {("Café.java", 4)})
+
+
+@pytest.mark.parametrize("resolved", [{"New.java": java("hidden();", "New")}, {"Old.java": None}])
+def test_a_file_that_only_the_merge_adds_or_deletes(repo, resolved):
+    merged = merge(repo, OURS, THEIRS, resolved)
+    assert {path for path, _ in places(by_id(gitvec.scan(repo))[merged])} == set(resolved)
+
+
+def test_a_named_merge_is_compared_with_its_first_parent_whatever_the_cache_holds(repo):
+    merged = merge(repo, OURS, THEIRS, {"New.java": java("hidden();", "New")})
+    own = by_id(gitvec.scan(repo))[merged]
+    (named,) = gitvec.scan(repo, commits=[merged])
+    assert named == gitvec.scan(repo, commits=[merged], cache=False)[0] != own
+    assert by_id(gitvec.scan(repo, "main", commits=[merged]))[merged].code_score == named.code_score
+
+
+def test_a_merge_that_cannot_be_read_is_reported(repo):
+    merged = merge(repo, OURS, THEIRS, {})
+    lost = repo.git("rev-parse", "HEAD:Café.java")
+    (repo.path / ".git" / "objects" / lost[:2] / lost[2:]).unlink()
+    assert by_id(gitvec.scan(repo))[merged].skipped == Reason.MISSING
