@@ -13,6 +13,7 @@ from gitvec.errors import GitvecError
 _DELIMITERS = ",;\t|"
 _GUARD = re.compile(r"^'(?=[=+@-])")
 """What `spreadsheet_safe` puts in front."""
+_URL = re.compile(r"(?i)[a-z][a-z0-9+]+:/")
 _TITLE_ROWS = 20
 _MAX_BYTES = 512 * 2**20
 
@@ -28,6 +29,9 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError:
         text = "\0"
     except OSError as error:
+        # A Path shortens the two slashes of a URL to one, after which its password is no longer recognised.
+        if _URL.match(str(path)):
+            raise GitvecError("a URL was given where a file is needed; download it, and give the file") from None
         raise GitvecError(f"cannot read {path}: {error.strerror}") from None
     if "\0" in text:
         raise GitvecError(f"{path} is not UTF-8 text; save it as UTF-8 (in a spreadsheet: 'CSV UTF-8')")
