@@ -13,7 +13,8 @@ from synthetic import expanded
 
 import gitvec
 from gitvec.indexes.hnsw import as_bytes, open_graphs, update_graph
-from gitvec.repos.views.vectors import checked_weights, present, similarities
+from gitvec.indexes.vectors import similarities
+from gitvec.repos.views.vectors import VIEWS, checked_weights, present
 
 COUNT, QUERIES, TOP = 1_000_000, 1000, 10
 
@@ -34,7 +35,7 @@ def bare(graph, query):
 if __name__ == "__main__":
     folder = expanded(sys.argv[1], Path(sys.argv[2], f"index-{COUNT}"), COUNT)
     store, start = gitvec.Index(folder), time.perf_counter()
-    update_graph(store)
+    update_graph(store, len(VIEWS))
     print(f"Building the graphs, if they were not there: {time.perf_counter() - start:.0f} s")
     sizes = [sum(file.stat().st_size for file in folder.glob(pattern)) / 1e9 for pattern in ("*.sqlite", "*/*")]
     print("On disk: {:.1f} GB of SQLite and {:.1f} GB of graphs".format(*sizes))

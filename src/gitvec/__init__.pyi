@@ -18,8 +18,8 @@ from .commits.scan import scan as scan
 from .commits.scan_many import scan_many as scan_many
 from .errors import GitvecError as GitvecError
 from .errors import Reason as Reason
-from .functions.c2v import ContextCounts as ContextCounts
-from .functions.c2v import write_contexts as write_contexts
+from .functions.c2v_writer import ContextCounts as ContextCounts
+from .functions.c2v_writer import write_contexts as write_contexts
 from .functions.embed import embed_functions as embed_functions
 from .indexes.store import Entry as Entry
 from .indexes.store import Index as Index
@@ -46,9 +46,9 @@ from .repos.search import Match as Match
 from .repos.search import compare as compare
 from .repos.search import similar as similar
 from .runtime.workers import scheduler as scheduler
-from .sources.clones import project_name as project_name
 from .sources.listing import Listed as Listed
 from .sources.listing import read_list as read_list
+from .sources.names import project_name as project_name
 from .syntax.miner import Extraction as Extraction
 from .training.datasets.commits import dataset_commits as dataset_commits
 from .training.datasets.commits import dataset_messages as dataset_messages

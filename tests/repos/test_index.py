@@ -58,12 +58,13 @@ def test_a_bad_source_costs_only_itself(tmp_path, collection):
     (tmp_path / "damaged" / ".git").mkdir(parents=True)
     sources = [tmp_path / "absent", Repo(tmp_path / "empty"), tmp_path / "damaged", collection / "music0"]
     finished = run("index", *sources, "--index", tmp_path / "index")
-    assert finished.returncode == 0
+    assert (finished.returncode, "2 of 4 sources failed" in finished.stderr) == (2, True)
     assert "absent does not exist" in finished.stderr
     assert "empty: nothing to embed" in finished.stderr
     assert names(tmp_path / "index") == ["music0"]
     assert run("index", *sources, "--index", tmp_path / "index", "--strict").returncode == 1
     assert run("index", sources[0], "--index", tmp_path / "index").returncode == 2
+    assert run("index", sources[1], sources[3], "--index", tmp_path / "index").returncode == 0
 
 
 def test_a_mistyped_url_keeps_its_credentials_to_itself(tmp_path, collection):
@@ -87,10 +88,28 @@ def test_folders_of_one_name_do_not_replace_each_other(tmp_path):
         gitvec.index([gitvec.Listed(folder, "same") for folder in folders], tmp_path / "index")
 
 
+def test_a_taken_name_stays_with_its_source_until_it_is_replaced(tmp_path):
+    (first, second, third), index = many(tmp_path, 3), tmp_path / "index"
+    gitvec.index([first], index)
+    (tmp_path / "list.csv").write_text(f"source,name\n{second},p0\n{third},p2\n")
+    command = "index", "--list", tmp_path / "list.csv", "--index", index
+    finished = run(*command)
+    assert (finished.returncode, f"'p0' belongs to {first}" in finished.stderr) == (2, True)
+    assert [entry.origin.source for entry in gitvec.Index(index)] == [str(first), str(third)]
+    assert run(*command, "--replace").returncode == 0
+    assert [entry.origin.source for entry in gitvec.Index(index)] == [str(second), str(third)]
+
+
+def test_a_name_that_another_writer_takes_during_the_run_is_not_replaced(tmp_path):
+    (first, second), index = many(tmp_path, 2), tmp_path / "index"
+    (record,) = gitvec.index([gitvec.Listed(second, "p0")], index, progress=lambda *_: gitvec.index([first], index))
+    assert (record.status, gitvec.Index(index).find("p0").origin.source) == ("failed", str(first))
+
+
 def test_a_name_that_moves_takes_nothing_along(tmp_path):
     first, second = many(tmp_path, 2)
     gitvec.index([gitvec.Listed(first, description="The first")], tmp_path / "index")
-    gitvec.index([gitvec.Listed(second, "p0"), first], tmp_path / "index")
+    gitvec.index([gitvec.Listed(second, "p0"), first], tmp_path / "index", replace=True)
     entries = {entry.origin.source: entry for entry in gitvec.Index(tmp_path / "index")}
     assert entries.keys() == {str(first), str(second)}
     assert entries[str(second)].description != "The first"
@@ -163,6 +182,14 @@ def test_absent_damaged_and_newer_indexes(tmp_path, collection):
     with pytest.raises(gitvec.GitvecError, match="damaged"):
         gitvec.index([collection / "music0"], file.parent)
     assert file.read_text() == "no database" * 100
+
+
+@pytest.mark.parametrize("lost", [1, 8000, 16384])
+def test_an_index_that_is_cut_short_gives_no_answer(tmp_path, collection, lost):
+    file = shutil.copytree(collection / "index", tmp_path / "index") / "index.sqlite"
+    file.write_bytes(file.read_bytes()[:-lost])
+    with pytest.raises(gitvec.GitvecError, match=r"damaged.*restore it"):
+        gitvec.similar("music0", file.parent)
 
 
 def test_an_index_of_format_1_still_opens_and_fits_todays_vectors(tmp_path, collection):

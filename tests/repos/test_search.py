@@ -42,7 +42,7 @@ def test_the_graph_finds_what_exact_search_does_and_follows_changes(tmp_path, mo
     store = index_of(tmp_path, vectors)
     exact = [found(store, row, top=10) for row in range(40)]
     monkeypatch.setattr(hnsw, "EXACT_UP_TO", 1000)
-    hnsw.update_graph(store)
+    hnsw.update_graph(store, 3)
     store = gitvec.Index(tmp_path)
     assert hnsw.open_graphs(store).covered == 1500
     assert np.mean([len({*found(store, row, top=10)} & {*exact[row]}) for row in range(40)]) >= 9.8
@@ -53,7 +53,7 @@ def test_the_graph_finds_what_exact_search_does_and_follows_changes(tmp_path, mo
         writer.add([gitvec.Entry("new", vectors[row])])
     assert found(store, row, top=5) == ["new", *ranking[60:64]]
     monkeypatch.setattr(hnsw, "_UNCOVERED", 0)
-    hnsw.update_graph(store)
+    hnsw.update_graph(store, 3)
     assert sum(map(len, hnsw.open_graphs(store).parts.values())) == len(store)
     assert found(tmp_path, row, top=5) == ["new", *ranking[60:64]]
     for file in tmp_path.glob("graph-*/*"):

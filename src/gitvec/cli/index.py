@@ -20,6 +20,9 @@ def index(
     revision: options.Revision = None,
     refresh: Annotated[bool, Option("--refresh", help="Bring all that the index has up to date.")] = False,
     remove: Annotated[list[str] | None, Option(metavar="NAME", help="Remove this repository. Repeatable.")] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Let a listed source take a name that another has in the index.")
+    ] = False,
     format: options.Format = None,
     output: options.Output = None,
     model: options.RepoModel = None,
@@ -42,7 +45,14 @@ def index(
             return _show(folder, format_name, stream, quiet)
         with gitvec.scheduler(scheduler), console.progress_bar("repositories", quiet) as progress:
             records = gitvec.index(
-                listed, folder, refresh=refresh, model=model, jobs=jobs, cache=not no_cache, progress=progress
+                listed,
+                folder,
+                refresh=refresh,
+                replace=replace,
+                model=model,
+                jobs=jobs,
+                cache=not no_cache,
+                progress=progress,
             )
         if len(records) == 1 and records[0].status == "failed":
             raise GitvecError(records[0].reason)
@@ -58,6 +68,8 @@ def index(
         raise GitvecError("none of the sources could be read")
     console.note(", ".join(f"{count:,} {status}" for status, count in counts.items()) or "The index is empty", quiet)
     console.fail_if(strict and any(record.reason for record in records), "some repositories were not read in full")
+    if counts["failed"]:
+        raise GitvecError(f"{counts['failed']:,} of {len(records):,} sources failed; correct them and run again")
     return None
 
 

@@ -1,6 +1,6 @@
 """Approximate search for large indexes: usearch's HNSW graphs, in files that can always be built again.
 
-There is a graph for each set of views that repositories have. Within one, the cosine ranks as the similarity does.
+There is a graph for each set of views that entries have. Within a graph, the cosine ranks as the similarity does.
 """
 
 import shutil
@@ -11,21 +11,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.indexes.store import Ids, Index
-from gitvec.repos.views.vectors import DIMENSIONS, Vectors, present
+from gitvec.indexes.store import Index
+from gitvec.indexes.vectors import Vectors, views_present
 
 EXACT_UP_TO = 200_000
 BEAM = 512
 
 _UNCOVERED = 2000
 """This many new entries are searched exactly, before the graphs are written again."""
-# With less, a search now and then never finds the tight group of projects that its query belongs to.
+# With smaller values, a search sometimes misses the whole group of close entries that its query belongs to.
 _LINKS, _BUILDING_BEAM = 32, 400
 
 
 @dataclass(frozen=True)
 class Graphs:
     parts: dict[str, Any]
+    """Each graph is named by the views that its entries have: "101" lacks the second of three."""
     covered: int
     """The highest id that they know."""
 
@@ -40,17 +41,17 @@ class Graphs:
         return [key for _, key in sorted(found, reverse=True)[:count]]
 
 
-def open_graphs(store: Index, *, view: bool = True) -> Graphs | None:
-    """With `view`, the files are mapped and not read."""
+def open_graphs(store: Index, *, mapped: bool = True) -> Graphs | None:
+    """Mapped files open at once, but only graphs that were read into memory can be changed."""
     if not (folders := _folders(store)):
         return None
     from usearch.index import Index as Graph
 
     try:
         parts: dict[str, Any] = {
-            path.stem: Graph.restore(path, view=view, enable_key_lookups=not view) for path in folders[-1].iterdir()
+            path.stem: Graph.restore(path, view=mapped, enable_key_lookups=not mapped) for path in folders[-1].iterdir()
         }
-    except (OSError, RuntimeError, ValueError):  # damaged, or just replaced
+    except (OSError, RuntimeError, ValueError):  # The files are damaged, or another run has just replaced them.
         return None
     if not parts or any(part is None for part in parts.values()):
         return None
@@ -59,8 +60,8 @@ def open_graphs(store: Index, *, view: bool = True) -> Graphs | None:
     return Graphs(parts, _covered(folders[-1]))
 
 
-def update_graph(store: Index) -> None:
-    """Build or extend the graphs if the index is large and has outgrown them."""
+def update_graph(store: Index, views: int) -> None:
+    """Build or extend the graphs if the index is large and has outgrown them. `views` is the number in a vector."""
     if len(store) <= EXACT_UP_TO:
         for folder in _folders(store):
             shutil.rmtree(folder, ignore_errors=True)
@@ -69,10 +70,10 @@ def update_graph(store: Index) -> None:
 
     with FileLock(store.folder / "graph.lock"):
         if current := open_graphs(store):
-            if store.ask("SELECT count(*) FROM repositories WHERE id > ?", current.covered)[0][0] <= _UNCOVERED:
+            if len(store.ids(after=current.covered)) <= _UNCOVERED:
                 return
-            current = open_graphs(store, view=False)
-        graphs = _extended(store, current or Graphs({}, 0))
+            current = open_graphs(store, mapped=False)
+        graphs = _extended(store, current or Graphs({}, 0), views)
         partial = store.folder / "graph.partial"
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
@@ -83,21 +84,20 @@ def update_graph(store: Index) -> None:
         partial.rename(store.folder / f"graph-{store.identity}-{graphs.covered}")
 
 
-def _extended(store: Index, graphs: Graphs) -> Graphs:
+def _extended(store: Index, graphs: Graphs, views: int) -> Graphs:
     from usearch.index import Index as Graph
 
     parts, covered = graphs.parts, graphs.covered
-    live = np.array([row[0] for row in store.ask("SELECT id FROM repositories WHERE id <= ?", covered)], np.uint64)
+    live = store.ids(up_to=covered).astype(np.uint64)
     for part in parts.values():
         if len(gone := np.setdiff1d(np.asarray(part.keys), live)):
             part.remove(gone)
-    ids: Ids
-    for ids, vectors in store.vectors("id > ?", graphs.covered):
-        kinds = present(vectors) @ np.array([4, 2, 1])
+    for ids, vectors in store.vectors(after=graphs.covered):
+        kinds = views_present(vectors, views) @ 2 ** np.arange(views)[::-1]
         for kind in np.unique(kinds).tolist():
-            if (name := f"{kind:03b}") not in parts:
+            if (name := f"{kind:0{views}b}") not in parts:
                 parts[name] = Graph(
-                    ndim=DIMENSIONS, metric="cos", dtype="i8", connectivity=_LINKS, expansion_add=_BUILDING_BEAM
+                    ndim=vectors.shape[1], metric="cos", dtype="i8", connectivity=_LINKS, expansion_add=_BUILDING_BEAM
                 )
             parts[name].add(ids[kinds == kind], as_bytes(vectors[kinds == kind]))
         covered = int(ids[-1])

@@ -1,10 +1,11 @@
-"""The index: one SQLite file of repositories and their vectors, all from one model."""
+"""The index: one SQLite file of entries and their vectors, all from one model and of one width."""
 
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
 from gitvec.git.repository import spellings
-from gitvec.repos.views.vectors import DIMENSIONS, Vectors
+from gitvec.indexes.vectors import Vectors
 from gitvec.sources.github import Answer
 from gitvec.sources.metadata import Metadata
 from gitvec.storage.database import Database
@@ -25,8 +26,10 @@ FILE = "index.sqlite"
 
 Ids = NDArray[np.int64]
 
+_FLOAT = np.dtype("<f4")
 _LOCK_SECONDS = 600
 _CHUNK = 4096
+_AMONG = "id IN (SELECT value FROM json_each(?))"
 # An id is never reused, and a refreshed repository gets a new one, so the search graph can tell what it lacks.
 _SCHEMA = (
     "CREATE TABLE settings (model TEXT, digest TEXT, identity TEXT)",
@@ -64,7 +67,7 @@ class Entry:
     terms: tuple[str, ...] = field(default=(), repr=False)
     """Its most telling words, strongest first."""
     sketch: bytes = field(default=b"", repr=False)
-    """What `duplicates` compares."""
+    """A MinHash of its words, by which near-duplicates are found."""
     origin: Origin = field(default_factory=Origin, repr=False)
 
 
@@ -92,7 +95,7 @@ class Index:
             page_size=16384,
         )
         self.model: str
-        self.model, self.digest, self.identity = self.ask("SELECT * FROM settings")[0]
+        self.model, self.digest, self.identity = self._database.ask("SELECT * FROM settings")[0]
 
     def __enter__(self) -> Self:
         return self
@@ -104,19 +107,32 @@ class Index:
         self._database.close()
 
     def __len__(self) -> int:
-        return int(self.ask("SELECT count(*) FROM repositories")[0][0])
+        return int(self._database.ask("SELECT count(*) FROM repositories")[0][0])
 
     def __iter__(self) -> Iterator[Entry]:
         """Yield every entry, by name."""
         after = ""
-        while chunk := self.select("name > ? ORDER BY name LIMIT ?", after, _CHUNK):
+        while chunk := self._select("name > ? ORDER BY name LIMIT ?", after, _CHUNK):
             yield from chunk
             after = chunk[-1].name
 
     def find(self, name: str) -> Entry | None:
         """Letter case counts only where two names differ in nothing else."""
-        found = self.select("name = ? COLLATE NOCASE", name.encode(errors="backslashreplace").decode())
+        found = self._select("name = ? COLLATE NOCASE", _storable(name))
         return found[0] if len(found) == 1 else next((entry for entry in found if entry.name == name), None)
+
+    def named(self, name: str) -> Entry | None:
+        """Return the entry of exactly this name."""
+        return next(iter(self._select("name = ?", name)), None)
+
+    def containing(self, text: str, count: int) -> list[Entry]:
+        """Return the first entries whose names contain `text`, in any letter case."""
+        pattern = "%{}%".format(re.sub(r"[%_\\]", r"\\\g<0>", _storable(text)))
+        matching = r"SELECT id FROM repositories WHERE name LIKE ? ESCAPE '\' ORDER BY name COLLATE NOCASE LIMIT ?"
+        return self._select(f"id IN ({matching}) ORDER BY name COLLATE NOCASE", pattern, count)
+
+    def with_ids(self, ids: Sequence[int]) -> list[Entry]:
+        return self._select(_AMONG, json.dumps(ids))
 
     def require(self, name: str) -> Entry:
         if entry := self.find(name):
@@ -126,69 +142,92 @@ class Index:
     def suggestion(self, name: str) -> str:
         from rapidfuzz.process import extractOne
 
-        names = [row[0] for row in self.ask("SELECT name FROM repositories")]
+        names = [row[0] for row in self._database.ask("SELECT name FROM repositories")]
         closest = extractOne(name, names, processor=str.lower, score_cutoff=75)
         return f"; did you mean {closest[0]!r}?" if closest else ""
 
     def languages(self) -> list[str]:
         query = "SELECT DISTINCT language COLLATE NOCASE FROM repositories WHERE language NOT NULL ORDER BY 1"
-        return [row[0] for row in self.ask(query)]
+        return [row[0] for row in self._database.ask(query)]
+
+    def has_language(self, language: str) -> bool:
+        query = "SELECT 1 FROM repositories WHERE language = ? COLLATE NOCASE LIMIT 1"
+        return bool(self._database.ask(query, _storable(language)))
+
+    def require_width(self, width: int) -> None:
+        """Refuse a width other than that of the stored vectors. An empty index takes any."""
+        size = self._database.value("SELECT length(vector) FROM vectors LIMIT 1")
+        if size is not None and (stored := size // _FLOAT.itemsize) != width:
+            raise GitvecError(f"the index {self.folder} holds vectors of {stored} values, not {width}; use another")
 
     def from_source(self, source: str) -> list[Entry]:
-        return self.select("source IN (?, ?) ORDER BY id", *map(os.fsencode, spellings(source)))
+        return self._select("source IN (?, ?) ORDER BY id", *map(os.fsencode, spellings(source)))
 
     def adopt(self, model: str, digest: str) -> None:
         """Change the model, if the index is empty."""
         with self.transaction(write=True):
             if not len(self):
-                self.ask("UPDATE settings SET model = ?, digest = ?", model, digest)
+                self._database.ask("UPDATE settings SET model = ?, digest = ?", model, digest)
                 self.model, self.digest = model, digest
 
     def add(self, entries: Iterable[Entry]) -> None:
         """Store all or none. Each replaces any entry of its name."""
         with self.transaction(write=True):
-            if self.ask("SELECT digest FROM settings")[0][0] != self.digest:
+            if self._database.ask("SELECT digest FROM settings")[0][0] != self.digest:
                 raise GitvecError(f"another run has given the index {self.folder} a different model")
             for entry in entries:
-                origin, vector = entry.origin, entry.vector.astype("<f4").reshape(DIMENSIONS)
+                origin, vector = entry.origin, entry.vector.astype(_FLOAT)
+                self.require_width(vector.size)
                 said = json.dumps([astuple(origin.listed), origin.github and astuple(origin.github)])
-                self.ask("DELETE FROM repositories WHERE name = ?", entry.name)
-                self.ask(
+                self._database.ask("DELETE FROM repositories WHERE name = ?", entry.name)
+                self._database.ask(
                     "INSERT INTO repositories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     entry.name, entry.description, entry.language, entry.files, " ".join(entry.terms), entry.sketch,
                     os.fsencode(origin.source), origin.revision, origin.version, said,
                 )  # fmt: skip
-                self.ask("INSERT INTO vectors VALUES (last_insert_rowid(), ?)", vector.tobytes())
+                self._database.ask("INSERT INTO vectors VALUES (last_insert_rowid(), ?)", vector.tobytes())
 
     def remove(self, names: Sequence[str]) -> None:
         """Remove all, or none if a name is unknown."""
         with self.transaction(write=True):
             for entry in [self.require(name) for name in names]:
-                self.ask("DELETE FROM repositories WHERE name = ?", entry.name)
+                self._database.ask("DELETE FROM repositories WHERE name = ?", entry.name)
 
-    def select(self, condition: str, *parameters: object) -> list[Entry]:
-        rows = self.ask(f"SELECT * FROM repositories JOIN vectors USING (id) WHERE {condition}", *parameters)
-        return [_entry(*row[1:]) for row in rows]
+    def ids(self, *, after: int = 0, up_to: int | None = None, language: str | None = None) -> Ids:
+        condition, parameters = _conditions(after, up_to, language)
+        rows = self._database.ask(f"SELECT id FROM repositories WHERE {condition}", *parameters)
+        return np.array([row[0] for row in rows], np.int64)
 
-    def vectors(self, condition: str = "1", *parameters: object) -> Iterator[tuple[Ids, Vectors]]:
+    def vectors(
+        self,
+        *,
+        after: int = 0,
+        up_to: int | None = None,
+        language: str | None = None,
+        among: Sequence[int] | None = None,
+    ) -> Iterator[tuple[Ids, Vectors]]:
         """Yield ids and vectors in chunks, so that neither memory nor a lock is held for long."""
-        query, after = f"SELECT id, vector FROM vectors WHERE id > ? AND {condition} ORDER BY id LIMIT {_CHUNK}", 0
-        while rows := self.ask(query, after, *parameters):
+        while True:
+            condition, parameters = _conditions(after, up_to, language, among)
+            query = f"SELECT id, vector FROM vectors WHERE {condition} ORDER BY id LIMIT {_CHUNK}"
+            if not (rows := self._database.ask(query, *parameters)):
+                return
             ids, blobs = zip(*rows, strict=True)
-            yield np.array(ids), np.frombuffer(b"".join(blobs), "<f4").reshape(-1, DIMENSIONS)
+            yield np.array(ids), np.frombuffer(b"".join(blobs), _FLOAT).reshape(len(ids), -1)
             if len(rows) < _CHUNK:
                 return
             after = ids[-1]
 
     def state(self) -> tuple[int, int]:
-        """Changes whenever the content does."""
+        """Return a value that changes whenever the content does."""
         return self._database.state()
-
-    def ask(self, statement: str, *parameters: object) -> list[Any]:
-        return self._database.ask(statement, *parameters)
 
     def transaction(self, *, write: bool = False) -> AbstractContextManager[None]:
         return self._database.transaction(write=write)
+
+    def _select(self, condition: str, *parameters: object) -> list[Entry]:
+        rows = self._database.ask(f"SELECT * FROM repositories JOIN vectors USING (id) WHERE {condition}", *parameters)
+        return [_entry(*row[1:]) for row in rows]
 
 
 IndexSource = StrPath | Index
@@ -200,12 +239,29 @@ def exists(folder: StrPath) -> bool:
 
 
 @contextmanager
-def opened(index: IndexSource) -> Iterator[Index]:
-    if isinstance(index, Index):
-        yield index
-    else:
-        with Index(index) as fresh:
-            yield fresh
+def opened(index: IndexSource, width: int) -> Iterator[Index]:
+    """Yield an index of vectors of this width. One that was open already stays open."""
+    with nullcontext(index) if isinstance(index, Index) else Index(index) as store:
+        store.require_width(width)
+        yield store
+
+
+def _conditions(
+    after: int = 0, up_to: int | None = None, language: str | None = None, among: Sequence[int] | None = None
+) -> tuple[str, list[object]]:
+    """Return the SQL that chooses these ids, and its parameters."""
+    possible = {
+        "id > ?": after,
+        "id <= ?": up_to,
+        "id IN (SELECT id FROM repositories WHERE language = ? COLLATE NOCASE)": language,
+        _AMONG: None if among is None else json.dumps(among),
+    }
+    given = {condition: value for condition, value in possible.items() if value is not None}
+    return " AND ".join(given), list(given.values())
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _entry(
@@ -214,7 +270,9 @@ def _entry(
 ) -> Entry:  # fmt: skip
     listed, github = json.loads(said)
     origin = Origin(os.fsdecode(source), revision, version, _metadata(*listed), github and _answer(*github))
-    return Entry(name, np.frombuffer(vector, "<f4"), description, language, files, tuple(terms.split()), sketch, origin)
+    return Entry(
+        name, np.frombuffer(vector, _FLOAT), description, language, files, tuple(terms.split()), sketch, origin
+    )
 
 
 def _metadata(title: str, description: str, topics: list[str]) -> Metadata:

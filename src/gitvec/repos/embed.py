@@ -47,7 +47,7 @@ def entries(
     if bool(listed) == (index is not None):
         raise GitvecError("give either sources to embed or an index to export")
     if index is not None:
-        with opened(index) as store:
+        with opened(index, DIMENSIONS) as store:
             if model:
                 model_of(store, model)
             yield from store

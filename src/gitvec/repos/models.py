@@ -11,13 +11,14 @@ from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.functions.extraction import load_kernels
 from gitvec.git.tree import Snapshot
 from gitvec.indexes.store import Entry, Index, Origin
+from gitvec.indexes.vectors import Vectors
 from gitvec.model.folder import SHIPPED, checking, locate, modified, read_folder
 from gitvec.model.forward import FUNCTIONS, load_model
 from gitvec.repos.duplicates import sketch
 from gitvec.repos.views.content import Budget, Content, read_content
 from gitvec.repos.views.default_model import Bags, DefaultModel, word_bags
 from gitvec.repos.views.paper.model import AGGREGATIONS, PaperModel
-from gitvec.repos.views.vectors import DIMENSIONS, Vectors, present
+from gitvec.repos.views.vectors import DIMENSIONS, present
 from gitvec.runtime.workers import is_distributed
 from gitvec.sources.metadata import Metadata, summary
 from gitvec.storage.paths import StrPath

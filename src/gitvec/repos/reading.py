@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,6 +25,7 @@ Status = Literal["added", "refreshed", "unchanged", "skipped", "failed"]
 
 # GitHub is asked about this many, and then they are embedded, so that a long run stores as it goes.
 _ROUND = 1000
+_FAILURES = (Reason.MISSING, Reason.UNREADABLE)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def read_repositories(
     jobs: int | None,
     cache: bool,
     progress: Progress | None,
-) -> Iterator[Reading]:
+) -> Generator[Reading, None, None]:
     """Each source comes with what an index knows of it."""
     if sources and not is_distributed():
         model.warm_up()
@@ -115,6 +116,6 @@ def _read(model: RepoModel, cache: bool, job: _Job) -> Reading:
             entry = model.entry(snapshot, stated, replace(origin, version=version))
         return Reading("refreshed" if origin.version else "added", entry, job.warning)
     except SkipError as skip:
-        return Reading("skipped", reason=skip.reason)
+        return Reading("failed" if skip.reason in _FAILURES else "skipped", reason=skip.reason)
     except (GitvecError, OSError) as error:
         return Reading("failed", reason=redact(str(error).replace(os.fspath(source), job.source)))

@@ -13,7 +13,8 @@ from gitvec.git.process import redact
 from gitvec.git.repository import Source, is_url
 from gitvec.indexes.nearest import nearest
 from gitvec.indexes.store import Entry, Index, IndexSource, opened
-from gitvec.repos.views.vectors import EQUAL, Vectors, by_view, checked_weights, present, similarities
+from gitvec.indexes.vectors import Vectors, similarities
+from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, by_view, checked_weights, present
 from gitvec.repos.views.words import text_words
 from gitvec.sources.listing import Listed, possible_names
 from gitvec.storage.paths import StrPath
@@ -56,10 +57,10 @@ def similar(
         raise GitvecError("give either a repository or some text to search by")
     if top < 1:
         raise GitvecError(f"the number of results must be at least 1, not {top}")
-    with opened(index) as store:
+    with opened(index, DIMENSIONS) as store:
         if model:
             _model(store, model)
-        if language and not store.select("language = ? COLLATE NOCASE LIMIT 1", language):
+        if language and not store.has_language(language):
             raise GitvecError(f"no repository in the index is in {language!r}; it has: {', '.join(store.languages())}")
         if query is None:
             vector = _model(store, model).method.embed_text(text or "")
@@ -89,7 +90,7 @@ def compare(
 ) -> Match:
     """How `second` matches `first`. With an index, either may be a name in it."""
     checked = checked_weights(weights)
-    with nullcontext() if index is None else opened(index) as store:
+    with nullcontext() if index is None else opened(index, DIMENSIONS) as store:
         if store is not None and model:
             _model(store, model)
         ours, theirs = (resolve(source, store, model, cache)[0] for source in (first, second))

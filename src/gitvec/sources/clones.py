@@ -1,28 +1,12 @@
-"""Find the clone that a label names, and the project that a repository belongs to."""
+"""Find the clone that a label names."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from gitvec.errors import GitvecError
-from gitvec.git.process import redact
 from gitvec.git.repository import Source, is_url
-
-
-def repo_name(source: Source) -> str:
-    """Return OWNER/NAME for a URL, a folder or such a name."""
-    text = redact(os.fspath(source))
-    if os.path.exists(text) and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", text):
-        text = Path(text).absolute().as_posix()
-    parts = re.split(r"[/:]", text.rstrip("/").removesuffix(".git").rstrip("/"))
-    return "/".join(parts[-2:])
-
-
-def project_name(repo: str) -> str:
-    """Forks, moves and numbered branches such as tomcat70 are one project, and one side of a split."""
-    name = repo.rpartition("/")[2].lower()
-    return re.sub(r"(?<=[a-z]{4})\d{2}$", "", name)
+from gitvec.sources.names import repo_name
 
 
 class Clones:

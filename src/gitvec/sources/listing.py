@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitvec.errors import GitvecError
-from gitvec.git.repository import Source, is_url, location, spellings
+from gitvec.git.repository import Source, location, spellings
 from gitvec.sources.metadata import Metadata
+from gitvec.sources.names import longer_and_longer_names
 from gitvec.storage.paths import StrPath
 from gitvec.storage.tables import find_records, read_text
 
@@ -53,7 +54,9 @@ def as_listed(sources: Sequence[Source | Listed]) -> list[Listed]:
 
 def possible_names(sources: Sequence[Listed]) -> list[list[str]]:
     """List the names that each source could have, shortest first, without those that another would take too."""
-    names = [[listed.name] if listed.name else _names_from_location(listed) for listed in sources]
+    names = [
+        [listed.name] if listed.name else longer_and_longer_names(listed.source, listed.revision) for listed in sources
+    ]
     uses = Counter(name for own in names for name in own)
     return [[name for name in own if uses[name] == 1] or own[-1:] for own in names]
 
@@ -87,13 +90,3 @@ def read_list(path: StrPath) -> list[Listed]:
 def _located(source: str, folder: Path) -> str:
     source = os.path.expanduser(source)
     return str(folder / source) if not os.path.exists(source) and os.path.exists(folder / source) else source
-
-
-def _names_from_location(listed: Listed) -> list[str]:
-    remote = is_url(listed.source)
-    # A link's own name is the one that the user knows.
-    spelled = listed.location if remote else os.path.abspath(listed.source)
-    parts = re.findall(r"[^/:]+", os.fsencode(spelled).decode(errors="backslashreplace").removesuffix(".git"))
-    first = 2 if remote and not spelled.startswith("file:") else 1
-    names = ["/".join(parts[-count:]) for count in range(first, max(len(parts), first) + 1)]
-    return [names[0], *(f"{name}@{listed.revision}" for name in names)] if listed.revision else names

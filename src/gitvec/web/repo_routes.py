@@ -1,6 +1,5 @@
 """The API for searching and mapping the repositories of an index."""
 
-import re
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
@@ -72,9 +71,7 @@ def repo_routes(index: Index | None) -> APIRouter:
     @routes.get("/repositories")
     def by_name(name: str = "") -> list[Named]:
         """The first whose names contain `name`."""
-        pattern = "%{}%".format(re.sub(r"[%_\\]", r"\\\g<0>", name))
-        matching = r"SELECT id FROM repositories WHERE name LIKE ? ESCAPE '\' ORDER BY name COLLATE NOCASE LIMIT ?"
-        found = store().select(f"id IN ({matching}) ORDER BY name COLLATE NOCASE", pattern, _NAMES)
+        found = store().containing(name, _NAMES)
         return [Named(entry.name, entry.description, entry.language, entry.terms[:8]) for entry in found]
 
     @routes.post("/similar")

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from gitvec.errors import GitvecError, first_few
 from gitvec.git.repository import Source
 from gitvec.indexes.store import Index, IndexSource, opened
+from gitvec.indexes.vectors import weighted
 from gitvec.repos.analysis.classifier import METHODS, Classifier, Features, Floats, Labels
 from gitvec.repos.analysis.collection import Collection
 from gitvec.repos.analysis.fitting import calibration, fit
 from gitvec.repos.embed import entries
-from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, present, unit, weighted
+from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, present, unit
 from gitvec.runtime.workers import Progress
 from gitvec.sources.listing import Listed
 from gitvec.storage.paths import StrPath
@@ -80,7 +81,7 @@ def classify(
     if method not in METHODS or folds < 2:
         raise GitvecError(f"choose a method among {', '.join(METHODS)}, and at least 2 folds")
     checked = checked_weights(weights)
-    with opened(index) as store:
+    with opened(index, DIMENSIONS) as store:
         given = _by_indexed_name(labels, store)
         collection, model = Collection.read(store, checked), (store.model, store.digest)
     classes = sorted(set(given.values()))

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
+from gitvec.indexes.vectors import Vectors
 from gitvec.model.folder import CARD, CONFIG, WEIGHTS, checking, read_folder, write_folder
-from gitvec.repos.views.vectors import DIMENSIONS, Vectors
+from gitvec.repos.views.vectors import DIMENSIONS
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

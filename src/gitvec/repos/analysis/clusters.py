@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
 from gitvec.indexes.store import IndexSource, opened
+from gitvec.indexes.vectors import Vectors, weighted
 from gitvec.repos.analysis.collection import Collection
 from gitvec.repos.analysis.layout import layout
 from gitvec.repos.analysis.ward import Hierarchy, elbow, hierarchy
-from gitvec.repos.views.vectors import EQUAL, Vectors, checked_weights, unit, weighted
+from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, unit
 
 _FEWEST, _MOST = 3, 1_000_000
 _LONGEST_CURVE = 200
@@ -82,7 +83,7 @@ def cluster(
 ) -> Clustering:
     """Without `clusters`, the fine cut lies at the elbow of the squared errors."""
     checked = checked_weights(weights)
-    with opened(index) as store:
+    with opened(index, DIMENSIONS) as store:
         if not _FEWEST <= len(store) <= _MOST:
             raise GitvecError(f"clustering takes {_FEWEST} to {_MOST:,} repositories, and the index has {len(store):,}")
         collection = Collection.read(store, checked)

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.indexes.store import Entry
+from gitvec.indexes.vectors import Vectors
 from gitvec.repos.duplicates import duplicate_groups
-from gitvec.repos.views.vectors import DIMENSIONS, Vectors, present
+from gitvec.repos.views.vectors import DIMENSIONS, present
 
 _TERMS = 25
 

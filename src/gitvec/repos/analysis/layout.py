@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.repos.views.vectors import Vectors
+from gitvec.indexes.vectors import Vectors
 
 _LANDMARKS = 2000
 _NEIGHBOURS = 4

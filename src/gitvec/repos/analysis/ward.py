@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.repos.views.vectors import Vectors
+from gitvec.indexes.vectors import Vectors
 
 EXACT_UP_TO = 8000
 _SUMMARY_POINTS = 2000

@@ -11,11 +11,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from gitvec.indexes.vectors import Vectors
 from gitvec.model.folder import Weights
 from gitvec.model.kernels import Floats
 from gitvec.repos.views.content import Budget, Content
 from gitvec.repos.views.lexicon import Lexicon
-from gitvec.repos.views.vectors import VIEW_SIZE, Vectors, by_view, unit
+from gitvec.repos.views.vectors import VIEW_SIZE, by_view, unit
 from gitvec.repos.views.words import text_words
 
 FIELDS = ("heading", "readme", "paths", "identifiers", "imports")

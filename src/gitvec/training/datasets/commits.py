@@ -14,7 +14,8 @@ from gitvec.errors import GitvecError
 from gitvec.git.query import CommitQuery, list_commits
 from gitvec.git.repository import Repository, Source, open_repository
 from gitvec.runtime.workers import Progress
-from gitvec.sources.clones import Clones, named_sources, project_name, repo_name
+from gitvec.sources.clones import Clones, named_sources
+from gitvec.sources.names import project_name, repo_name
 from gitvec.storage.paths import StrPath
 from gitvec.syntax.miner import Extraction
 from gitvec.training.datasets.build import Skip, build

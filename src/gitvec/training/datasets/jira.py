@@ -10,8 +10,9 @@ from gitvec.git.history import read_header
 from gitvec.git.objects import ObjectReader
 from gitvec.git.repository import Repository, Source, open_repository
 from gitvec.runtime.workers import Progress
-from gitvec.sources.clones import named_sources, project_name
+from gitvec.sources.clones import named_sources
 from gitvec.sources.jira import JiraClient, Ticket
+from gitvec.sources.names import project_name
 from gitvec.storage.paths import StrPath
 from gitvec.storage.tables import find_records, read_records, read_text
 from gitvec.syntax.miner import Extraction

@@ -1,17 +1,16 @@
 """Build code2vec's task, predicting a function's name, from repositories or .c2v files."""
 
 import os
-import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from gitvec.errors import GitvecError
+from gitvec.functions.c2v_reader import read_contexts
 from gitvec.functions.extraction import load_kernels, mine_file
 from gitvec.git.objects import ObjectStore
 from gitvec.git.repository import Source
@@ -19,13 +18,12 @@ from gitvec.git.tree import TreeFile, open_snapshot
 from gitvec.git.worker_store import worker_store
 from gitvec.model.words import name_words, word_hash
 from gitvec.runtime.workers import Progress, watched
-from gitvec.sources.clones import named_sources, project_name
+from gitvec.sources.clones import named_sources
+from gitvec.sources.names import project_name
 from gitvec.storage.paths import StrPath
-from gitvec.syntax.bag import CHANGED, SHAPE, Bag, lowest, make_bag
+from gitvec.syntax.bag import Bag
 from gitvec.syntax.files import is_test, language_of
-from gitvec.syntax.grammar import VERBATIM, java_hash
-from gitvec.syntax.miner import COLUMNS, PATH, Extraction
-from gitvec.syntax.tokens import FEATURES, HIDDEN_NAME, as_array, hash_terminal
+from gitvec.syntax.miner import Extraction
 from gitvec.training.datasets.build import Outcome, build
 from gitvec.training.datasets.format import Dataset, Example, Row
 
@@ -86,7 +84,7 @@ def _work(extraction: Extraction, batch: Sequence[_MethodsJob]) -> list[Outcome]
         named: Iterator[tuple[str, str, Bag]] = iter(())
         language = language_of(job.file.path)
         if job.offset is not None:
-            named = _c2v_functions(job.file.location, job.offset, extraction.max_contexts)
+            named = read_contexts(job.file.location, job.offset, job.offset + _C2V_CHUNK_BYTES, extraction.max_contexts)
         elif (mined := mine_file(job.file, job.store and worker_store(job.store), extraction)).functions:
             bags = mined.functions.bags(extraction.max_contexts)
             named = ((f"{job.id}:{unit.node.start_point.row + 1}", unit.name or "", bag) for unit, bag in bags)
@@ -98,45 +96,3 @@ def _work(extraction: Extraction, batch: Sequence[_MethodsJob]) -> list[Outcome]
                 outcome.entries.append((row, Example(bag, np.array([*map(word_hash, words)], np.uint32))))
         outcomes.append(outcome)
     return outcomes
-
-
-def _c2v_functions(path: str, offset: int, max_contexts: int) -> Iterator[tuple[str, str, Bag]]:
-    with open(path, "rb") as lines:
-        if offset:
-            lines.seek(offset - 1)
-            lines.readline()
-        while (start := lines.tell()) < offset + _C2V_CHUNK_BYTES and (line := lines.readline()):
-            label, *fields = line.split() or [b""]
-            triples = [field.split(b",") for field in fields]
-            if any(len(triple) != 3 for triple in triples):
-                raise GitvecError(f"{path}, line at byte {start}: expected a label and then token,path,token triples")
-            if triples:
-                yield f"byte {start}", label.decode(errors="replace"), _c2v_bag(triples, max_contexts)
-
-
-def _c2v_bag(triples: list[list[bytes]], max_contexts: int) -> Bag:
-    if len(triples) > max_contexts:
-        ranks = np.array([zlib.crc32(b",".join(triple)) for triple in triples], np.uint64)
-        triples = [triples[position] for position in lowest(ranks, max_contexts)]
-    rows: dict[bytes, int] = {}
-    contexts = np.zeros((len(triples), COLUMNS), np.uint32)  # The format has no half paths.
-    contexts[:, : PATH + 1] = [
-        (rows.setdefault(left, len(rows)), rows.setdefault(right, len(rows)), _path_hash(path))
-        for left, path, right in triples
-    ]
-    features = np.array([_token_features(token) for token in rows], np.uint32)
-    return make_bag(contexts, features, np.full(len(rows), CHANGED, np.uint8), np.zeros(len(SHAPE), np.float32))
-
-
-@lru_cache(maxsize=2**16)
-def _path_hash(path: bytes) -> int:
-    return int(path) & 0xFFFFFFFF if re.fullmatch(rb"-?\d{1,10}", path) else java_hash(path.decode(errors="replace"))
-
-
-@lru_cache(maxsize=2**16)
-def _token_features(token: bytes) -> tuple[int, ...]:
-    if token == b"METHOD_NAME":
-        return HIDDEN_NAME
-    features = np.zeros(FEATURES, np.uint32)
-    hash_terminal(as_array(token), 0, len(token), VERBATIM, features)
-    return tuple(features.tolist())
