@@ -6,6 +6,9 @@ from .commits.explain import explain as explain
 from .commits.explain import explain_many as explain_many
 from .commits.judge.answers import JudgeAnswers as JudgeAnswers
 from .commits.judge.answers import read_judge_answers as read_judge_answers
+from .commits.judge.endpoint import ask_judge as ask_judge
+from .commits.judge.judging import Judged as Judged
+from .commits.judge.judging import judge as judge
 from .commits.judge.ranking import apply_judgements as apply_judgements
 from .commits.judge.requests import JudgeRequest as JudgeRequest
 from .commits.judge.requests import judge_requests as judge_requests

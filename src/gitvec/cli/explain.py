@@ -1,11 +1,12 @@
 """gitvec explain"""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument
 
 import gitvec
-from gitvec.cli import console, options
+from gitvec.cli import console, judging, options
 from gitvec.cli.scan import FIELDS
 from gitvec.report.encoding import as_dict
 from gitvec.report.formats import format_of
@@ -15,6 +16,12 @@ from gitvec.report.formats.json import write_document
 def explain(
     repo: Annotated[str, Argument(metavar="REPO", help="A work tree, bare repository or URL.")],
     commit: Annotated[str, Argument(metavar="COMMIT", help="An id, tag or branch.")],
+    judge_url: judging.Url = None,
+    judge_model: judging.Model = None,
+    judge_tokens: judging.Tokens = None,
+    judge_timeout: judging.Timeout = None,
+    judge_requests: judging.Requests = None,
+    judge_answers: judging.Answers = None,
     format: options.Format = None,
     output: options.Output = None,
     model: options.Model = "detector",
@@ -26,8 +33,17 @@ def explain(
     from gitvec.report import tables
 
     format_name = format_of(format, output)
+    judge = judging.Judging(
+        url=judge_url, model=judge_model, tokens=judge_tokens, timeout=judge_timeout,
+        requests_file=judge_requests, answers_file=judge_answers,
+    )  # fmt: skip
+    optional = {"label": model != "detector", "judgement": judge.gives_judgements}
     with console.results(output) as stream:
         explanation = gitvec.explain(repo, commit, model=model, cache=not no_cache)
+        (judged,), unjudged = judge.run(
+            [gitvec.RepoScan("", repo, [explanation.record])], {"cache": not no_cache}, quiet
+        )
+        explanation = replace(explanation, record=judged.records[0])
         if format_name == "table":
             tables.print_explanation(explanation, stream)
         elif format_name == "csv":
@@ -37,8 +53,9 @@ def explain(
 
             stream.write(review_page([(repo, [explanation.record])], [explanation]))
         else:
-            record = as_dict(explanation.record, [*FIELDS, *["label"] * (model != "detector")])
+            record = as_dict(explanation.record, [*FIELDS, *(name for name, wanted in optional.items() if wanted)])
             write_document(record | {"lines": explanation.lines}, stream)
     if explanation.record.skipped and format_name != "table":
         console.note(f"Skipped: {explanation.record.skipped}", quiet)
+    judging.fail_if_unjudged(unjudged)
     console.fail_if(strict and not explanation.record.complete, "the commit changed code that was not read")

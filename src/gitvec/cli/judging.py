@@ -9,12 +9,24 @@ from typer import Option
 import gitvec
 from gitvec.cli import console
 from gitvec.errors import GitvecError
+from gitvec.report.formats import write_records
 
+Url = Annotated[
+    str | None,
+    Option("--judge", metavar="URL", help="Send the top commits to this OpenAI-compatible API. Key: GITVEC_JUDGE_KEY."),
+]
 Model = Annotated[str | None, Option("--judge-model", metavar="NAME", help="The language model that judges.")]
 Top = Annotated[int | None, Option("--judge-top", min=1, metavar="N", help="Judge the first N changes. [default: 50]")]
 Tokens = Annotated[
     int | None,
     Option("--judge-tokens", min=100, metavar="N", help="The most tokens of a commit to send. [default: 1500]"),
+]
+Jobs = Annotated[
+    int | None, Option("--judge-jobs", min=1, max=256, metavar="N", help="Requests at a time. [default: 4]")
+]
+Timeout = Annotated[
+    int | None,
+    Option("--judge-timeout", min=1, max=86_400, metavar="SECONDS", help="The wait for one answer. [default: 180]"),
 ]
 Requests = Annotated[
     Path | None, Option("--judge-requests", metavar="FILE", help="Write the judge's requests as OpenAI Batch JSONL.")
@@ -24,54 +36,125 @@ Answers = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Judging:
-    model: str | None
-    top: int | None
-    tokens: int | None
-    requests_file: Path | None
-    answers_file: Path | None
+    """The judge's options. They are checked at once, so that a mistake costs no scan."""
+
+    url: str | None = None
+    model: str | None = None
+    top: int | None = None
+    tokens: int | None = None
+    jobs: int | None = None
+    timeout: int | None = None
+    requests_file: Path | None = None
+    answers_file: Path | None = None
 
     def __post_init__(self) -> None:
-        if (self.model or self.top or self.tokens) and not (self.requests_file or self.answers_file):
-            raise GitvecError("the judge's options need --judge-requests FILE or --judge-answers FILE")
+        if self.url is not None:
+            from gitvec.commits.judge.endpoint import chat_url
+
+            chat_url(self.url)
+            if not self.model:
+                raise GitvecError("--judge needs --judge-model NAME, the model's name at that endpoint")
+            if self.answers_file:
+                raise GitvecError("give either --judge or --judge-answers, not both")
+        elif any((self.model, self.top, self.tokens, self.jobs, self.timeout)) and not (
+            self.requests_file or self.answers_file
+        ):
+            raise GitvecError("the --judge-... options need a judge; add --judge URL")
+        if self.answers_file and not self.answers_file.exists():
+            raise GitvecError(f"{self.answers_file} does not exist; give --judge-answers a batch's results")
+        if self.answers_file and self.requests_file and self.answers_file.resolve() == self.requests_file.resolve():
+            raise GitvecError("the requests would replace the answers; give --judge-requests another file")
+
+    @property
+    def gives_judgements(self) -> bool:
+        return bool(self.url or self.answers_file)
+
+    @property
+    def request_settings(self) -> dict[str, Any]:
+        return _given(model=self.model, tokens=self.tokens)
+
+    @property
+    def endpoint_settings(self) -> dict[str, Any]:
+        return _given(url=self.url, concurrency=self.jobs, timeout=self.timeout)
 
     def run(
         self, scans: "list[gitvec.RepoScan]", reading: dict[str, Any], quiet: bool
     ) -> "tuple[list[gitvec.RepoScan], dict[str, str]]":
         """Return the scans with their judgements, and why commits have none. `reading` is how they were read."""
+        requests = self._requests(scans, reading, quiet) if self.url or self.requests_file else []
         if self.requests_file:
-            self._write(self._requests(scans, reading, quiet), quiet)
-        if not self.answers_file:
+            with console.results(self.requests_file) as stream:
+                write_records((request.batch_line for request in requests), (), "jsonl", stream)
+            console.note(f"Wrote {_described(requests)} to {self.requests_file}", quiet)
+        if self.url:
+            answers = self._ask(requests, reading["cache"], quiet)
+        elif self.answers_file:
+            answers = self._read(self.answers_file, scans, quiet)
+        else:
             return scans, {}
-        answers = gitvec.read_judge_answers(self.answers_file)
         judged = [replace(scan, records=gitvec.apply_judgements(scan.records, answers.judgements)) for scan in scans]
         return judged, answers.failures
 
-    def _requests(
-        self, scans: "list[gitvec.RepoScan]", reading: dict[str, Any], quiet: bool
-    ) -> "list[gitvec.JudgeRequest]":
-        from gitvec.commits.judge.ranking import candidates
-        from gitvec.commits.judge.requests import TOKENS, TOP
+    def _wanted(self, scans: "list[gitvec.RepoScan]") -> list[str]:
+        """The commits to judge. Those of several repositories compete by score."""
+        from gitvec.commits.judge.ranking import TOP, candidates
 
         ranked = [record for scan in scans for record in scan.records]
         if len(scans) > 1:
             ranked.sort(key=lambda record: -(record.score or 0))
-        wanted = dict.fromkeys(record.commit for record in candidates(ranked, self.top or TOP))
-        settings = reading | {"model": self.model or "default", "top": None, "tokens": self.tokens or TOKENS}
+        return list(dict.fromkeys(record.commit for record in candidates(ranked, self.top or TOP)))
+
+    def _requests(
+        self, scans: "list[gitvec.RepoScan]", reading: dict[str, Any], quiet: bool
+    ) -> "list[gitvec.JudgeRequest]":
+        wanted = self._wanted(scans)
         requests: dict[str, gitvec.JudgeRequest] = {}
         for scan in scans:
-            records = [record for record in scan.records if record.commit in wanted and record.commit not in requests]
-            with console.progress_bar("requests", quiet) as progress:
-                made = gitvec.judge_requests(scan.source, records, **settings, progress=progress)
+            left = set(wanted) - set(requests)
+            records = [record for record in scan.records if record.commit in left]
+            with console.progress_bar("diffs", quiet) as progress:
+                settings = reading | self.request_settings
+                made = gitvec.judge_requests(scan.source, records, top=None, **settings, progress=progress)
             requests |= {request.commit: request for request in made}
         return [requests[commit] for commit in wanted if commit in requests]
 
-    def _write(self, requests: "list[gitvec.JudgeRequest]", quiet: bool) -> None:
-        import json
+    def _ask(self, requests: "list[gitvec.JudgeRequest]", cache: bool, quiet: bool) -> "gitvec.JudgeAnswers":
+        console.note(f"Asking {self.model}: {_described(requests)}", quiet)
+        with console.progress_bar("judgements", quiet) as progress:
+            answers = gitvec.ask_judge(requests, **self.endpoint_settings, cache=cache, progress=progress)
+        judged = f"Judged {console.counted(len(answers.judgements), 'commit')}, {answers.cached:,} from the cache"
+        console.note(judged + (f"; the endpoint counted {answers.tokens:,} tokens" if answers.tokens else ""), quiet)
+        return answers
 
-        with console.results(self.requests_file) as stream:
-            stream.writelines(json.dumps(request.batch_line) + "\n" for request in requests)
-        tokens = sum(request.tokens for request in requests)
-        count = console.counted(len(requests), "request")
-        console.note(f"Wrote {count} of about {tokens:,} tokens in all to {self.requests_file}", quiet)
+    def _read(self, path: Path, scans: "list[gitvec.RepoScan]", quiet: bool) -> "gitvec.JudgeAnswers":
+        """The file may also hold answers about other scans' commits, which are passed over."""
+        answers = gitvec.read_judge_answers(path)
+        scored = {record.commit for scan in scans for record in scan.records if not record.skipped}
+        judgements = {commit: answer for commit, answer in answers.judgements.items() if commit in scored}
+        failures = {name: why for name, why in answers.failures.items() if name in scored or name.startswith("line ")}
+        absent = [commit for commit in self._wanted(scans) if commit not in judgements and commit not in failures]
+        # Without --judge-top it is unknown how many were asked about, but it was at least one.
+        if self.top or not (judgements or failures):
+            failures |= dict.fromkeys(absent, f"{path} has no answer for it")
+        console.note(f"Judged {console.counted(len(judgements), 'commit')} from {path}", quiet)
+        return gitvec.JudgeAnswers(judgements, failures)
+
+
+def fail_if_unjudged(failures: dict[str, str]) -> None:
+    """Name every failure, and end with an error. Call this once the results are written."""
+    for name, why in failures.items():
+        console.note(f"Not judged: {name}: {why}")
+    if failures:
+        count = console.counted(len(failures), "commit")
+        raise GitvecError(f"the judge gave no usable answer for {count}; all other results were written")
+
+
+def _given(**settings: object) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _described(requests: "list[gitvec.JudgeRequest]") -> str:
+    tokens = sum(request.tokens for request in requests)
+    return f"{console.counted(len(requests), 'request')} of about {tokens:,} tokens in all"

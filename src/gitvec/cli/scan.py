@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
-from typer import Option
+from typer import Exit, Option
 
 import gitvec
 from gitvec.cli import console, judging, options
+from gitvec.cli.gate import Gate
 from gitvec.errors import GitvecError
 from gitvec.report.encoding import as_dict
 from gitvec.report.formats import format_of, write_records
@@ -31,11 +32,18 @@ def scan(
     like: Annotated[str | None, Option(metavar="COMMIT", help="Rank by similarity to this commit.")] = None,
     advisories: Annotated[Path | None, Option(metavar="PATH", help="OSV records: a file, folder or zip.")] = None,
     fail_above: Annotated[
-        float | None, Option(min=0, max=1, metavar="SCORE", help="Exit with 1 if a commit scores higher.")
+        float | None,
+        Option(min=0, max=1, metavar="SCORE", help="Exit with 1 if a commit scores higher or was not read."),
     ] = None,
+    allow_empty: Annotated[
+        bool, Option("--allow-empty", help="Let --fail-above and --strict pass no commits.")
+    ] = False,
+    judge_url: judging.Url = None,
     judge_model: judging.Model = None,
     judge_top: judging.Top = None,
     judge_tokens: judging.Tokens = None,
+    judge_jobs: judging.Jobs = None,
+    judge_timeout: judging.Timeout = None,
     judge_requests: judging.Requests = None,
     judge_answers: judging.Answers = None,
     format: options.Format = None,
@@ -53,11 +61,15 @@ def scan(
             "--list takes no REPO, RANGE, --commits, --patch or --like; a range goes in its revision column"
         )
     format_name = format_of(format, output)
-    judge = judging.Judging(judge_model, judge_top, judge_tokens, judge_requests, judge_answers)
+    judge = judging.Judging(
+        url=judge_url, model=judge_model, top=judge_top, tokens=judge_tokens, jobs=judge_jobs, timeout=judge_timeout,
+        requests_file=judge_requests, answers_file=judge_answers,
+    )  # fmt: skip
     chosen = options.selection(repo, revisions, every_ref, commits, patch, since, max_count, paths)
     chosen |= {"model": model, "jobs": jobs, "cache": not no_cache}
     ranking: dict[str, Any] = {"code_only": code_only, "like": like, "advisories": advisories}
-    optional = {"label": model != "detector", "advisories": advisories, "similarity": like, "judgement": judge_answers}
+    optional = {"label": model != "detector", "advisories": advisories, "similarity": like}
+    optional["judgement"] = judge.gives_judgements
     fields = [*FIELDS, "first_tag", "backport_of", *(name for name, wanted in optional.items() if wanted)]
     sources = gitvec.read_list(list_file) if list_file else []
     with console.results(output) as stream, gitvec.scheduler(scheduler):
@@ -81,18 +93,12 @@ def scan(
     console.summary(done, (record.skipped for record in records if record.skipped), "commit", quiet)
     if not records:
         console.note("No commit was selected; check the range, date and paths.", quiet)
-    if unjudged:
-        console.skipped(unjudged)
-        raise GitvecError(f"the judge gave no usable answer for {console.counted(len(unjudged), 'commit')}")
-    if fail_above is not None:
-        above = sum(
-            max(record.score or 0, record.judgement.probability if record.judgement else 0) > fail_above
-            for record in scored
-        )
-        console.fail_if(above, f"{console.counted(above, 'commit')} scored above {fail_above}")
-    incomplete = sum(not record.complete for record in records)
-    console.fail_if(strict and incomplete, f"{console.counted(incomplete, 'commit')} changed code that was not read")
-    console.fail_if((strict or fail_above is not None) and errors, "some repositories were not scanned")
+    objections = list(Gate(fail_above, strict, allow_empty).objections(scans))
+    for objection in objections:
+        console.note(f"gitvec: {objection}")
+    judging.fail_if_unjudged(unjudged)
+    if objections:
+        raise Exit(1)
 
 
 def _write(
@@ -103,9 +109,12 @@ def _write(
     format: str,
     stream: TextIO,
 ) -> None:
+    from gitvec.commits.judge.ranking import by_judgement
+
     ranked = [(scanned.name, record) for scanned in scans for record in scanned.records]
     if listed := bool(scans[0].name):
         ranked.sort(key=lambda pair: (pair[1].score is None, -(pair[1].score or 0)))
+        ranked.sort(key=lambda pair: by_judgement(pair[1]))
     if format == "table":
         from gitvec.report.tables import print_scan
 
@@ -123,4 +132,15 @@ def _write(
         stream.write(review_page(parts, explanations))
     else:
         rows = (({"repo": name} if listed else {}) | as_dict(record, fields) for name, record in ranked[:top])
-        write_records(rows, ["repo"] * listed + fields, format, stream)
+        columns = ["repo", *fields] if listed else [*fields]
+        if format == "csv" and "judgement" in fields:
+            rows = (row | _judgement_columns(row["judgement"]) for row in rows)
+            columns += _judgement_columns(None)
+        write_records(rows, columns, format, stream)
+
+
+def _judgement_columns(judgement: "gitvec.Judgement | None") -> dict[str, object]:
+    """A spreadsheet cannot sort by a cell of JSON, so the judgement's fields also get columns of their own."""
+    return {
+        f"judgement.{name}": judgement and getattr(judgement, name) for name in ("probability", "weakness", "reason")
+    }

@@ -10,7 +10,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 
 from gitvec.commits.explain import DiffLine, Explanation
-from gitvec.commits.records import Evidence, ScanRecord, UnreadFile
+from gitvec.commits.records import Evidence, Judgement, ScanRecord, UnreadFile
 from gitvec.git.repository import Source, location
 from gitvec.model.words import has_security_words
 from gitvec.report.pages import page
@@ -45,6 +45,7 @@ class Row:
     """Its advisories; or in a scan without any, "security words" if its subject has some. Empty if it is silent."""
     backport_of: str | None
     skipped: str | None
+    judgement: Judgement | None = None
 
 
 @dataclass(frozen=True)
@@ -110,12 +111,12 @@ def _shareable(repo: str) -> str:
 
 def _row(record: ScanRecord) -> Row:
     languages = sorted({language.name for place in record.evidence if (language := language_of(place.path))})
-    known = (
-        ["security words"] * has_security_words(record.subject) if record.advisories is None else [*record.advisories]
-    )
+    known = list(record.advisories or ())
+    if record.advisories is None and has_security_words(record.subject):
+        known.append("security words")
     return Row(
         record.commit, record.score, record.code_score, plain(record.subject), record.date, record.first_tag,
-        languages, known, record.backport_of, record.skipped,
+        languages, known, record.backport_of, record.skipped, record.judgement,
     )  # fmt: skip
 
 

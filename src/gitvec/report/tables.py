@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from gitvec.commits.records import Evidence, ScanRecord
+from gitvec.commits.records import Evidence, Judgement, ScanRecord
 from gitvec.errors import first_few
 from gitvec.report.text import plain
 
@@ -35,6 +35,7 @@ def print_scan(records: Sequence[tuple[str, ScanRecord]], top: int, fields: Sequ
         return
     shown = [record for _, record in leaders]
     columns = {
+        "JUDGE": [f"{record.judgement.probability:.2f}" if record.judgement else "" for record in shown],
         "SIMILAR": [f"{record.similarity or 0:.3f}" for record in shown] if "similarity" in fields else [],
         "SCORE": [f"{record.score:.3f}" for record in shown],
         "CODE": [f"{record.code_score:.3f}" for record in shown],
@@ -51,6 +52,8 @@ def print_scan(records: Sequence[tuple[str, ScanRecord]], top: int, fields: Sequ
     for (repo, record), row in zip(leaders, rows, strict=True):
         lines.append(Text(row))
         lines[-1].stylize("bold", 0, row.index(" "))
+        if record.judgement:
+            lines.append(Text(f"    judge: {_reason(record.judgement)}", "magenta"))
         for position, evidence in enumerate(record.evidence[:_EVIDENCE_SHOWN]):
             if not position or evidence.weight >= _SECOND_EVIDENCE:
                 lines.append(Text(f"    {_place(evidence)}", "cyan"))
@@ -70,6 +73,8 @@ def print_explanation(explanation: "Explanation", output: TextIO) -> None:
         lines.append(Text(f"skipped: {record.skipped}"))
     else:
         lines.append(Text(f"score {record.score:.3f}, from the code alone {record.code_score:.3f}"))
+    if judgement := record.judgement:
+        lines.append(Text(f"judge {judgement.probability:.2f}: {_reason(judgement)}", "magenta"))
     lines += [Text(f"{evidence.weight:6.0%}  {_place(evidence)}", "cyan") for evidence in record.evidence]
     lines += [Text(plain(f"not read: {file.path} ({file.reason})"), "yellow") for file in record.unread]
     strongest = max((abs(line.contribution) for line in explanation.lines), default=0) or 1
@@ -108,6 +113,10 @@ def print_results(results: Sequence["Result"], output: TextIO) -> None:
         columns.append([_METRIC_TITLES.get(name, name.upper().replace("_", "-")), *cells])
     header, *rows = aligned(columns)
     print_lines([Text(header, "bold"), *map(Text, rows)], output)
+
+
+def _reason(judgement: Judgement) -> str:
+    return plain(f"{judgement.weakness}. {judgement.reason}" if judgement.weakness else judgement.reason)
 
 
 def _place(evidence: Evidence) -> str:

@@ -3,18 +3,20 @@
 import json
 import os
 import re
+import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
 from gitvec.commits.records import Judgement
 from gitvec.errors import GitvecError
+from gitvec.storage.paths import StrPath
 
 # The reason comes first, so that a model has thought about the commit before it gives a number.
 ANSWER_SCHEMA = {
     "type": "object",
     "properties": {
-        "reason": {"type": "string"},
-        "weakness": {"type": ["string", "null"]},
+        "reason": {"type": "string", "maxLength": 600},
+        "weakness": {"type": ["string", "null"], "pattern": "^CWE-[0-9]{1,4}$"},
         "probability": {"type": "number", "minimum": 0, "maximum": 1},
     },
     "required": ["reason", "weakness", "probability"],
@@ -36,9 +38,13 @@ class JudgeAnswers:
     """By commit id."""
     failures: dict[str, str] = field(default_factory=dict)
     """Why a commit has no judgement, by its id."""
+    tokens: int = 0
+    """The input and output tokens that an endpoint reported."""
+    cached: int = 0
+    """How many of the judgements came from the cache."""
 
 
-def read_judge_answers(path: str | os.PathLike[str]) -> JudgeAnswers:
+def read_judge_answers(path: StrPath) -> JudgeAnswers:
     """Read a Batch results file. Of several answers about one commit, the last usable one holds."""
     judgements, failures = {}, {}
     try:
@@ -66,7 +72,7 @@ def judgement_of(completion: Any) -> Judgement:
         case {"choices": [{"message": {"content": str(content)}}, *_]} if content.strip():
             return _parse(content)
         case {"choices": [{"message": {"refusal": str(refusal)}}, *_]}:
-            raise AnswerError(f"the judge refused: {refusal[:_ERROR_LENGTH]}")
+            raise AnswerError(f"the judge refused: {shortened(refusal)}")
     raise AnswerError("the response holds no chat message")
 
 
@@ -78,12 +84,17 @@ def error_message(body: Any) -> str:
     return ""
 
 
+def shortened(message: str) -> str:
+    """Put an endpoint's message on one short line. No word is cut, so a key in it can still be found and hidden."""
+    return textwrap.shorten(message[:_ANSWER_LENGTH], _ERROR_LENGTH, break_long_words=False, break_on_hyphens=False)
+
+
 def _batch_judgement(result: dict[str, Any]) -> Judgement:
     match result:
         case {"error": error} if error:
-            raise AnswerError(f"the request failed: {error_message(result)[:_ERROR_LENGTH] or 'no reason given'}")
+            raise AnswerError(f"the request failed: {shortened(error_message(result)) or 'no reason given'}")
         case {"response": {"status_code": status} as response} if status != 200:
-            raise AnswerError(f"HTTP {status} {error_message(response.get('body'))}"[:_ERROR_LENGTH].strip())
+            raise AnswerError(f"HTTP {status} {shortened(error_message(response.get('body')))}".strip())
         case {"response": {"body": completion}}:
             return judgement_of(completion)
     raise AnswerError("the line has no response; give the batch's results, not its requests")

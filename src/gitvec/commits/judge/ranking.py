@@ -6,6 +6,8 @@ from dataclasses import replace
 from gitvec.commits.records import Judgement, ScanRecord
 from gitvec.errors import GitvecError
 
+TOP = 50
+
 
 def candidates(records: Iterable[ScanRecord], top: int | None) -> list[ScanRecord]:
     """Return the first `top` scored commits, counting a change and its backports once."""
@@ -22,7 +24,7 @@ def apply_judgements(records: Iterable[ScanRecord], judgements: Mapping[str, Jud
     judged = []
     for record in records:
         judgement = judgements.get(record.commit) or judgements.get(record.backport_of or "")
-        judged.append(replace(record, judgement=judgement) if judgement else record)
+        judged.append(replace(record, judgement=judgement) if judgement and not record.skipped else record)
     return sorted(judged, key=by_judgement)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from gitvec.commits.judge.answers import ANSWER_SCHEMA
 from gitvec.commits.judge.prompt import INSTRUCTIONS, commit_text, estimate_tokens, question
-from gitvec.commits.judge.ranking import candidates
+from gitvec.commits.judge.ranking import TOP, candidates
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection, map_differences
@@ -18,7 +18,7 @@ from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
 from gitvec.syntax.miner import Extraction
 
-TOP, TOKENS, FEWEST_TOKENS = 50, 1500, 100
+TOKENS, FEWEST_TOKENS = 1500, 100
 
 
 @dataclass(frozen=True, slots=True)
