@@ -45,7 +45,7 @@ def list_commits(repository: Repository, query: CommitQuery) -> tuple[list[str],
     """
     revisions, names = query.revisions, query.commits
     if revisions and revisions.endswith("^!") and " " not in revisions:
-        revisions, names = None, [revisions[:-2], *(names or ())]
+        names, revisions = [revisions[:-2], *(names or ())], None
     oldest = _timestamp(query.since) if query.since else float("-inf")
     named = repository.log(["--no-walk=unsorted", "--full-history"], repository.require(names or ()), query.paths)
     is_merge = {entry.id: query.from_range and entry.is_merge for entry in named if entry.time >= oldest}
