@@ -5,28 +5,37 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numba
-from numba.core.runtime.nrt import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+LAST_KNOWN_NUMBA = (0, 68)
+"""`_load_quickly` uses private parts of Numba, so later versions go without it. Raise this when the tests pass."""
+
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """`numba.njit` with its disk cache."""
+    """`numba.njit` with its disk cache. Where no folder is writable, each run compiles the kernel again."""
 
     def decorate(function: Function) -> Function:
-        dispatcher: Any = numba.njit(cache=True, **options)(function)
-        if cache := getattr(dispatcher, "_cache", None):
-            cache.load_overload = partial(_load, cache.load_overload)
+        dispatcher: Any
+        try:
+            dispatcher = numba.njit(cache=True, **options)(function)
+        except RuntimeError:  # Numba can write neither beside the source, nor in the home folder or NUMBA_CACHE_DIR.
+            return numba.njit(**options)(function)  # type: ignore[no-any-return]
+        # With NUMBA_DISABLE_JIT set, Numba hands back the plain function.
+        if dispatcher is not function and numba.version_info.short <= LAST_KNOWN_NUMBA:
+            dispatcher._cache.load_overload = partial(_load_quickly, dispatcher._cache.load_overload)
         return dispatcher  # type: ignore[no-any-return]
 
     return decorate
 
 
-def _load(load: Callable[[Any, Any], Any], signature: Any, context: Any) -> Any:
+def _load_quickly(load: Callable[[Any, Any], Any], signature: Any, context: Any) -> Any:
     """Before it looks in its cache, Numba imports its whole compiler and SciPy: a third of a short command's time.
 
-    Machine code needs only the runtime. On a miss the compiler still prepares itself.
+    Cached machine code needs only Numba's runtime. If the cache lacks the kernel, the compiler still prepares itself.
     """
+    from numba.core.runtime.nrt import rtsys
+
     context.refresh = partial(rtsys.initialize, context)
     try:
         return load(signature, context)

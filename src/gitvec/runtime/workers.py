@@ -5,21 +5,19 @@ import multiprocessing
 import os
 import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent import futures
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from contextvars import Context, ContextVar, copy_context
-from multiprocessing.connection import wait
-from multiprocessing.process import BaseProcess
 from typing import TYPE_CHECKING, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from gitvec.errors import GitvecError, missing_extra
 from gitvec.runtime import limits
+from gitvec.runtime.local_pool import LocalPool
 
 if TYPE_CHECKING:
     from gitvec.runtime.dask_pool import Cluster
@@ -56,7 +54,7 @@ def scheduler(address: str | None) -> Iterator[None]:
 
 @contextmanager
 def keeping_workers() -> Iterator[Context]:
-    """Calls that run one after the other in this context share their local workers, which start slowly."""
+    """Yield a context in which one call of `map_batches` leaves its workers to the next, which saves their start."""
     idle: list[Executor] = []
     context = copy_context()
     context.run(_idle_pools.set, None if is_distributed() else idle)
@@ -64,7 +62,7 @@ def keeping_workers() -> Iterator[Context]:
         yield context
     finally:
         for pool in idle:
-            _stop_pool(pool)
+            pool.shutdown()
 
 
 def is_distributed() -> bool:
@@ -73,7 +71,10 @@ def is_distributed() -> bool:
 
 
 def fork_from_server(preload: str) -> None:
-    """For a program with threads, whose locks and pipes a fork would copy. The server imports `preload` once."""
+    """Start workers from a server process that has imported `preload`.
+
+    A program with threads must call this, because a plain fork would copy the locks and pipes that they hold.
+    """
     global _start_method
     if _start_method == "fork":
         _start_method = "forkserver"
@@ -108,14 +109,14 @@ def map_batches(
     try:
         while waiting or running:
             try:
-                # A suspect runs alone, so that a death can be blamed on it.
+                # After a worker's death each item of its batch runs alone, to find the one that caused it.
                 while waiting and len(running) < (1 if suspects else 4 * jobs):
                     running.append((waiting[0], pool.submit(_run, work, waiting[0])))
                     waiting.popleft()
                 results = _result(running[0][1], pool)
                 running.popleft()
             except BrokenExecutor:
-                _stop_pool(pool)
+                pool.shutdown()
                 pool = _start_pool(jobs)
                 waiting.extendleft(batch for batch, _ in reversed(running))
                 running.clear()
@@ -132,7 +133,7 @@ def map_batches(
             yield from results
     finally:
         if idle is None or waiting or running:
-            _stop_pool(pool)
+            pool.shutdown()
         else:
             idle.append(pool)
 
@@ -156,6 +157,8 @@ def _batches(items: Sequence[Item], batch_size: int, jobs: int) -> Iterator[Sequ
 def _job_count(jobs: int | None) -> int:
     if cluster := _cluster.get():
         return cluster.size()
+    if jobs is None and multiprocessing.current_process().daemon:  # The caller's own pool uses the cores already.
+        return 1
     if jobs is None:
         return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     if jobs < 1:
@@ -179,31 +182,17 @@ def _run(work: Callable[[Sequence[Item]], Sequence[Result]], batch: Sequence[Ite
 def _start_pool(jobs: int) -> Executor:
     if cluster := _cluster.get():
         return cluster.executor(_prepare_process)
-    return ProcessPoolExecutor(jobs, multiprocessing.get_context(_start_method), initializer=_prepare_worker)
-
-
-def _stop_pool(pool: Executor) -> None:
-    for process in _processes(pool):
-        process.kill()
-    # A worker killed while sending leaves the pool waiting for the rest, until every writer is closed.
-    if queue := getattr(pool, "_result_queue", None):
-        queue._writer.close()
-    pool.shutdown(cancel_futures=True)
+    return LocalPool(jobs, _start_method, _prepare_process)
 
 
 def _result(future: Future[Result], pool: Executor) -> Result:
     """Wait for a result. The pool would not notice a worker that dies in the middle of sending one."""
     while not futures.wait([future], _LIVENESS_SECONDS).done:
-        if wait([process.sentinel for process in _processes(pool)], 0):
+        if isinstance(pool, LocalPool) and pool.has_dead_worker():
             raise BrokenExecutor
         if cluster := _cluster.get():
             cluster.wait_for_a_worker()
     return future.result()
-
-
-def _processes(pool: Executor) -> list[BaseProcess]:
-    # Python before 3.14 has no public way to reach or end a pool's workers.
-    return list((getattr(pool, "_processes", None) or {}).values())
 
 
 def _prepare_process() -> None:
@@ -212,15 +201,3 @@ def _prepare_process() -> None:
     threadpool_limits(1)
     gc.freeze()
     gc.set_threshold(100_000)
-
-
-def _prepare_worker() -> None:
-    _prepare_process()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        wait([parent.sentinel])
-        os._exit(1)
