@@ -1,12 +1,15 @@
 """What a repository says about itself, in its README and its package manifests."""
 
+import configparser
 import json
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from email.parser import Parser
 from typing import Any
+from xml.etree import ElementTree
 
 from gitvec.syntax.files import is_test
 
@@ -18,6 +21,14 @@ _README_FOLDERS = ("", ".github", "docs", "doc")
 _README_CHARACTERS = 30_000
 _DESCRIPTION_CHARACTERS = 300
 _SHORTEST_SUMMARY = 25
+_XML_FIELDS = {
+    "project/artifactId": "name",
+    "project/description": "description",
+    "package/metadata/id": "name",
+    "package/metadata/description": "description",
+    "package/metadata/tags": "keywords",
+}
+_CFG_LINES, _CFG_LINE_CHARACTERS = 2000, 400
 # No quantifier is unbounded: a README is untrusted, and a scan to its end from each bracket would be quadratic.
 _NOT_PROSE = re.compile(
     r"<!--[\s\S]{0,2000}?-->|</?[a-zA-Z][^<>]{0,500}>|!\[[^\]]{0,200}\](\([^()]{0,500}\)|\[[^\]]{0,100}\])"
@@ -80,7 +91,8 @@ def read_manifest(path: str, text: str) -> tuple[Metadata, str]:
         words = fields.get("keywords")
         topics = _strings(words if isinstance(words, list) else re.split(r"[,\s]+", "".join(_strings([words]))))
         title, description = ("".join(_strings([fields.get(key)])) for key in ("name", "description"))
-    except (ValueError, AttributeError, TypeError, RecursionError):  # A broken manifest says nothing.
+    except (ValueError, AttributeError, TypeError, RecursionError, configparser.Error):
+        # A broken manifest says nothing.
         return Metadata(), ""
     # A scope or a vendor is the owner's name, and ${...} a build variable.
     title, description = (re.sub(r"\$\{[\w.-]*\}", "", part) for part in (title.rpartition("/")[2], description))
@@ -99,11 +111,22 @@ def _toml(text: str) -> Any:
 
 
 def _xml(text: str) -> dict[str, str]:
-    """No XML parser reads it, so no entity can expand."""
-    before, _, rest = text.partition("<parent>")
-    own = before + rest.partition("</parent>")[2]
-    tags = {"name": "artifactId|id", "description": "description", "keywords": "tags"}
-    return {key: found[1] for key, tag in tags.items() if (found := re.search(f"<(?:{tag})>([^<]{{0,2000}})<", own))}
+    """Read a pom.xml or a .nuspec up to its first error, since a long one is cut off and Maven is lenient."""
+    if "<!ENTITY" in text:  # A declared entity can expand without bound.
+        return {}
+    parser: Any = ElementTree.XMLPullParser(["start", "end"])
+    found: dict[str, str] = {}
+    open_tags: list[str] = []
+    with suppress(ElementTree.ParseError):
+        parser.feed(text.lstrip())
+        for event, element in parser.read_events():
+            if event == "start":
+                open_tags.append(element.tag.rpartition("}")[2])
+                continue
+            if key := _XML_FIELDS.get("/".join(open_tags[:4])):
+                found[key] = "".join(element.itertext())
+            open_tags.pop()
+    return found
 
 
 def _assignments(text: str) -> dict[str, str]:
@@ -114,7 +137,11 @@ def _assignments(text: str) -> dict[str, str]:
 
 
 def _setup_cfg(text: str) -> dict[str, str]:
-    return dict(re.findall(r"(?m)^(name|description|keywords)[ \t]*=[ \t]*(?!file:)(\S.*)", text))
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    # The parser's time grows with the square of a line's length, and of the number of bad lines.
+    parser.read_file(line[:_CFG_LINE_CHARACTERS] for line in text.splitlines()[:_CFG_LINES])
+    found = {key: value for key, value in parser.items("metadata") if not value.startswith(("file:", "attr:"))}
+    return found | ({"description": found["summary"]} if "summary" in found else {})
 
 
 def _core_metadata(text: str) -> dict[str, Any]:
