@@ -49,18 +49,18 @@ class RepoModel:
         return load_repo_model, (self.name,)
 
     def entry(self, snapshot: Snapshot, stated: Metadata, origin: Origin) -> Entry:
-        """The entry has no name yet."""
+        """Embed a snapshot. The caller gives the entry its name."""
         content = read_content(snapshot, stated, self.method.budget)
         bags = word_bags(content)
         if not content.paths:
             raise SkipError(Reason.EXCLUDED if snapshot.files else Reason.EMPTY)
-        words = load_repo_model(DEFAULT).method  # It knows best which words are telling.
+        words = load_repo_model(DEFAULT).method  # It picks the terms that explain a match, for every model.
         assert isinstance(words, DefaultModel)
         description = content.metadata.description or summary(content.readme)
         vector = self.method.embed(content, bags)
-        if (
-            not (present(vector)[0] or content.language) and len(content.paths) < _FEWEST_NAMES
-        ):  # It would match by chance alone.
+        has_metadata = present(vector)[0]
+        # A few file names alone would match other repositories only by chance.
+        if not has_metadata and not content.language and len(content.paths) < _FEWEST_NAMES:
             raise SkipError(Reason.NO_CONTENT)
         return Entry(
             "", vector, description, content.language, len(content.paths), words.terms(bags), sketch(content), origin
@@ -104,8 +104,10 @@ def _load(folder: Path, aggregation: str, _modified: object) -> RepoModel:
         method: Method
         if settings["method"] == PAPER:
             method = PaperModel(weights, aggregation)
-        else:
+        elif settings["method"] == DEFAULT:
             method, aggregation = DefaultModel(weights, settings["languages"]), "mean"
+        else:
+            raise GitvecError(f"the model {folder} uses the unknown method {settings['method']!r}; upgrade gitvec")
         if len(method.embed_text("")) != DIMENSIONS:
             raise ValueError("the views have the wrong size")
     name = folder.name if folder.parent == SHIPPED else str(folder)

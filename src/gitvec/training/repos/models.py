@@ -3,8 +3,9 @@
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,19 +41,32 @@ def train_repo_model(
     sources: Sequence[Source],
     output: StrPath,
     *,
+    method: Literal["default", "paper"] | None = None,
     teacher: Teacher | None = None,
     words: Sequence[str] = (),
     credit: str = "",
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """Fit the default kind of model to `teacher`, which adds `words` to the sources' own; without one, the paper's."""
+    """Fit a model by the named method. Left out, it is the one that the other arguments suit.
+
+    The default method learns from the sentence model `teacher`, and adds `words` to the sources' own.
+    The paper's method learns from the sources alone.
+    """
+    chosen = method or (DEFAULT if teacher else PAPER)
+    fit: Callable[[Sequence[Project]], tuple[dict[str, Any], Weights]]
+    if chosen == DEFAULT and teacher:
+        fit = partial(_default, teacher=teacher, extra=words)
+    elif chosen == PAPER and not teacher:
+        fit = _paper
+    else:
+        raise GitvecError("give method='default' with a sentence model as teacher, or method='paper' without one")
     folder = Path(output)
     if folder.exists() and any(folder.iterdir()):
         raise GitvecError(f"{folder} is not empty; give a new folder")
     if not (projects := read_projects(sources, jobs, progress)):
         raise GitvecError("none of the sources could be read")
-    settings, weights = _default(projects, teacher, words) if teacher else _paper(projects)
+    settings, weights = fit(projects)
     settings |= {"task": TASK, "projects": len(projects), "words": len(weights["table"])}
     use = "Use it with `--model` in `gitvec index`, `compare` and `embed repos`."
     facts = f"It knows {settings['words']:,} words, and learned from {len(projects):,} projects, without labels."
