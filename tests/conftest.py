@@ -1,8 +1,10 @@
 import os
+import threading
 
 import pytest
 from histories import Repo
 from hypothesis import settings
+from loopback import Service
 from projects import TOPICS, project, write
 
 import gitvec
@@ -25,6 +27,15 @@ def isolated(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def service(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Service() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

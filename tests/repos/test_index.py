@@ -1,21 +1,15 @@
-import json
 import resource
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
-import threading
-import time
-from contextlib import closing, suppress
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import suppress
 
 import pytest
-from histories import FIXTURES, Repo, run, run_json
+from histories import Repo, run, run_json
 from projects import project, write
 
 import gitvec
-from gitvec.sources import github
 
 
 def statuses(sources, index, **options):
@@ -142,22 +136,6 @@ def test_a_list_gives_metadata_that_outlasts_it(tmp_path):
     assert gitvec.similar(None, tmp_path / "index", text="music")[0].metadata > 0.3
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("", "no source"),
-        ("repo,name\na,b\n", "column source"),
-        ("source,name\n,a\n", "line 2"),
-        ('source,name\na,"5 inch\nb,c\n', "line 2: a quote"),
-        ("source,topics\na,b,c\n", "more cells"),
-    ],
-)
-def test_bad_lists(tmp_path, text, cause):
-    (tmp_path / "list").write_text(text)
-    with pytest.raises(gitvec.GitvecError, match=cause):
-        gitvec.read_list(tmp_path / "list")
-
-
 def test_an_index_keeps_to_its_model(tmp_path, collection):
     gitvec.index([collection / "music0"], tmp_path / "index", model="paper:max")
     gitvec.index([collection / "music1"], tmp_path / "index")
@@ -168,37 +146,6 @@ def test_an_index_keeps_to_its_model(tmp_path, collection):
             gitvec.index([collection / "music2"], tmp_path / "index", model=other)
     with pytest.raises(gitvec.GitvecError, match="is a model of commits"):
         gitvec.index([collection / "music2"], tmp_path / "new", model="detector")
-
-
-def test_absent_damaged_and_newer_indexes(tmp_path, collection):
-    with pytest.raises(gitvec.GitvecError, match="holds no index"):
-        gitvec.similar("a", tmp_path / "index")
-    file = shutil.copytree(collection / "index", tmp_path / "index") / "index.sqlite"
-    with closing(sqlite3.connect(file)) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(gitvec.GitvecError, match="newer gitvec"):
-        gitvec.index([collection / "music0"], file.parent)
-    file.write_text("no database" * 100)
-    with pytest.raises(gitvec.GitvecError, match="damaged"):
-        gitvec.index([collection / "music0"], file.parent)
-    assert file.read_text() == "no database" * 100
-
-
-@pytest.mark.parametrize("lost", [1, 8000, 16384])
-def test_an_index_that_is_cut_short_gives_no_answer(tmp_path, collection, lost):
-    file = shutil.copytree(collection / "index", tmp_path / "index") / "index.sqlite"
-    file.write_bytes(file.read_bytes()[:-lost])
-    with pytest.raises(gitvec.GitvecError, match=r"damaged.*restore it"):
-        gitvec.similar("music0", file.parent)
-
-
-def test_an_index_of_format_1_still_opens_and_fits_todays_vectors(tmp_path, collection):
-    with closing(sqlite3.connect(tmp_path / "index.sqlite")) as database:
-        database.executescript((FIXTURES / "index-1.sql").read_text())
-    same = gitvec.Listed(collection / "music0", "music", None, "Plays songs", ["audio"])
-    (match,) = gitvec.similar(same, tmp_path)
-    assert (match.name, match.description, match.similarity) == ("music", "Plays songs", pytest.approx(1, abs=1e-4))
-    assert statuses([collection / "music1"], tmp_path) == {"music1": "added"}
 
 
 def test_a_refresh_embeds_again_what_an_earlier_version_read_differently(tmp_path, collection, monkeypatch):
@@ -242,68 +189,3 @@ def test_a_full_disk_keeps_what_was_stored(tmp_path):
     assert 3 <= len(names(index)) < 60
     assert "failed" not in statuses(sources, index).values()
     assert len(names(index)) == 60
-
-
-@pytest.fixture
-def hub(repo, monkeypatch):
-    """GitHub's API on loopback, and github.com/owner/tool as a local repository."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.requests.append((self.path, self.headers, time.time()))
-            fresh = self.headers["If-None-Match"] == '"v1"'
-            status, headers = server.script.pop(0) if server.script else (304 if fresh else 200, {"ETag": '"v1"'})
-            body = json.dumps({"name": "tool", "description": "Plays songs", "topics": ["music"]}) * (status != 304)
-            self.send_response(status)
-            for header in (headers | {"Content-Length": str(len(body))}).items():
-                self.send_header(*header)
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-        def log_message(self, *_):
-            pass
-
-    repo.commit({"a.py": "x = 1\n"})
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.script = [], []
-        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}).start()
-        monkeypatch.setenv("GITVEC_GITHUB_API", f"http://127.0.0.1:{server.server_port}")
-        settings = {"COUNT": "1", "KEY_0": f"url.{repo.path.as_uri()}.insteadOf", "VALUE_0": URL}
-        for name, value in settings.items():
-            monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
-        yield server
-        server.shutdown()
-
-
-URL = "https://github.com/owner/tool"
-
-
-def test_github_gives_metadata_and_a_failure_does_not_take_it_away(hub, tmp_path, monkeypatch, repo):
-    monkeypatch.setenv("GITHUB_TOKEN", "secret-token")
-    hub.script = [(301, {"Location": "/repositories/1"})]
-    assert statuses([URL, repo], tmp_path / "index") == {"owner/tool": "added", "repo": "added"}
-    assert [path for path, _, _ in hub.requests] == ["/repos/owner/tool", "/repositories/1"]
-    assert statuses([URL], tmp_path / "index") == {"owner/tool": "unchanged"}
-    assert (hub.requests[-1][1]["If-None-Match"], hub.requests[-1][1]["Authorization"]) == (
-        '"v1"',
-        "Bearer secret-token",
-    )
-    hub.script = [(500, {})]
-    repo.commit({"b.py": "y = 2\n"})
-    (record,) = gitvec.index([URL], tmp_path / "index")
-    assert (record.status, "answered 500" in record.reason) == ("refreshed", True)
-    assert gitvec.Index(tmp_path / "index").find("owner/tool").description == "Plays songs"
-    assert b"secret-token" not in (tmp_path / "index" / "index.sqlite").read_bytes()
-
-
-def test_githubs_limits_are_honoured(hub):
-    hub.script = [(429, {"Retry-After": "1"})]
-    client = github.GitHub()
-    assert client.ask("git@github.com:owner/tool.git", None).metadata.topics == ("music",)
-    assert hub.requests[1][2] - hub.requests[0][2] >= 1
-    hub.script = [(200, {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(int(time.time()) + 3000)})]
-    client.ask(URL, None)
-    with pytest.raises(gitvec.GitvecError, match="rate limit"):
-        client.ask(URL, None)
-    assert client.ask("https://github.com.example.org/owner/tool", None) is None
-    assert len(hub.requests) == 3

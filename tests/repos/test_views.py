@@ -1,4 +1,3 @@
-import json
 import shutil
 import time
 
@@ -13,7 +12,7 @@ import gitvec
 from gitvec.repos.views.paper.model import AGGREGATIONS
 from gitvec.repos.views.paper.node2vec import biased_walks, nameless_tree
 from gitvec.repos.views.words import code_words, text_words
-from gitvec.sources.metadata import Metadata, prose, read_manifest, summary
+from gitvec.sources.metadata import prose, summary
 
 PATHS = st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=4).map("/".join), min_size=1, max_size=12)
 
@@ -112,42 +111,9 @@ def test_walks_take_every_edge_and_no_other_step(paths):
     assert set(map(tuple, steps.T.tolist())) == edges
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("package.json", json.dumps({"name": "@owner/tool", "description": "Plays songs"})),
-        ("composer.json", json.dumps({"name": "owner/tool", "description": "Plays songs"})),
-        ("pyproject.toml", '[project]\nname = "tool"\ndescription = "Plays songs"'),
-        ("Cargo.toml", '[package]\nname = "tool"\ndescription = "Plays songs"\nkeywords.workspace = true'),
-        ("setup.py", "raise SystemExit\nsetup(name='tool', long_description='no', description='Plays songs')"),
-        ("setup.cfg", "[metadata]\nname = tool\ndescription = Plays songs\n"),
-        ("tool.gemspec", 's.name = "tool"\ns.summary = "Plays songs"'),
-        ("PKG-INFO", "Name: tool\nSummary: Plays songs\n\nMore."),
-        (
-            "pom.xml",
-            "<parent><artifactId>no</artifactId></parent><artifactId>tool</artifactId><description>Plays\n songs<",
-        ),
-    ],
-)
-def test_manifests_are_read_and_never_run(name, text):
-    assert read_manifest(name, text)[0] == Metadata("tool", "Plays songs")
-
-
-@pytest.mark.parametrize("text", ["", "[1]", "[" * 100_000, '{"name": 1, "keywords": 2}', '{"description": ["x"]}'])
-def test_a_broken_manifest_says_nothing(text):
-    assert read_manifest("package.json", text) == read_manifest("Cargo.toml", text) == (Metadata(), "")
-
-
 def test_text_that_is_not_unicode_can_be_stored(tmp_path):
     folder = write(tmp_path / "odd", {"package.json": '{"name": "\\ud800", "description": "Plays \\udc80 songs"}'})
     assert [record.status for record in gitvec.index([folder], tmp_path / "index")] == ["added"]
-
-
-def test_the_summary_passes_over_badges_and_headings():
-    readme = (
-        "Tool\n====\n[![Build](https://a/b.svg)](https://a/b)\n\n<b>Tool</b> plays *all* your [songs](x.md)\nat once."
-    )
-    assert summary(prose(readme)) == "Tool plays all your songs at once."
 
 
 @pytest.mark.parametrize("unit", ["[", "![", "<a", "<!--", "a", "a.", " ", "\n", "=", "# a\n", "\nimport "])
@@ -162,18 +128,6 @@ def test_words_of_code_leave_out_the_licence():
     words, imports = code_words(b"/* Copyright Acme */\nimport org.neo4j.Graphs;\nclass HTTPServer { int a1b2c3d4; }")
     assert imports == {"org", "neo4j", "graph"}
     assert words == imports | {"import", "class", "http", "server", "int"}
-
-
-def test_a_model_can_be_trained_and_used(collection, tmp_path):
-    def teacher(texts):
-        return np.array([np.random.default_rng([*text.encode()]).normal(size=200) for text in texts])
-
-    sources = [path for path in collection.iterdir() if path.name != "index"]
-    for name, chosen in (("ours", teacher), ("paper", None)):
-        gitvec.train_repo_model(sources, tmp_path / name, teacher=chosen)
-        gitvec.index(sources, tmp_path / f"{name}-index", model=tmp_path / name)
-        assert gitvec.similar(collection / "music0", tmp_path / f"{name}-index")[0].name != "music0"
-        assert gitvec.compare(collection / "music0", collection / "music0", model=tmp_path / name).similarity > 0.999
 
 
 def test_a_folder_of_a_work_tree_is_read_from_git_if_git_has_it(repo, tmp_path):
