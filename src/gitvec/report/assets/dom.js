@@ -1,10 +1,12 @@
 // Building blocks. Text only ever enters a page as a text node, so nothing from a repository can become markup.
 
 // Control characters, and those that reorder a line unseen.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the purpose.
 const UNSAFE = /[\u0000-\u001f\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
-const plain = text => String(text).replace(UNSAFE, found => "\\u" + found.charCodeAt(0).toString(16).padStart(4, "0"));
+export const plain = text =>
+  String(text).replace(UNSAFE, found => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
-function fill(node, ...children) {
+export function fill(node, ...children) {
   const kept = children.flat(Infinity).filter(child => child || child === 0);
   node.replaceChildren();
   for (const child of kept) node.append(child instanceof Node ? child : plain(child));
@@ -12,7 +14,7 @@ function fill(node, ...children) {
 }
 
 /** `el("button.primary", {onclick}, "Scan")`; the attributes may be left out. */
-function el(selector, ...children) {
+export function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = tag.startsWith("svg:")
     ? document.createElementNS("http://www.w3.org/2000/svg", tag.slice(4))
@@ -27,28 +29,42 @@ function el(selector, ...children) {
   return fill(node, children);
 }
 
-const counted = (count, one, many = one + "s") => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-const colour = name => getComputedStyle(document.documentElement).getPropertyValue("--" + name);
-const notice = (title, ...advice) => el("div.notice", el("h2", title), advice.map(line => el("p", line)));
-const failure = (title, error) => el("div.notice.error", { role: "alert" }, el("h2", title), el("p", error.message));
-const chips = words => el("div.chips", words.map(word => el("span.chip", word)));
+export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+export const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+export const notice = (title, ...advice) =>
+  el(
+    "div.notice",
+    el("h2", title),
+    advice.map(line => el("p", line)),
+  );
+export const failure = (title, error) =>
+  el("div.notice.error", { role: "alert" }, el("h2", title), el("p", error.message));
+export const chips = words =>
+  el(
+    "div.chips",
+    words.map(word => el("span.chip", word)),
+  );
 
-function meter(share, kind = "") {
-  return el("span.meter." + kind, el("span", { style: { width: `${Math.max(0, Math.min(1, share)) * 100}%` } }));
+export function meter(share, kind = "") {
+  return el(`span.meter.${kind}`, el("span", { style: { width: `${Math.max(0, Math.min(1, share)) * 100}%` } }));
 }
 
 /** `choices` holds values, or pairs of a value and its label. */
-function choice(label, choices, onchange) {
+export function choice(label, choices, onchange) {
   const options = choices.map(one => (Array.isArray(one) ? one : [one, one]));
-  return el("select", { "aria-label": label, onchange }, options.map(([value, text]) => el("option", { value }, text)));
+  return el(
+    "select",
+    { "aria-label": label, onchange },
+    options.map(([value, text]) => el("option", { value }, text)),
+  );
 }
 
-function download(name, text) {
+export function download(name, text) {
   el("a", { href: URL.createObjectURL(new Blob([text], { type: "text/csv" })), download: name }).click();
 }
 
 /** A canvas that fills its parent, and calls `draw(context, width, height)` when its size or the theme changes. */
-function surface(label, draw) {
+export function surface(label, draw) {
   const canvas = el("canvas", { role: "img", "aria-label": label });
   let asked = false;
   canvas.redraw = () => {
@@ -67,7 +83,7 @@ function surface(label, draw) {
   return canvas;
 }
 
-function showTip(tip, event, ...content) {
+export function showTip(tip, event, ...content) {
   const box = fill(tip, content).parentNode.getBoundingClientRect();
   tip.hidden = !tip.childNodes.length;
   const [x, y] = [event.clientX - box.left, event.clientY - box.top];
@@ -76,11 +92,11 @@ function showTip(tip, event, ...content) {
 }
 
 /** Put up the header, and return the element that holds the rest. */
-function frame(...navigation) {
+export function frame(...navigation) {
   const dark = matchMedia("(prefers-color-scheme: dark)");
   const setTheme = theme => {
     document.documentElement.dataset.theme = theme;
-    document.querySelectorAll("canvas").forEach(canvas => canvas.redraw());
+    for (const canvas of document.querySelectorAll("canvas")) canvas.redraw();
   };
   const follow = () => setTheme(dark.matches ? "dark" : "light");
   dark.addEventListener("change", follow);

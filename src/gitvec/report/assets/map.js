@@ -1,13 +1,16 @@
 // The repositories on a plane: drag, zoom, hover and click.
 
-// The golden angle keeps clusters with close numbers apart in hue.
-const clusterColour = cluster => `oklch(${[0.78, 0.56, 0.67][cluster % 3]} 0.15 ${(cluster * 137.508 + 120) % 360})`;
+import { colour, el, plain, showTip, surface } from "gitvec/dom.js";
 
-function mapView(atlas, pick) {
+// The golden angle keeps clusters with close numbers apart in hue.
+export const clusterColour = cluster =>
+  `oklch(${[0.78, 0.56, 0.67][cluster % 3]} 0.15 ${(cluster * 137.508 + 120) % 360})`;
+
+export function mapView(atlas, pick) {
   const [GRID, MARGIN, NAMES] = [9999, 40, 80];
   const { x: xs, y: ys, names } = atlas;
   const members = atlas.clusters.map(() => []);
-  atlas.members.forEach((cluster, place) => members[cluster - 1].push(place));
+  for (const [place, cluster] of atlas.members.entries()) members[cluster - 1].push(place);
   const median = values => values.sort((one, other) => one - other)[values.length >> 1];
   const centres = members.map(own => {
     const [x, y] = [xs, ys].map(axis => median(own.map(place => axis[place])));
@@ -32,15 +35,19 @@ function mapView(atlas, pick) {
         if (x < 0 || y < 0 || x > width || y > height) continue;
         if (lit) visible.push(place);
         context.globalAlpha = lit ? 0.85 : 0.13;
-        const own = lit && marked?.size < 500 ? Math.max(radius, 4) : radius;
-        if (own < 2) context.fillRect(x - own, y - own, 2 * own, 2 * own);
-        else context.beginPath(), context.arc(x, y, own, 0, 7), context.fill();
+        const dot = lit && marked?.size < 500 ? Math.max(radius, 4) : radius;
+        if (dot < 2) context.fillRect(x - dot, y - dot, 2 * dot, 2 * dot);
+        else {
+          context.beginPath();
+          context.arc(x, y, dot, 0, 2 * Math.PI);
+          context.fill();
+        }
       }
     });
     Object.assign(context, { globalAlpha: 1, textAlign: "center", lineJoin: "round", fillStyle: colour("text") });
     if (chosen >= 0) {
       Object.assign(context, { strokeStyle: colour("text"), lineWidth: 2 }).beginPath();
-      context.arc(left(xs[chosen]), top(ys[chosen]), radius + 4, 0, 7);
+      context.arc(left(xs[chosen]), top(ys[chosen]), radius + 4, 0, 2 * Math.PI);
       context.stroke();
     }
     Object.assign(context, { strokeStyle: colour("panel"), lineWidth: 4 });
@@ -48,15 +55,21 @@ function mapView(atlas, pick) {
     const label = (text, at, y) => {
       const half = context.measureText(text).width / 2 + 4;
       const x = Math.max(half, Math.min(width - half, at));
-      if (at < 0 || at > width || taken.some(box => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 15)) return;
+      if (at < 0 || at > width || taken.some(box => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 15))
+        return;
       taken.push({ x, y, half });
       context.strokeText(text, x, y);
       context.fillText(text, x, y);
     };
     const named = visible.length <= NAMES && (marked || view.zoom > 1);
     context.font = `${named ? 400 : 600} 12px system-ui, sans-serif`;
-    if (named) visible.forEach(place => label(plain(names[place]).slice(0, 50), left(xs[place]), top(ys[place]) - radius - 6));
-    else centres.forEach(([x, y], cluster) => label(atlas.clusters[cluster].topic, left(x), top(y) - radius - 4));
+    if (named) {
+      for (const place of visible)
+        label(plain(names[place]).slice(0, 50), left(xs[place]), top(ys[place]) - radius - 6);
+    } else {
+      for (const [cluster, [x, y]] of centres.entries())
+        label(atlas.clusters[cluster].topic, left(x), top(y) - radius - 4);
+    }
   });
 
   function near(event) {
@@ -71,7 +84,11 @@ function mapView(atlas, pick) {
   function zoom(factor, x = size[0] / 2, y = size[1] / 2) {
     const next = Math.max(0.8, Math.min(300, view.zoom * factor));
     const kept = 1 - view.zoom / next; // The point under the pointer stays there.
-    move({ zoom: next, x: view.x + ((x - size[0] / 2) / scale(0)) * kept, y: view.y + ((y - size[1] / 2) / scale(1)) * kept });
+    move({
+      zoom: next,
+      x: view.x + ((x - size[0] / 2) / scale(0)) * kept,
+      y: view.y + ((y - size[1] / 2) / scale(1)) * kept,
+    });
   }
 
   function move(next) {
@@ -82,7 +99,9 @@ function mapView(atlas, pick) {
 
   const tip = el("div.tip", { hidden: true });
   let dragged = 0;
-  canvas.addEventListener("pointerdown", () => (dragged = 0));
+  canvas.addEventListener("pointerdown", () => {
+    dragged = 0;
+  });
   canvas.addEventListener("pointermove", event => {
     const place = event.buttons ? -1 : near(event);
     if (event.buttons) {
@@ -92,7 +111,9 @@ function mapView(atlas, pick) {
     canvas.style.cursor = place < 0 ? "grab" : "pointer";
     showTip(tip, event, place >= 0 && [el("b", names[place]), el("div", atlas.descriptions[place])]);
   });
-  canvas.addEventListener("pointerleave", () => (tip.hidden = true));
+  canvas.addEventListener("pointerleave", () => {
+    tip.hidden = true;
+  });
   canvas.addEventListener("click", event => dragged < 4 && pick(near(event)));
   canvas.addEventListener("wheel", event => {
     event.preventDefault();
@@ -100,7 +121,12 @@ function mapView(atlas, pick) {
   });
   const button = (label, text, onclick) => el("button", { "aria-label": label, title: label, onclick }, text);
   const whole = () => move({ zoom: 1, x: GRID / 2, y: GRID / 2 });
-  const buttons = el("div.zoom", button("Zoom in", "+", () => zoom(1.6)), button("Zoom out", "\u2212", () => zoom(1 / 1.6)), button("Show all", "\u2922", whole));
+  const buttons = el(
+    "div.zoom",
+    button("Zoom in", "+", () => zoom(1.6)),
+    button("Zoom out", "\u2212", () => zoom(1 / 1.6)),
+    button("Show all", "\u2922", whole),
+  );
   return {
     node: el("div.map", canvas, buttons, tip),
     members,

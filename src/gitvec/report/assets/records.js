@@ -1,10 +1,20 @@
 // Any command's records as tables.
 
-function recordsPage(tables) {
+import { el, fill, frame } from "gitvec/dom.js";
+
+export function recordsPage(tables) {
   const rounded = value => (typeof value === "number" ? Number(value.toFixed(3)) : value);
   const text = value => (value?.constructor === Object ? JSON.stringify(value) : rounded(value));
   const cell = value => el("td", Array.isArray(value) ? value.map(text).join(", ") : text(value));
   const table = ({ title, fields, rows }) =>
-    el("table.records", el("caption", title), el("tr", fields.map(name => el("th", name))), rows.map(row => el("tr", row.map(cell))));
+    el(
+      "table.records",
+      el("caption", title),
+      el(
+        "tr",
+        fields.map(name => el("th", name)),
+      ),
+      rows.map(row => el("tr", row.map(cell))),
+    );
   fill(frame(), el("div.scroll", tables.map(table)));
 }
