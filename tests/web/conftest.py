@@ -20,7 +20,7 @@ def serving(root, *options):
         try:
             line = process.stderr.readline()
             assert "http://" in line, line + process.stderr.read()
-            yield re.search(r"http://[^/]+", line)[0]
+            yield re.search(r"http://\S+", line)[0].removesuffix("/").removesuffix("/?token=YOUR-TOKEN")
         finally:
             process.kill()
 
@@ -39,7 +39,7 @@ def marked_index(tmp_path_factory, collection):
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory, marked_index):
-    with serving(tmp_path_factory.mktemp("server"), "--index", marked_index) as url:
+    with serving(tmp_path_factory.mktemp("server"), "--no-token", "--index", marked_index) as url:
         yield url
 
 

@@ -1,8 +1,9 @@
+import os
 import time
 
 import httpx
 import pytest
-from histories import run
+from histories import Repo, run
 
 import gitvec
 from gitvec.report.encoding import as_dict
@@ -60,7 +61,7 @@ def test_listening_elsewhere_needs_a_token():
 
 def test_verdicts_outlive_a_killed_server_and_a_token_guards_them(serve, history, tmp_path):
     commit, token = history.git("rev-parse", "HEAD"), "a-long-enough-secret"
-    with serve(tmp_path) as url:
+    with serve(tmp_path, "--no-token") as url:
         scan = scanned(url, history.path)["id"]
         assert httpx.put(f"{url}/api/scans/{scan}/verdicts/{commit}", json={"label": "fix"}).is_success
         assert "no index is open" in httpx.get(f"{url}/api/map").text
@@ -71,3 +72,39 @@ def test_verdicts_outlive_a_killed_server_and_a_token_guards_them(serve, history
         assert labels == f"repo,commit,label\n{history.path},{commit},fix\n"
         assert client.get("/", params={"token": token}).url == f"{url}/"
         assert client.get(f"/api/scans/{scan}/commits/{commit}").json()["files"]
+
+
+def test_a_token_is_made_and_printed_by_default(serve, tmp_path):
+    with serve(tmp_path, "--quiet") as address, serve(tmp_path) as other, httpx.Client(follow_redirects=True) as client:
+        url, token = address.split("/?token=")
+        assert len(token) >= 32 and token not in other
+        for path in ("/", "/api/scans", "/api/labels.csv"):
+            assert client.get(url + path).status_code == 401
+        assert client.get(address).is_success and client.get(other).is_success
+        assert client.get(f"{url}/api/scans").json() == []
+        assert client.get(address, headers={"Host": "example.org"}).status_code == 403
+
+
+@pytest.mark.parametrize("escape", ["\\ud800", "\\udcff", "\\u0000"])
+def test_what_is_not_text_is_refused_and_leaves_no_trace(server, escape):
+    for path, body in [
+        ("scans", '{"repo": "aX"}'),
+        ("scans", '{"repo": "/absent", "revisions": "X"}'),
+        ("scans", '{"repo": ["X"]}'),
+        ("similar", '{"text": "keys", "language": "X"}'),
+        ("compare", '{"first": "X", "second": "music0"}'),
+    ]:
+        content, headers = body.replace("X", escape), {"Content-Type": "application/json"}
+        answer = httpx.post(f"{server}/api/{path}", content=content, headers=headers)
+        assert (answer.status_code, "lone surrogate" in answer.text) == (400, True)
+    assert httpx.get(f"{server}/api/scans").is_success
+
+
+def test_other_odd_requests_get_no_server_error(server, tmp_path):
+    assert httpx.get(f"{server}/api/repositories?name=%00").status_code == 400
+    for body in (b'{"repo": NaN}', b"\xff", b"[" * 50_000, b'{"\\ud800": 1}'):
+        answer = httpx.post(f"{server}/api/scans", content=body, headers={"Content-Type": "application/json"})
+        assert answer.status_code in (400, 422)
+    (tmp_path / "link").symlink_to(Repo(tmp_path / os.fsdecode(b"caf\xe9")).path)
+    assert httpx.post(f"{server}/api/scans", json={"repo": str(tmp_path / "link")}).status_code == 400
+    assert httpx.get(f"{server}/api/scans").is_success

@@ -2,6 +2,7 @@
 
 import pytest
 from histories import MARKUP, run
+from judges import completion, stand_in, verdict
 from playwright.sync_api import expect
 
 import gitvec
@@ -127,3 +128,36 @@ def test_both_themes_and_a_plain_table(page, marked_index, tmp_path):
         page.goto((tmp_path / "similar.html").as_uri())
         expect(page.locator("body")).to_have_css("background-color", colour)
     expect(page.locator("td").first).to_have_text(f"song {MARKUP}")
+
+
+@pytest.mark.parametrize("served", [True, False])
+def test_a_judgement_leads_the_list_and_stays_text(page, serve, history, tmp_path, served):
+    def answer(text, _):
+        return completion("Hm.") if "\nStart\n" in text else verdict(0.9 if "Add a tool" in text else 0.1, MARKUP)
+
+    with stand_in(answer) as (url, _):
+        judge = "--judge", url, "--judge-model", "wise"
+        if served:
+            with serve(tmp_path, *judge) as address:
+                page.goto(address)
+                page.get_by_label("Repository").fill(str(history.path))
+                page.keyboard.press("Enter")
+                expect(page.locator("p.problem")).to_contain_text("Not judged")
+        else:
+            assert run("scan", history, *judge, "-o", tmp_path / "scan.html").returncode == 2
+            page.goto((tmp_path / "scan.html").as_uri())
+    expect(page.locator(".commit").first).to_contain_text("Add a tool")
+    expect(page.locator(".commit .badge.judge")).to_have_text(["judge 0.90", "judge 0.10", "judge 0.10"])
+    expect(page.locator(".judgement")).to_contain_text(MARKUP)
+
+
+def test_a_file_runs_no_script_but_its_own(browser, history, tmp_path):
+    path = tmp_path / "explain.html"
+    assert run("explain", history, "HEAD", "-o", path).returncode == 0
+    code = "document.title = 'ran'"
+    foreign = f'<script>{code}</script><script type="module" src="data:text/javascript,{code}"></script>'
+    path.write_text(path.read_text().replace("<body>", f"<body>{foreign}"))
+    with browser.new_page() as page:
+        page.goto(path.as_uri())
+        expect(page.locator(".commit")).to_have_count(1)
+        assert page.title() != "ran"

@@ -1,6 +1,8 @@
 """The options that put a language model's judgement on a ranking, and what they do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -72,12 +74,17 @@ class Judging:
         return bool(self.url or self.answers_file)
 
     @property
-    def request_settings(self) -> dict[str, Any]:
+    def _request_settings(self) -> dict[str, Any]:
         return _given(model=self.model, tokens=self.tokens)
 
     @property
-    def endpoint_settings(self) -> dict[str, Any]:
+    def _endpoint_settings(self) -> dict[str, Any]:
         return _given(url=self.url, concurrency=self.jobs, timeout=self.timeout)
+
+    def endpoint(self) -> "Callable[..., gitvec.Judged] | None":
+        """Return `gitvec.judge` with these options filled in, if they name an endpoint."""
+        settings = self._request_settings | self._endpoint_settings | _given(top=self.top)
+        return partial(gitvec.judge, **settings) if self.url else None
 
     def run(
         self, scans: "list[gitvec.RepoScan]", reading: dict[str, Any], quiet: bool
@@ -115,7 +122,7 @@ class Judging:
             left = set(wanted) - set(requests)
             records = [record for record in scan.records if record.commit in left]
             with console.progress_bar("diffs", quiet) as progress:
-                settings = reading | self.request_settings
+                settings = reading | self._request_settings
                 made = gitvec.judge_requests(scan.source, records, top=None, **settings, progress=progress)
             requests |= {request.commit: request for request in made}
         return [requests[commit] for commit in wanted if commit in requests]
@@ -123,7 +130,7 @@ class Judging:
     def _ask(self, requests: "list[gitvec.JudgeRequest]", cache: bool, quiet: bool) -> "gitvec.JudgeAnswers":
         console.note(f"Asking {self.model}: {_described(requests)}", quiet)
         with console.progress_bar("judgements", quiet) as progress:
-            answers = gitvec.ask_judge(requests, **self.endpoint_settings, cache=cache, progress=progress)
+            answers = gitvec.ask_judge(requests, **self._endpoint_settings, cache=cache, progress=progress)
         judged = f"Judged {console.counted(len(answers.judgements), 'commit')}, {answers.cached:,} from the cache"
         console.note(judged + (f"; the endpoint counted {answers.tokens:,} tokens" if answers.tokens else ""), quiet)
         return answers

@@ -12,7 +12,7 @@ from gitvec.report.encoding import encode
 from gitvec.report.formats import write_records
 from gitvec.report.review import Diff, Ranking, diff
 from gitvec.web.reviews import Reviews
-from gitvec.web.scans import Scan, ScanRequest, Scans
+from gitvec.web.scans import Judge, Scan, ScanRequest, Scans
 
 CommitId = Annotated[str, Path(pattern="^[0-9a-f]{40,64}$")]
 
@@ -24,12 +24,12 @@ class Verdict:
     label: Literal["fix", "other"] | None
 
 
-def commit_routes(reviews: Reviews, model: Model, jobs: int | None) -> APIRouter:
-    routes, scans = APIRouter(tags=["commits"]), Scans(reviews, model, jobs)
+def commit_routes(reviews: Reviews, model: Model, jobs: int | None, judge: Judge | None) -> APIRouter:
+    routes, scans = APIRouter(tags=["commits"]), Scans(reviews, model, jobs, judge)
 
     def known(scan: str, *, finished: bool = False) -> Scan:
         if not (found := scans.by_id.get(scan)) or (finished and found.state != "done"):
-            raise HTTPException(404, f"there is no {'finished ' * finished}scan of that id")
+            raise HTTPException(404, f"there is no {'finished scan' if finished else 'scan'} of that id")
         return found
 
     @routes.get("/scans")

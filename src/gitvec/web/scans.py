@@ -5,19 +5,25 @@ import os
 import queue
 import threading
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
+from gitvec.commits.judge.judging import Judged
 from gitvec.commits.scan import scan
-from gitvec.errors import GitvecError
+from gitvec.errors import GitvecError, first_few
 from gitvec.git.process import redact
 from gitvec.git.remote import cloned
 from gitvec.git.repository import is_url, location
 from gitvec.model.forward import Model
 from gitvec.report.encoding import encode
 from gitvec.report.review import ranking
+from gitvec.report.text import plain
 from gitvec.web.reviews import Reviews
+
+Judge = Callable[..., Judged]
+"""`gitvec.judge` with its endpoint filled in. Only the server's user chooses that, and never a request."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +46,15 @@ class Scan:
     done: int = 0
     total: int = 0
     error: str | None = None
+    judging: bool = False
+    """Whether `done` and `total` now count the judge's answers."""
+    warning: str | None = None
+    """Why a finished scan lacks judgements."""
 
 
 class Scans:
-    def __init__(self, reviews: Reviews, model: Model, jobs: int | None) -> None:
-        self._reviews, self._model, self._jobs = reviews, model, jobs
+    def __init__(self, reviews: Reviews, model: Model, jobs: int | None, judge: Judge | None) -> None:
+        self._reviews, self._model, self._jobs, self._judge = reviews, model, jobs, judge
         stored = [(Scan(**json.loads(summary)), clone) for summary, clone in reviews.scans()]
         self.by_id = {found.id: found for found, _ in stored}
         self.clones = {found.id: clone for found, clone in stored}
@@ -56,6 +66,8 @@ class Scans:
         if not request.repo.strip():
             raise GitvecError("give the path or URL of a git repository")
         new = Scan(location(_source(request), root=True), request.revisions)
+        if plain(new.repo) != new.repo:
+            raise GitvecError(f"the path {plain(new.repo)} is not printable UTF-8; rename it, or use gitvec scan")
         self.by_id[new.id] = new
         self._waiting.put((new, request))
         return new
@@ -69,7 +81,8 @@ class Scans:
                     self._run(current, request)
             except Exception as error:  # The thread must outlive any one scan.
                 if current.state != "cancelled":
-                    current.error = redact(str(error) if isinstance(error, GitvecError | OSError) else repr(error))
+                    cause = str(error) if isinstance(error, GitvecError | OSError) else repr(error)
+                    current.error = plain(redact(cause))
                     current.state = "failed"
 
     def _run(self, current: Scan, request: ScanRequest) -> None:
@@ -90,11 +103,20 @@ class Scans:
             jobs=self._jobs,
             progress=progress,
         )
+        if self._judge:
+            current.judging, current.done, current.total = True, 0, 0
+            judged = self._judge(clone, records, jobs=self._jobs, progress=progress)
+            records, current.judging, current.warning = judged.records, False, _unjudged(judged)
         progress(len(records), len(records))
         summary = encode(vars(current) | {"state": "done"})
         self._reviews.add_scan(current.id, summary, clone, encode(ranking(current.repo, records)))
         self.clones[current.id] = clone
         current.state = "done"
+
+
+def _unjudged(judged: Judged) -> str | None:
+    causes = [f"{commit[:10]} ({cause})" for commit, cause in judged.failures.items()]
+    return plain(f"Not judged: {first_few(causes, 2)}") if causes else None
 
 
 def _source(request: ScanRequest) -> str:

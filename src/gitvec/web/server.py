@@ -6,46 +6,45 @@ from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request
-from fastapi.responses import HTMLResponse, Response
+from fastapi import Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
 
 import gitvec
 from gitvec.commits.scoring import assess
 from gitvec.commits.stream import load_kernels
 from gitvec.errors import GitvecError
-from gitvec.git.process import redact
 from gitvec.indexes.store import Index
 from gitvec.model.forward import ModelSource, load_classifier
-from gitvec.report.encoding import encode
 from gitvec.report.pages import page
 from gitvec.runtime import workers
+from gitvec.web.bad_input import refuse, require_text
 from gitvec.web.commit_routes import commit_routes
-from gitvec.web.guard import Guard
+from gitvec.web.guard import Access, Guard
 from gitvec.web.repo_routes import repo_routes
 from gitvec.web.reviews import Reviews
-
-_SHORTEST_TOKEN = 12
+from gitvec.web.scans import Judge
 
 
 def create_app(
-    index: Path | None, token: str | None, reviews: Path | None, model: ModelSource, jobs: int | None
+    index: Path | None, access: Access, reviews: Path | None, model: ModelSource, jobs: int | None, judge: Judge | None
 ) -> FastAPI:
     # FastAPI's own documentation pages load scripts from other hosts.
-    app = FastAPI(title="gitvec", version=gitvec.__version__, docs_url=None, redoc_url=None)
-    app.add_middleware(Guard, token=token)
+    app = FastAPI(
+        title="gitvec", version=gitvec.__version__, docs_url=None, redoc_url=None, dependencies=[Depends(require_text)]
+    )
+    app.add_middleware(Guard, access=access)
+    for kind in (GitvecError, RequestValidationError):
+        app.add_exception_handler(kind, refuse)
     loaded, store = load_classifier(model), Index(index) if index else None
     assess(loaded, load_kernels())
-    app.include_router(commit_routes(Reviews(reviews), loaded, jobs), prefix="/api")
+    app.include_router(commit_routes(Reviews(reviews), loaded, jobs, judge), prefix="/api")
     app.include_router(repo_routes(store), prefix="/api")
     workbench = page("gitvec", "workbench", {"indexed": store is not None})
 
     @app.get("/", include_in_schema=False)
     def home() -> HTMLResponse:
         return HTMLResponse(workbench)
-
-    @app.exception_handler(GitvecError)
-    def refuse(_: Request, error: GitvecError) -> Response:
-        return Response(encode({"detail": redact(str(error))}), 400, media_type="application/json")
 
     return app
 
@@ -55,27 +54,26 @@ def run(
     index: Path | None,
     host: str,
     port: int,
-    token: str | None,
+    access: Access,
     reviews: Path | None,
     model: ModelSource,
     jobs: int | None,
+    judge: Judge | None,
     ready: Callable[[str], None],
 ) -> None:
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
     except OSError as error:
         raise GitvecError(f"cannot listen on {host}: {error.strerror}") from None
-    if not token and not ipaddress.ip_address(address[0]).is_loopback:
-        raise GitvecError(f"listening on {host} needs a token; set GITVEC_TOKEN to a long secret")
-    if token and len(token) < _SHORTEST_TOKEN:
-        raise GitvecError(f"the token could be guessed; give one of at least {_SHORTEST_TOKEN} characters")
+    if not access.remote and not ipaddress.ip_address(address[0]).is_loopback:
+        raise GitvecError(f"listening on {host} needs a token of your own; set GITVEC_TOKEN to a long secret")
     workers.fork_from_server("gitvec.web.preload")
-    app = create_app(index, token, reviews, model, jobs)
+    app = create_app(index, access, reviews, model, jobs, judge)
     try:
         listener = socket.create_server(address[:2], family=family)
     except OSError as error:
         raise GitvecError(f"cannot listen on {host}, port {port} ({error.strerror}); choose another --port") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a small answer would wait 40 ms
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Otherwise a small answer waits 40 ms.
     ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
