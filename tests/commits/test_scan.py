@@ -88,7 +88,7 @@ def backported(repo):
 
 def test_backports_and_first_tags(repo, backported):
     records = by_id(gitvec.scan(repo, "--all"))
-    assert [records[commit].first_tag for commit in backported] == ["v2.0", "v1.1", None]
+    assert [records[commit].first_tag for commit in backported] == ["v2.0", "v2.0", None]
     assert [{record.commit, record.backport_of} for record in records.values() if record.backport_of] == [
         set(backported[:2])
     ]

@@ -1,17 +1,11 @@
-"""Read the fixing commits that OSV records name (schema 1.7)."""
+"""Find the fixing commits that OSV records name (schema 1.7)."""
 
-import json
-import re
-import zipfile
-from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from gitvec.errors import GitvecError
-
-_COMMIT_LINK = re.compile(r"(https?://\S+?)(?:/-|/pull/\d+)?/(?:commits?|\+)/([0-9a-fA-F]{7,64})\b")
-_RECORD_BYTES = 512 * 2**20
+from gitvec.advisories.files import Record, invalid_as_error, read_records
+from gitvec.advisories.links import linked_commit
 
 
 @dataclass(frozen=True)
@@ -19,62 +13,61 @@ class KnownFix:
     advisory: str
     repo: str
     commit: str
+    aliases: tuple[str, ...] = ()
+    may_be_release: bool = False
+    """Whether the commit may be the release that has the fix. Records converted from NVD often name that instead."""
 
 
 def read_fixes(path: Path) -> list[KnownFix]:
-    """Read a JSON or JSON Lines file, a folder of them, or a zip. Withdrawn records are dropped."""
-    fixes, found_record = [], False
-    for name, content in _documents(path):
-        try:
-            for record in _records(content):
-                found_record = True
-                fixes += [] if record.get("withdrawn") else _fixes(record)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise GitvecError(f"{name} is not a valid OSV record: {error!r}") from None
-    if not found_record:
-        raise GitvecError(f"{path} holds no OSV records; give a .json file, a folder of them or a zip")
-    return list(dict.fromkeys(fixes))
+    """Of several copies of a record the one modified last counts. Withdrawn records are dropped."""
+    latest: dict[str, tuple[datetime, list[KnownFix]]] = {}
+    for name, record in read_records(path):
+        with invalid_as_error(name):
+            advisory, modified = str(record["id"]), _modified(record)
+            fixes = [] if record.get("withdrawn") else _fixes(record)
+        if advisory not in latest or modified > latest[advisory][0]:
+            latest[advisory] = modified, fixes
+        elif modified == latest[advisory][0]:
+            latest[advisory][1].extend(fixes)
+    return list(dict.fromkeys(fix for _, fixes in latest.values() for fix in fixes))
 
 
-def _documents(path: Path) -> Iterator[tuple[str, bytes]]:
-    try:
-        if path.is_dir():
-            yield from ((str(file), file.read_bytes()) for file in sorted(path.rglob("*.json")))
-        elif zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                for member in archive.infolist():
-                    if member.file_size > _RECORD_BYTES:
-                        raise GitvecError(f"{member.filename} in {path} is larger than {_RECORD_BYTES // 2**20} MB")
-                    if member.filename.endswith(".json") and not member.filename.startswith("__MACOSX/"):
-                        yield f"{member.filename} in {path}", archive.read(member)
-        else:
-            yield str(path), path.read_bytes()
-    except (OSError, zipfile.BadZipFile) as error:
-        raise GitvecError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+def _modified(record: Record) -> datetime:
+    modified = datetime.fromisoformat(str(record.get("modified") or "0001-01-01"))
+    return modified.replace(tzinfo=modified.tzinfo or UTC)
 
 
-def _records(content: bytes) -> Iterator[dict[str, Any]]:
-    text, decoder = content.decode("utf-8-sig"), json.JSONDecoder()
-    position = 0
-    while start := re.compile(r"\S").search(text, position):
-        document, position = decoder.raw_decode(text, start.start())
-        listed = document if isinstance(document, list) else document.get("vulns", [document])
-        yield from (record for record in listed if "id" in record)
+def _fixes(record: Record) -> list[KnownFix]:
+    advisory, aliases = str(record["id"]), tuple(map(str, record.get("aliases") or ()))
+    events = _events(record, "fixed")
+    # Many databases file their fixes under WEB, but also the commit that introduced the flaw.
+    causes = tuple(commit for _, commit in _events(record, "introduced") + _links(record, "INTRODUCED"))
+    links = _links(record, "FIX") + [link for link in _links(record, "WEB") if not _among(link[1], causes)]
+    linked = tuple(commit for _, commit in links)
+    # If a link confirms one of the events, they are patches and not releases.
+    is_doubtful = advisory.startswith("CVE-") and bool(links) and not any(_among(event[1], linked) for event in events)
+    return [
+        *(KnownFix(advisory, repo, commit, aliases, is_doubtful) for repo, commit in events),
+        *(KnownFix(advisory, repo, commit, aliases) for repo, commit in links),
+    ]
 
 
-def _fixes(record: dict[str, Any]) -> list[KnownFix]:
-    events = [
-        (span["repo"], event["fixed"].lower())
+def _events(record: Record, kind: str) -> list[tuple[str, str]]:
+    return [
+        (str(span["repo"]), str(event[kind]).lower())
         for affected in record.get("affected") or ()
         for span in affected.get("ranges") or ()
         if span["type"] == "GIT"
         for event in span["events"]
-        if "fixed" in event
+        if str(event.get(kind, "0")) != "0"  # "0" stands for the start of the history.
     ]
-    # GitHub's advisories file their fixes under WEB, and have no git ranges.
-    types = ("FIX", "WEB") if record["id"].startswith("GHSA-") else ("FIX",)
-    references = (reference["url"] for reference in record.get("references") or () if reference["type"] in types)
-    links = [(link[1], link[2].lower()) for url in references if (link := _COMMIT_LINK.match(url))]
-    if links and record["id"].startswith("CVE-"):
-        events = []  # In records converted from NVD, `fixed` may be the release and not the patch.
-    return [KnownFix(record["id"], repo, commit) for repo, commit in events + links]
+
+
+def _links(record: Record, kind: str) -> list[tuple[str, str]]:
+    urls = (reference["url"] for reference in record.get("references") or () if reference.get("type") == kind)
+    return [link for url in urls if (link := linked_commit(url))]
+
+
+def _among(commit: str, others: tuple[str, ...]) -> bool:
+    """Either id may be abbreviated."""
+    return commit.startswith(others) or any(other.startswith(commit) for other in others)

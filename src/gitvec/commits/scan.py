@@ -1,24 +1,22 @@
 """Rank commits by how likely they are to fix a vulnerability, as a list ready for triage."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.commits.backports import Sketch, group_backports
 from gitvec.commits.records import ScanRecord
+from gitvec.commits.relations import related
 from gitvec.commits.scoring import assessments
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
-from gitvec.git.changes import printable_path
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Repository, Source
-from gitvec.git.tags import first_tags
 from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
@@ -52,9 +50,9 @@ def scan(
     with select_commits(repo, query, cache=cache) as (repository, selection):
         known = None
         if advisories is not None:
-            from gitvec.advisories.matching import advisories_by_commit  # Other scans need not pay for its imports.
+            from gitvec.advisories.matching import KnownCommits  # Other scans need not pay for its imports.
 
-            known = advisories_by_commit(Path(advisories), repository)
+            known = KnownCommits(Path(advisories), repository)
         example = _example_vector(like, repository, loaded, cache) if like else None
         records, sketches = [], {}
         for assessment in assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress):
@@ -64,23 +62,18 @@ def scan(
                 if example is not None:
                     record = replace(record, similarity=round(float(_unit(assessment.vector) @ example), 6))
             records.append(replace(record, score=record.code_score) if code_only else record)
-        tags = {}
-        if repository and selection.store:
-            excluded = [tip for tip in repository.tips(revisions) if tip.startswith("^")] if revisions else []
-            tags = first_tags(repository, [record.commit for record in records], excluded)
-    records.sort(key=lambda record: (record.score is None, -((record.similarity if like else record.score) or 0)))
-    leaders = _backport_leaders(records, sketches)
-    named = defaultdict[str, set[str]](set)
-    for commit, advisory_ids in (known or {}).items():
-        named[leaders.get(commit, commit)] |= advisory_ids
-    for position, record in enumerate(records):
-        leader, tag = leaders.get(record.commit), tags.get(record.commit)
-        if leader or tag or known is not None:
-            ids = None if known is None else tuple(sorted(named[leader or record.commit]))
-            records[position] = replace(
-                record, first_tag=tag and printable_path(tag), backport_of=leader, advisories=ids
-            )
-    return records
+        records.sort(key=lambda record: (record.score is None, -((record.similarity if like else record.score) or 0)))
+        # Named commits may lie before the range.
+        tips = repository.tips(revisions) if repository and revisions and not commits else []
+        return related(
+            records,
+            sketches,
+            repository=repository,
+            selection=selection,
+            excluded=[tip for tip in tips if tip.startswith("^")],
+            known=known,
+            assess=partial(assessments, model=loaded, cache=cache, jobs=jobs, progress=None),
+        )
 
 
 def _example_vector(commit: str, repository: Repository | None, model: Model, cache: bool) -> NDArray[np.float32]:
@@ -95,18 +88,3 @@ def _example_vector(commit: str, repository: Repository | None, model: Model, ca
 
 def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
     return vector / max(float(np.linalg.norm(vector)), 1e-9)
-
-
-def _backport_leaders(records: Sequence[ScanRecord], sketches: dict[str, Sketch]) -> dict[str, str]:
-    """Map each backport to the highest-ranked commit that makes its change in a function and file of the same name."""
-    scored = [record for record in records if record.commit in sketches]
-    leaders = {}
-    for record, group in zip(scored, group_backports([sketches[record.commit] for record in scored]), strict=True):
-        leader = scored[group]
-        if leader is not record and _places(leader) & _places(record):
-            leaders[record.commit] = leader.commit
-    return leaders
-
-
-def _places(record: ScanRecord) -> set[tuple[str, str | None]]:
-    return {(evidence.path.rpartition("/")[2], evidence.function) for evidence in record.evidence}

@@ -42,15 +42,24 @@ class Repository:
 
     def resolve(self, names: Sequence[str]) -> list[str | None]:
         """Return the full commit id for each name or short id; None if it is unknown or ambiguous."""
-        return _resolve(self.refs, names)
+        return _resolve(self.refs, names) if names else []
 
     def require(self, names: Sequence[str]) -> list[str]:
-        commits = self.resolve(names) if names else []
+        commits = self.resolve(names)
         if unknown := [repr(name) for name, commit in zip(names, commits, strict=True) if not commit]:
             raise GitvecError(
                 f"unknown revision {first_few(unknown, 1)} in {self.name}; check the spelling or fetch it"
             )
         return [commit for commit in commits if commit]
+
+    def tags(self) -> dict[str, str]:
+        """Map each tagged commit to its tag, or of several to the lowest version."""
+        listed = self.refs.lines(
+            "for-each-ref", "--sort=-version:refname", "--format=%(objectname) %(refname:lstrip=2)", "refs/tags"
+        )
+        tags = [line.split(" ", 1) for line in listed]
+        commits = self.resolve([target for target, _ in tags])
+        return {commit: name for commit, (_, name) in zip(commits, tags, strict=True) if commit}
 
     def from_root(self, paths: Sequence[str]) -> tuple[str, ...]:
         """Read paths as git does in the folder that was opened, which may lie below the root."""

@@ -1,36 +1,58 @@
-"""Find the first tag that contains each commit."""
+"""Find the first tag that contains each commit, or a copy of it on another branch."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from gitvec.git.objects import as_lines
 from gitvec.git.repository import Repository
 
+_Tag = tuple[int, str]
+"""A tag's place in a walk from the newest commit to the oldest, and its name."""
+_UNRELEASED: _Tag = (-1, "")
 
-def first_tags(repository: Repository, commits: Sequence[str], excluded: Sequence[str] = ()) -> dict[str, str]:
-    """Map each commit that has been released to its oldest tag. `excluded` holds ^ids known to lie before all."""
-    listed = repository.refs.lines(
-        "for-each-ref", "--sort=-version:refname", "--format=%(objectname) %(refname:lstrip=2)", "refs/tags"
-    )
-    tags = [line.split(" ", 1) for line in listed]
-    tagged = repository.resolve([target for target, _ in tags]) if tags and commits else []
-    names = {commit: name for commit, (_, name) in zip(tagged, tags, strict=False) if commit}
+
+def first_tags(
+    repository: Repository,
+    commits: Sequence[str],
+    excluded: Sequence[str] = (),
+    copies: Mapping[str, Collection[str]] | None = None,
+) -> dict[str, str]:
+    """Map each commit that has been released to its oldest tag. `excluded` holds ^ids known to lie before all.
+
+    The tags of a commit's `copies` count too, unless the copy is its ancestor: then the change was lost and made again.
+    """
+    names = repository.tags() if commits else {}
     if not names:
         return {}
-    # Children come before their parents, and otherwise the newest first. A parent thus ends up
-    # with the oldest tag among its children, and only the edge of the walk is held in memory.
-    wanted, found = set(commits), {}
-    edge: dict[str, tuple[int, str]] = {}
+    copies = copies or {}
+    wanted = set(commits).union(*copies.values())
+    bits = {commit: 1 << position for position, commit in enumerate(copies)}
+    tips = [*names, *copies, *(excluded if len(wanted) == len(commits) else ())]
+    # Children come before their parents. Each hands on its oldest tag, and one bit for each of its descendants that
+    # has copies, so only the edge of the walk is held in memory.
+    edge: dict[str, tuple[_Tag, int]] = {}
+    found: dict[str, tuple[_Tag, int]] = {}
+    for age, (commit, *parents) in enumerate(_walk(repository, tips)):
+        tag, descendants = edge.pop(commit, (_UNRELEASED, 0))
+        tag = (age, names[commit]) if commit in names else tag
+        if commit in wanted:
+            found[commit] = tag, descendants
+        descendants |= bits.get(commit, 0)
+        for parent in parents:
+            other_tag, other_descendants = edge.get(parent, (tag, 0))
+            edge[parent] = max(tag, other_tag), descendants | other_descendants
+    first = {}
+    for commit in commits:
+        group = (found[copy] for copy in (commit, *copies.get(commit, ())) if copy in found)
+        bit = bits.get(commit, 0)
+        if name := max((tag for tag, descendants in group if not descendants & bit), default=_UNRELEASED)[1]:
+            first[commit] = name
+    return first
+
+
+def _walk(repository: Repository, tips: Sequence[str]) -> Iterator[list[str]]:
+    """Yield each commit's id and those of its parents: children first, and otherwise the newest first."""
     with repository.store.git.start("rev-list", "--date-order", "--parents", "--stdin") as walk:
         assert walk.stdin and walk.stdout
-        walk.stdin.write(as_lines([*names, *excluded]))
+        walk.stdin.write(as_lines(tips))
         walk.stdin.close()
-        for age, line in enumerate(walk.stdout):
-            commit, *parents = line.decode().split()
-            inherited = edge.pop(commit, None)
-            tag = (age, names[commit]) if commit in names else inherited
-            assert tag
-            for parent in parents:
-                edge[parent] = max(tag, edge.get(parent, tag))
-            if commit in wanted:
-                found[commit] = tag[1]
-    return found
+        yield from (line.decode().split() for line in walk.stdout)

@@ -26,8 +26,8 @@ class Label:
 
 def read_labels(path: Path) -> tuple[list[Label], bool]:
     """Return the labels, and whether the file lists only fixes and leaves the negatives to us."""
-    if path.is_dir() or path.suffix.lower() in (".json", ".jsonl", ".zip"):
-        return [Label(fix.repo, fix.commit, FIX) for fix in read_fixes(path)], True
+    if path.is_dir() or path.suffix.lower() in (".json", ".jsonl", ".yaml", ".yml", ".zip"):
+        return [Label(fix.repo, fix.commit, FIX) for fix in read_fixes(path) if not fix.may_be_release], True
     text = read_text(path)
     records = find_records(path, text, ["repo", "commit"])
     if records is None:
