@@ -75,7 +75,7 @@ def test_the_table_and_the_counts(repo, history):
 def test_gates(repo, history):
     assert run("scan", repo, "--fail-above", "0").returncode == 1
     assert run("scan", repo, "--fail-above", "1", "--strict").returncode == 0
-    repo.commit({"auth.lua": "allow = true"})
+    repo.commit({"auth.jar": b"PK\0"})
     assert run("scan", repo, "--strict").returncode == 1
 
 

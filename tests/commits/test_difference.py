@@ -111,12 +111,10 @@ def test_a_change_beyond_the_reach_of_paths_still_counts():
     [
         ("README.md", b"text", Reason.NO_CODE_FILES),
         ("LICENSE", b"text", Reason.NO_CODE_FILES),
-        ("Auth.scala", b"val a = 1", Reason.UNSUPPORTED),
-        ("auth.unheard-of", b"a", Reason.UNSUPPORTED),
+        ("lib/auth.jar", b"PK\0", Reason.BINARY),
         ("A.cs", "class A {}".encode("utf-16"), Reason.BINARY),
         ("a.c", b"int a;\n" * (limits.FILE_BYTES // 7 + 1), Reason.FILE_SIZE),
         ("a.c", b"int a = " + b"(" * 30_000 + b"1" + b")" * 30_000 + b";", Reason.NESTING),
-        ("a.py", b"a = [[" + b"1, " * 3000 + b"], [" + b"2, " * 3000 + b"]]", Reason.CONTEXT_COUNT),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -145,6 +143,13 @@ def test_too_many_files(monkeypatch):
 def test_an_unread_file_is_never_hidden_by_the_others():
     script = FileChange("run.sh", b"a", b"b")
     comment, code = FileChange("a.py", b"# a\n", b"# b\n"), FileChange("a.py", b"a = 1\n", b"a = 2\n")
-    assert difference(Commit("id", files=[comment, script]), None, Extraction()).skipped == Reason.UNSUPPORTED
+    found = difference(Commit("id", files=[comment, script]), None, Extraction())
+    assert found.bag and not found.unread and [source.path for source in found.sources] == ["run.sh"]
     found = difference(Commit("id", files=[code, script]), None, Extraction())
-    assert found.bag and [file.path for file in found.unread] == ["run.sh"]
+    assert same_bag(found.bag, diff(code.before, code.after, "a.py").bag)
+    assert [(file.path, file.reason) for file in found.unread] == [("run.sh", Reason.LEFT_OUT)]
+    assert [source.path for source in found.sources] == ["a.py", "run.sh"]
+
+
+def test_a_table_with_too_many_paths_is_read_as_words():
+    assert diff("", "a = [[" + "1, " * 3000 + "], [" + "2, " * 3000 + "]]", "a.py").bag

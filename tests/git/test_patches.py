@@ -101,7 +101,7 @@ def test_renames_binaries_and_other_languages(repo):
     binary, other = repo.commit({"C.java": b"\0"}), repo.commit({"a.lua": "a = 1\n"})
     records = by_id(gitvec.scan(patch=repo.git("format-patch", "--stdout", "-3", text=False)))
     reasons = [records[commit].skipped for commit in (moved, binary, other)]
-    assert reasons == [Reason.NO_CODE_CHANGE, Reason.BINARY, Reason.UNSUPPORTED]
+    assert reasons == [Reason.NO_CODE_CHANGE, Reason.BINARY, None]
 
 
 @pytest.mark.parametrize(

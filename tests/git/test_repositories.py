@@ -134,10 +134,14 @@ def test_text_that_is_not_utf8(repo):
 def test_linguist_attributes(repo):
     repo.commit({".gitattributes": "gen/** linguist-generated\nvendor/** -linguist-vendored\n"})
     repo.commit({"lib/.gitattributes": "*.java linguist-vendored=true\n"})
-    commits = [repo.commit({f"{folder}/A.java": java("a();")}) for folder in ("gen", "lib/deep", "vendor", "src")]
+    commits = [
+        repo.commit({f"{folder}/A.java": java("a();"), "own.cfg": folder})
+        for folder in ("gen", "lib/deep", "vendor", "src")
+    ]
     bare = repo.clone("bare", "--bare")
     records = by_id(gitvec.scan(bare))
-    assert [records[commit].skipped for commit in commits] == [Reason.EXCLUDED, Reason.EXCLUDED, None, None]
+    excluded = [any(file.reason == Reason.EXCLUDED for file in records[commit].unread) for commit in commits]
+    assert excluded == [True, True, False, False]
     for source in (repo, bare):
         assert gitvec.embed_functions(source).fields["path"] == ["src/A.java", "vendor/A.java"]
 

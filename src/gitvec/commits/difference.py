@@ -1,25 +1,27 @@
 """A commit as the symmetric difference of its path contexts (patch2vec, section 4.1)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.commits.edit import Edit, SourceChange, find_edit, unmatched
+from gitvec.commits.edit import Edit, find_edit, plain_change, text_edit, unmatched
 from gitvec.commits.records import UnreadFile
+from gitvec.commits.sources import SourceChange, holds_code, read_excluded, read_sources
 from gitvec.errors import Reason, SkipError
-from gitvec.git.changes import Commit, FileChange, pair_renames
+from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader
 from gitvec.runtime import limits
 from gitvec.syntax import files
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST, Bag, lowest, make_bag
 from gitvec.syntax.forest import UNIT_ID
 from gitvec.syntax.miner import PATH, Extraction
+from gitvec.syntax.plain import TextChange
 
-# By a context's REMOVED and TEST flags. One outside tests is 2**3 times as likely to be kept, so
-# that a long test cannot crowd out the fix.
+# These are indexed by a context's REMOVED and TEST flags. A context outside tests is 2**3 times as likely
+# to be kept, so that a long test cannot crowd out the fix.
 _SIDE_SHIFTS = np.array([3, 3, 0, 0], np.uint64)
 _SIDE_SALTS = np.array([0, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
@@ -30,9 +32,15 @@ class Difference:
     bag: Bag | None = None
     skipped: Reason | None = None
     unread: tuple[UnreadFile, ...] = ()
+    """A file with the reason LEFT_OUT is among `sources`, and is missing only from the bag."""
     edits: Sequence[Edit] = ()
     ends: NDArray[np.uint32] | None = None
     """The two nodes of each of the bag's contexts, counting through the forests of `edits`."""
+    sources: Sequence[SourceChange] = ()
+    """Every file that was read and changed in more than comments and formatting, parsed or not."""
+
+
+_Changed = list[tuple[SourceChange, Edit | TextChange]]
 
 
 def difference(
@@ -42,85 +50,58 @@ def difference(
         return Difference(commit, skipped=commit.problem)
     unread: list[UnreadFile] = []
     try:
-        code = _code_files(commit.files, unread)
-        edits = _edits(_sources(code, reader, max_bytes, unread), settings, unread)
-        if edits:
+        changed = _changed(read_sources(commit.files, reader, max_bytes, unread), settings, unread)
+        changed = changed or _changed(read_excluded(commit.files, reader, unread), settings, unread)
+        if changed:
+            edits = _edits(commit, changed, settings, unread)
             bag, ends = _bag(edits, settings)
-            return Difference(commit, bag, None, tuple(unread), edits, ends)
-        order = list(Reason)
-        reason = max((file.reason for file in unread), key=order.index, default=None)
-        reason = reason or (Reason.NO_CODE_CHANGE if code else Reason.NO_CODE_FILES)
+            sources = [source for source, _ in changed]
+            return Difference(commit, bag, None, tuple(dict.fromkeys(unread)), edits, ends, sources)
+        if unread:
+            reason = max((file.reason for file in unread), key=list(Reason).index)
+        elif any(holds_code(change, reader) for change in commit.files):
+            reason = Reason.NO_CODE_CHANGE
+        else:
+            reason = Reason.NO_CODE_FILES
     except SkipError as skip:
         reason = skip.reason
-    return Difference(commit, None, reason, tuple(unread))
+    return Difference(commit, None, reason, tuple(dict.fromkeys(unread)))
 
 
-def _code_files(changes: Sequence[FileChange], unread: list[UnreadFile]) -> list[FileChange]:
-    code = []
-    for change in changes:
-        supported = files.language_of(change.path)
-        if change.submodule:
-            unread.append(UnreadFile(change.path, Reason.SUBMODULE))
-        elif not supported and not files.is_unsupported_code(change.path, change.executable):
-            continue
-        elif change.before == change.after:  # a new mode, a link or a rename in a patch
-            code += [change] if supported else []
-        elif files.is_excluded(change.path, change.marked):
-            unread.append(UnreadFile(change.path, Reason.EXCLUDED))
-        elif supported:
-            code.append(change)
-        else:
-            unread.append(UnreadFile(change.path, Reason.UNSUPPORTED))
-    unread[:] = dict.fromkeys(unread)
-    if len({change.path for change in code}) > limits.FILES_PER_COMMIT:
-        raise SkipError(Reason.FILE_COUNT)
-    return code
-
-
-def _sources(
-    code: Sequence[FileChange], reader: ObjectReader | None, max_bytes: int, unread: list[UnreadFile]
-) -> list[SourceChange]:
-    loaded, size = [], 0
-    for change in code:
-        try:
-            before, after = (_text(side, change, reader) for side in (change.before, change.after))
-        except SkipError as skip:
-            unread.append(UnreadFile(change.path, skip.reason))
-            continue
-        loaded.append(replace(change, before=before, after=after))
-        size += len(before) + len(after)
-        if size > max_bytes:
-            raise SkipError(Reason.FILE_COUNT)
-    return [
-        SourceChange(change.path, language, change.before, change.after, change.fragment)  # type: ignore[arg-type]
-        for change in pair_renames(loaded)
-        if change.before != change.after and (language := files.language_of(change.path))
-    ]
-
-
-def _text(side: str | bytes, change: FileChange, reader: ObjectReader | None) -> bytes:
-    if isinstance(side, str):
-        if not reader:
-            raise SkipError(Reason.ABSENT)
-        side = reader.read(side)
-    if len(side) > limits.FILE_BYTES:
-        raise SkipError(Reason.FILE_SIZE)
-    return files.source_text(side, change.marked)
-
-
-def _edits(sources: Sequence[SourceChange], settings: Extraction, unread: list[UnreadFile]) -> list[Edit]:
-    edits, contexts = [], 0
+def _changed(sources: Sequence[SourceChange], settings: Extraction, unread: list[UnreadFile]) -> _Changed:
+    """Pair each source with what changed in it, leaving out those that differ only in comments and formatting."""
+    changed: _Changed = []
+    contexts = 0
     for source in sources:
         try:
-            edit = find_edit(source, settings)
+            change = find_edit(source, settings) if contexts <= limits.CONTEXTS else plain_change(source)
         except SkipError as skip:
-            unread.append(UnreadFile(source.path, skip.reason))
-            continue
-        if edit:
-            edits.append(edit)
-            contexts += len(edit.contexts)
-            if contexts > limits.CONTEXTS:
-                raise SkipError(Reason.CONTEXT_COUNT)
+            if skip.reason != Reason.CONTEXT_COUNT:
+                unread.append(UnreadFile(source.path, skip.reason))
+                continue
+            change = plain_change(source)  # A large table of data has too many paths, but its words can be read.
+        if change:
+            changed.append((source, change))
+            contexts += len(change.contexts) if isinstance(change, Edit) else 0
+    return changed
+
+
+def _edits(commit: Commit, changed: _Changed, settings: Extraction, unread: list[UnreadFile]) -> list[Edit]:
+    """Choose what enters the bag, and add the rest to `unread`.
+
+    Path-context models learned from parsed code in files that are plainly a project's own. Where a commit
+    has such code, nothing else may shift its score.
+    """
+    plain = {file.path for file in commit.files if files.is_plainly_code(file.path, file.marked)}
+    edits = [change for source, change in changed if isinstance(change, Edit) and source.path in plain]
+    if not edits:
+        contexts = 0
+        for source, change in sorted(changed, key=lambda pair: files.is_test(pair[0].path)):
+            edits.append(change if isinstance(change, Edit) else text_edit(source, change, settings))
+            if (contexts := contexts + len(edits[-1].contexts)) > limits.CONTEXTS:
+                break
+    in_bag = {id(edit.source) for edit in edits}
+    unread += [UnreadFile(source.path, Reason.LEFT_OUT) for source, _ in changed if id(source) not in in_bag]
     return edits
 
 
@@ -139,7 +120,7 @@ def _bag(edits: Sequence[Edit], settings: Extraction) -> tuple[Bag, NDArray[np.u
     sample = _contexts_at(edits, sizes, rows[lowest(ranks, settings.max_contexts)])
     flags = np.concatenate([edit.flags for edit in edits])
     features = np.concatenate([edit.forest.features for edit in edits])
-    return make_bag(sample, features, flags, _shape(edits, flags, sides)), sample[:, :PATH]
+    return make_bag(sample, features, flags, _sizes(edits, flags, sides)), sample[:, :PATH]
 
 
 def _contexts_at(edits: Sequence[Edit], sizes: Sequence[int], rows: NDArray[np.intp]) -> NDArray[np.uint32]:
@@ -155,7 +136,7 @@ def _contexts_at(edits: Sequence[Edit], sizes: Sequence[int], rows: NDArray[np.i
     return np.concatenate(parts)
 
 
-def _shape(edits: Sequence[Edit], flags: NDArray[np.uint8], sides: NDArray[np.integer]) -> NDArray[np.float32]:
+def _sizes(edits: Sequence[Edit], flags: NDArray[np.uint8], sides: NDArray[np.integer]) -> NDArray[np.float32]:
     """Count what `bag.SHAPE` names."""
     units, touched, places = [0] * 4, (set[str](), set[str]()), [0, 0]
     for edit in edits:

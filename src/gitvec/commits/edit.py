@@ -7,7 +7,9 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from tree_sitter import Node
 
+from gitvec.commits.sources import SourceChange
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.align import Hunk, differing, hunks
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST, context_keys
@@ -18,21 +20,13 @@ from gitvec.syntax.grammar import load_grammar
 from gitvec.syntax.languages import Language
 from gitvec.syntax.miner import COLUMNS, LEFT, RIGHT, Extraction, mine
 from gitvec.syntax.parser import VersionParser, parse
+from gitvec.syntax.plain import TextChange, text_change, text_kind
 from gitvec.syntax.preprocessor import prepared
-from gitvec.syntax.units import Unit, changed_units
+from gitvec.syntax.uncovered import uncovered_change
+from gitvec.syntax.units import changed_units
+from gitvec.syntax.word_trees import word_forest
 
 _versions = VersionParser()
-
-
-@dataclass(frozen=True)
-class SourceChange:
-    """Two versions of a file's text, or of one hunk."""
-
-    path: str
-    language: Language
-    before: bytes
-    after: bytes
-    fragment: tuple[int, int, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -48,8 +42,9 @@ class Edit:
     flags: NDArray[np.uint8]
     """The bag's flags for each node."""
     blamed: NDArray[np.intp]
-    """For each terminal, the changed terminal that answers for it: itself or the next one."""
+    """For each terminal, the changed terminal that evidence points to in its place: itself or the next changed one."""
     differs: bool
+    """Whether any context is in one version only."""
     contexts: NDArray[np.uint32]
     """Those that the same unit of the other version lacks; if none `differs`, those around the edit."""
     keys: NDArray[np.uint64]
@@ -86,15 +81,22 @@ class Edit:
         return [1 + skipped for skipped in (self.source.fragment or (0, 0))[:2]]
 
 
-def find_edit(source: SourceChange, settings: Extraction) -> Edit | None:
-    """Return None if the versions differ only in comments and formatting."""
-    texts, old_units, new_units = _changed_units(source, settings)
+def find_edit(source: SourceChange, settings: Extraction) -> Edit | TextChange | None:
+    """Return the edit of a file's syntax tree, or else the change to its text that no tree shows.
+
+    None means that the versions differ only in comments and formatting.
+    """
+    if not source.language:
+        return plain_change(source)
+    grammar = load_grammar(source.language)
+    texts, roots = _parsed(source, source.language)
+    old_units, new_units = changed_units(grammar, roots, texts, settings.max_width)
     units = old_units + new_units
-    forest = flatten(load_grammar(source.language), units, [texts[0]] * len(old_units) + [texts[1]] * len(new_units))
+    forest = flatten(grammar, units, [texts[0]] * len(old_units) + [texts[1]] * len(new_units))
     fingerprints = list(zip(forest.fingerprints.tolist(), (unit.place for unit in units), strict=True))
     old, new = differing(fingerprints[: len(old_units)], fingerprints[len(old_units) :])
     if not old and not new:
-        return None
+        return uncovered_change(grammar, roots, texts, (source.before, source.after))
     is_live = np.zeros(len(units), bool)
     is_live[old + [len(old_units) + position for position in new]] = True
     outer_name = heading_name(source.fragment[2]) if source.fragment else None
@@ -103,6 +105,32 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | None:
         (REMOVED if index < len(old_units) else 0) | (TEST if unit.in_test or is_test(source.path) else 0)
         for index, unit in enumerate(units)
     ]
+    return _mined(source, texts, forest, names, unit_flags, is_live, settings)
+
+
+def plain_change(source: SourceChange) -> TextChange | None:
+    return text_change(source.before, source.after, text_kind(source.path, source.after or source.before))
+
+
+def text_edit(source: SourceChange, change: TextChange, settings: Extraction) -> Edit:
+    """Mine a change to plain text, in which each changed passage counts as a unit."""
+    forest = word_forest(change)
+    passages, test = len(forest.roots) // 2, TEST if is_test(source.path) else 0
+    unit_flags = [REMOVED | test] * passages + [test] * passages
+    texts, is_live = (change.old.text, change.new.text), np.ones(len(unit_flags), bool)
+    return _mined(source, texts, forest, [None] * len(unit_flags), unit_flags, is_live, settings)
+
+
+def _mined(
+    source: SourceChange,
+    texts: tuple[bytes, bytes],
+    forest: Forest,
+    names: list[str | None],
+    unit_flags: list[int],
+    is_live: NDArray[np.bool_],
+    settings: Extraction,
+) -> Edit:
+    """Mine the units that changed, which `is_live` marks, and keep the contexts that only one version has."""
     unit_ids = forest.nodes[:, UNIT_ID]
     flags = np.array(unit_flags, np.uint8)[unit_ids]
     scopes = np.array([zlib.crc32((name or "").encode()) for name in names], np.uint64)[unit_ids]
@@ -132,8 +160,9 @@ def unmatched(keys: NDArray[np.uint64], flags: NDArray[np.uint8]) -> NDArray[np.
     return surplus
 
 
-def _changed_units(source: SourceChange, settings: Extraction) -> tuple[tuple[bytes, bytes], list[Unit], list[Unit]]:
-    language, grammar = source.language, load_grammar(source.language)
+def _parsed(source: SourceChange, language: Language) -> tuple[tuple[bytes, bytes], tuple[Node, Node]]:
+    """Return the text that was parsed of each version, and the root of each tree."""
+    grammar = load_grammar(language)
     before, after = source.before, source.after
     if source.fragment:
         before, after = completed(language, before), completed(language, after)
@@ -144,8 +173,7 @@ def _changed_units(source: SourceChange, settings: Extraction) -> tuple[tuple[by
         _versions.parse(grammar, source.path, text) if text and not source.fragment else parse(grammar, text)
         for text in (after, before)
     )
-    roots, texts = (old_tree.root_node, new_tree.root_node), (before, after)
-    return texts, *changed_units(grammar, roots, texts, settings.max_width)
+    return (before, after), (old_tree.root_node, new_tree.root_node)
 
 
 def _align_terminals(

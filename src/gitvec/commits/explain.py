@@ -7,11 +7,11 @@ from functools import partial
 from typing import Literal
 
 from gitvec.commits.difference import Difference
-from gitvec.commits.edit import SourceChange
 from gitvec.commits.evidence import terminal_spans
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.scoring import assess
 from gitvec.commits.selection import select_commits
+from gitvec.commits.sources import SourceChange
 from gitvec.commits.stream import Selection, map_differences
 from gitvec.git.changes import Commit, printable_path
 from gitvec.git.query import CommitQuery
@@ -69,12 +69,12 @@ def explain_many(
 
 
 def _explain(model: Model, found: Difference) -> Explanation:
-    contributions = {edit.source.path: Counter[tuple[bool, int]]() for edit in found.edits}
+    contributions = {source.path: Counter[tuple[bool, int]]() for source in found.sources}
     for span in terminal_spans(found, model, model.predict(found.bag)) if found.bag else ():
         share = span.contribution * model.config.calibration.slope / (span.end_line - span.start_line + 1)
         for line in range(span.start_line, span.end_line + 1):
             contributions[span.edit.source.path][span.removed, line] += share  # type: ignore[assignment]
-    lines = [line for edit in found.edits for line in _diff(edit.source, contributions[edit.source.path])]
+    lines = [line for source in found.sources for line in _diff(source, contributions[source.path])]
     return Explanation(assess(model, found).record, tuple(lines))
 
 
@@ -87,7 +87,13 @@ def _diff(source: SourceChange, contributions: Counter[tuple[bool, int]]) -> Ite
         pairs += [(line + 1, None) for line in range(start, stop)]
         pairs += [(None, line + 1) for line in range(new_start, new_stop)]
         old_at, new_at = stop, new_stop
-    weights = [contributions[True, old_line or 0] + contributions[False, new_line or 0] for old_line, new_line in pairs]
+    old_skipped, new_skipped = (source.fragment or (0, 0))[:2]
+    numbers = [
+        (old_line and old_line + old_skipped, new_line and new_line + new_skipped) for old_line, new_line in pairs
+    ]
+    weights = [
+        contributions[True, old_line or 0] + contributions[False, new_line or 0] for old_line, new_line in numbers
+    ]
     notable = [place for place, pair in enumerate(pairs) if None in pair or weights[place]]
     shown = {near for place in notable for near in range(place - _CONTEXT_LINES, place + _CONTEXT_LINES + 1)}
     for place, (old_line, new_line) in enumerate(pairs):
@@ -95,8 +101,7 @@ def _diff(source: SourceChange, contributions: Counter[tuple[bool, int]]) -> Ite
             yield DiffLine(
                 printable_path(source.path),
                 "unchanged" if old_line and new_line else "added" if new_line else "removed",
-                old_line,
-                new_line,
+                *numbers[place],
                 (new[new_line - 1] if new_line else old[(old_line or 0) - 1]).decode(errors="replace"),
                 round(float(weights[place]), 6),
             )

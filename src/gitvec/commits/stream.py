@@ -12,7 +12,7 @@ from gitvec.git.history import read_commits, read_header
 from gitvec.git.objects import ObjectReader, ObjectStore, worker_reader
 from gitvec.git.worker_store import worker_store
 from gitvec.runtime.workers import Progress, is_distributed, map_batches, watched
-from gitvec.syntax.files import language_of
+from gitvec.syntax.files import is_wanted
 from gitvec.syntax.miner import Extraction
 
 Result = TypeVar("Result")
@@ -69,7 +69,7 @@ def _work(
     reader = worker_reader(store) if store else None
     if store and reader:
         ids = [item for item in items if isinstance(item, str)]
-        commits = read_commits(store, reader, ids, language_of, selection.paths, selection.merges)
+        commits = read_commits(store, reader, ids, is_wanted, selection.paths, selection.merges)
     else:
         commits = [item for item in items if isinstance(item, Commit)]
     return [finish(difference(commit, reader, settings)) for commit in watched(commits)]

@@ -8,44 +8,71 @@ from gitvec.syntax.languages import LANGUAGES, Language
 
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
 
-# Any other suffix may be a language that gitvec cannot read, so it never counts as harmless.
-_NOT_CODE = frozenset(
-    """adoc apt asc asciidoc avif bib bin bmp bz2 cer cff cfg class cnf conf config crt csproj css csv dat db der
-    diff dll doc docx dtd eot err exe expected gemspec gif golden gradle gz ico ics iml ini ipynb jar jks jpeg
-    jpg json json5 jsonc jsonl key keystore less license list lock log man map markdown md mdx mf mo mod mp3 mp4
-    nuspec odt old org otf out p12 patch pcap pdf pem plist png po pod pom pot ppt pptx pro properties props psd pub
-    rdoc resx rst rtf sample sass scss sln snap so stderr stdout sum svg tar targets tex textile tgz tif tiff tld
-    toml tsv ttf txt vcxproj war wav webp wiki woff woff2 wsdl xlf xliff xls xlsx xml xsd xz yaml yml zip
+_INTERPRETERS = {
+    "python": ".py", "pypy": ".py", "node": ".js", "nodejs": ".js", "deno": ".ts", "ts-node": ".ts", "ruby": ".rb",
+    "php": ".php", "perl": ".pl", "sh": ".sh", "bash": ".sh", "dash": ".sh", "ksh": ".sh", "zsh": ".sh",
+}  # fmt: skip
+_SHEBANG = re.compile(rb"#! *\S*/(?:env +(?:-\S+ +)*)?([a-z-]+)[\d.]*(?:\s|$)")
+_PHP_START = re.compile(rb"\s*<\?(php\b|=|\s)")
+# Files with these endings are often PHP that opens with markup.
+_PHP_INCLUDES = frozenset(".inc .module .install .theme .engine .profile .thtml".split())
+
+# Any other ending may be a language or a setting, so it never counts as harmless.
+_DOCUMENTATION = frozenset(
+    """adoc ai apt asciidoc avi avif bib bmp cff cur doc docx eot eps flac gif heic icns ico jpeg jpg license log m4a
+    man markdown md mdx mo mov mp3 mp4 odg odp ods odt ogg ogv org otf pdf png po pod pot ppt pptx psd qm rdoc rst rtf
+    svg tex texi textile tif tiff ttc ttf txt wav webm webp wiki woff woff2 xcf xlf xliff xls xlsx
     1 2 3 4 5 6 7 8""".split()
 )
-
-_DOCUMENTATION = frozenset(
-    """adoc apt asciidoc avif bib bmp bz2 cff doc docx eot gif gz ico jpeg jpg license log man markdown md mdx mo
-    mp3 mp4 odt org otf pdf png po pod pot ppt pptx psd rdoc rst rtf svg tex textile tgz tif tiff ttf txt wav webp
-    wiki woff woff2 xlf xliff xls xlsx xz zip 1 2 3 4 5 6 7 8""".split()
+# Paths whose ending suggests prose, but which a program reads.
+_WORKING_TEXT = re.compile(
+    r"(?i)(^|/)(cmakelists|conanfile|meson_options|robots|runtime|entry_points|packages|version"
+    r"|[^/]*(requirements|constraints|(allow|deny|block|black|white)[-_]?list)[^/]*"
+    r"|(requirements|conf|configs?|etc|rules|META-INF)/(.*/)?[^/]*)\.txt$"
+    r"|(^|/)(templates?|views|e?mails?|prompts)/.*\.(txt|md|tex)$|\.so(\.\d+)+$|\d\.\d$"
 )
-_BUILD_TEXT = re.compile(r"(?i)(^|/)(cmakelists|[^/]*(requirements|constraints)[^/]*|requirements/[^/]*)\.txt$")
-_PROSE_NAME = re.compile(r"(?i)(^|/)(readme|licen[sc]e|authors|copy(right|ing)|notice|thanks|todo|credits)[^/]*$")
+_DOCUMENTATION_FOLDER = re.compile(r"(?i)(^|/)(docs?|documentation|man|manual|\.github|\.gitlab)/")
+_PROSE_NAME = re.compile(
+    r"(^|/)((?i:(readme|licen[sc]e|authors|copy(right|ing)|notice|thanks|todo|credits)"
+    r"([-_][^/.]*)?(\.(txt|md|rst))?)"
+    r"|(README|LICEN[SC]E|COPYING|NOTICE|AUTHORS|CHANGES|CHANGELOG|ChangeLog|NEWS)[-_.][^/]*"
+    r"|INSTALL|CONTRIBUT(ORS|ING)|MAINTAINERS|HACKING|BUGS|FAQ|PATENTS|UPGRADING|\.mailmap)$"
+)
+# Narrower than `_CHANGELOG`, which also matches a page called history.html and a database's changelog.xml.
+_PROSE_CHANGELOG = re.compile(
+    r"(?i)(^|/)((change_?logs?|changes|news|history|release[-_]?notes|whatsnew)([-_.][^/.]*\d[^/.]*)*"
+    r"|(changelog|release[-_]?notes)\.html?|(docs?|xdocs|changes)/(.*/)?(changelog|changes)\.xml"
+    r"|(changelogs/(fragments|unreleased)|release[-_]?notes|\.changes|\.chloggen)/.*\.ya?ml"
+    r"|(changelog(\.d)?|changes|news(fragments)?)/[^/]*\.(bugfix|security|misc|feature|removal))$"
+)
+_TEMPLATE_MARK = re.compile(rb"\{\{|\{%|<%|<\?php|<#|\$\{|\A#!")
+_SCRIPT_IN_IMAGE = re.compile(rb"(?i)<(\w+:)?(script|foreignObject)|javascript:|\son[a-z]+\s*=|<!ENTITY\s+\S+\s+SYSTEM")
+_QT_TRANSLATION = re.compile(rb"\s*(<\?xml|<!DOCTYPE TS|<TS[ >])|(?s:.*?)</source>\s*<translation[ >]")
+_LOCK_FILE = re.compile(
+    r"(\.lock|\.lockfile|[-.]lock\.(json|ya?ml|hcl)|(^|/)(go(\.work)?\.sum|npm-shrinkwrap\.json|Package\.resolved))$"
+)
 _CHANGELOG = re.compile(
     r"(?i)(^|/)((change_?logs?|changes|news|history|release[-_]?notes|whatsnew)([-_.][^/]*)?"
     r"|(\.changeset|changelogs?|changelog\.d|changes|news(fragments)?|release[-_]?notes|releases)/.*"
     r"\.(md|rst|txt|ya?ml|bugfix|security|misc|feature))$"
 )
-_PLAIN_NAME = re.compile(
-    r"(^|/)(\.[^/]*|[A-Z][^a-z/]*|(?i:readme|licen[sc]e|change(s|log)|authors|copyright|version|makefile|dockerfile|"
-    r"gemfile|pipfile|procfile))$"
-)
+_LIBRARIES = "ace|angular|bootstrap|ckeditor|codemirror|dojo|extjs|fckeditor|jquery(-?ui)?|mootools|tiny_?mce|yui"
+_ASSETS = "js|javascripts?|static|assets|public|webapp|webroot|wwwroot"
 _EXCLUDED_PATH = re.compile(
-    # In Java and its like, vendor is the name of a package about sellers.
-    r"(^|/)(vendor(?!/.*\.(java|kt|cs)$)|_vendor|vendored|node_modules|bower_components|third[-_]?party|3rd[-_]?party|Godeps"
-    r"|site-packages|\.yarn)/"
-    r"|(^|/)dist/.*\.[cm]?js$|[.-]min\.js$|\.bundle\.js$|\.pb\.(go|cc|h)$|\.pb\.gw\.go$|_pb2(_grpc)?\.py$"
-    r"|\.(designer|g|generated)\.cs$|(^|/)zz_generated[^/]*\.go$"
-    # Browser libraries copied among a site's assets, in a folder or under a name with a version.
-    r"|(^|/)(js|javascripts?|static|assets|public|webapp|webroot|wwwroot)/(.*/)?(ace|angular|bootstrap|ckeditor"
-    r"|codemirror|dojo|extjs|fckeditor|jquery(-?ui)?|mootools|tiny_?mce|yui)/.*\.js$"
-    r"|(^|/)(js|static)/libs?/.*\.js$|-\d+\.\d+(\.\d+)?\.js$",
+    r"(^|/)(_vendor|vendored|node_modules|bower_components|third[-_]?party|3rd[-_]?party|Godeps|site-packages|\.yarn)/"
+    r"|(^|/)dist/.*\.[cm]?js$|[.-]min\.(js|css)$|\.bundle\.js$|\.pb\.(go|cc|h)$|\.pb\.gw\.go$|_pb2(_grpc)?\.py$"
+    r"|\.(designer|g|generated)\.cs$|(^|/)zz_generated[^/]*\.go$|\.(js|css)\.map$"
+    # These are browser libraries copied among a site's assets.
+    rf"|(^|/)({_ASSETS})/(.*/)?({_LIBRARIES})/.*\.js$|(^|/)(js|static)/libs?/.*\.js$",
     re.IGNORECASE,
+)
+# In Java and its like, vendor is always the name of a package about sellers.
+_DOUBTFUL_PATH = re.compile(r"(?i)(^|/)vendor/(?!.*\.(java|kt|cs)$)|-\d+\.\d+(\.\d+)?\.js$")
+_OWN_FOLDERS = "controllers|models|views|pages|components|services|routes|api|policies|handlers|features|domain"
+_COPIED_PATH = re.compile(
+    rf"^Vendor/|^(?!(.*/)?(?i:{_OWN_FOLDERS})/vendor/)(.*/)?vendor/"
+    rf"|(?i:(^|/)(({_LIBRARIES}|prototype|modernizr)[^/]*-\d+\.\d+|({_ASSETS}|libs?|scripts)/.*-\d+\.\d+(?=\.\d))"
+    r"(\.\d+)?\.js$)"
 )
 _TEST_PATH = re.compile(
     r"(^|/)(?i:tests?|testing|specs?|__tests__|testdata|testsuite|fixtures|e2e|cypress|unittests?|fuzz)/"
@@ -68,19 +95,63 @@ def language_of(path: str) -> Language | None:
     return _BY_SUFFIX.get(_suffix(path))
 
 
-def is_unsupported_code(path: str, executable: bool = False) -> bool:
-    """Whether a file outside the language table may be a program all the same."""
+def true_suffix(path: str, text: bytes) -> str:
+    """Return the ending that says what a file holds: its own, unless that has no grammar and the text shows another."""
     suffix = _suffix(path)
-    return suffix[1:] not in _NOT_CODE if suffix else executable or not _PLAIN_NAME.search(path)
+    if suffix in _BY_SUFFIX:
+        return suffix
+    if _PHP_START.match(text) or (suffix in _PHP_INCLUDES and b"<?php" in text):
+        return ".php"
+    shebang = _SHEBANG.match(text)
+    return _INTERPRETERS.get(shebang[1].decode(), suffix) if shebang else suffix
 
 
 def is_documentation(path: str, executable: bool = False) -> bool:
-    """Whether a file is prose, a changelog or media, and so cannot change what a program does."""
-    if suffix := _suffix(path):
-        return (suffix[1:] in _DOCUMENTATION and not _BUILD_TEXT.search(path)) or (
-            not language_of(path) and is_changelog(path)
-        )
-    return not executable and bool(_PROSE_NAME.search(path) or is_changelog(path))
+    """Whether a path names prose, a changelog or media. Where `needs_content`, `is_prose` has the last word."""
+    suffix = _suffix(path)
+    if suffix in _BY_SUFFIX:
+        return False
+    if _PROSE_NAME.search(path) or _PROSE_CHANGELOG.search(path):
+        return suffix[1:] in _DOCUMENTATION or not executable
+    if suffix[1:] not in _DOCUMENTATION:
+        return False
+    if not _WORKING_TEXT.search(path):
+        return True
+    return bool(_DOCUMENTATION_FOLDER.search(path)) and not re.search(r"(?i)requirements[^/]*\.txt$|cmakelists", path)
+
+
+def needs_content(path: str) -> bool:
+    """Whether a file may be code or documentation, and only its text can tell."""
+    suffix = _suffix(path)
+    if suffix == ".txt":
+        return not (_DOCUMENTATION_FOLDER.search(path) or _PROSE_NAME.search(path) or is_changelog(path))
+    return suffix in (".svg", ".ts")
+
+
+def is_prose(path: str, text: bytes) -> bool:
+    """Whether one version of a file is empty, prose, a translation or a plain image."""
+    if not (text and needs_content(path)):
+        return not text or is_documentation(path)
+    suffix = _suffix(path)
+    if suffix == ".ts":
+        return bool(_QT_TRANSLATION.match(text[:_HEADER_BYTES]))
+    return is_documentation(path) and not (_SCRIPT_IN_IMAGE if suffix == ".svg" else _TEMPLATE_MARK).search(text)
+
+
+def is_wanted(path: str) -> bool:
+    """Whether a scan may read a file's content."""
+    return needs_content(path) or not is_documentation(path, executable=True)
+
+
+def is_lock_file(path: str) -> bool:
+    return bool(_LOCK_FILE.search(path))
+
+
+def is_plainly_code(path: str, marked: bool | None) -> bool:
+    """Whether a path has a grammar by its ending, and nothing in it suggests that it is vendored or generated."""
+    if not language_of(path) or is_excluded(path, marked):
+        return False
+    return marked is False or not _DOUBTFUL_PATH.search(path)
 
 
 def is_changelog(path: str) -> bool:
@@ -94,7 +165,9 @@ def is_test(path: str) -> bool:
 
 def is_excluded(path: str, marked: bool | None) -> bool:
     """Whether a path is vendored or generated. `marked` is what .gitattributes says, if anything."""
-    return bool(_EXCLUDED_PATH.search(path)) if marked is None else marked
+    if marked is not None:
+        return marked
+    return bool(_EXCLUDED_PATH.search(path) or (_DOUBTFUL_PATH.search(path) and _COPIED_PATH.search(path)))
 
 
 def source_text(content: bytes, marked: bool | None = None) -> bytes:
@@ -104,7 +177,7 @@ def source_text(content: bytes, marked: bool | None = None) -> bytes:
     text = content.removeprefix(b"\xef\xbb\xbf")
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n")
-    if marked is None and (_is_minified(text) or _is_generated(text[:_HEADER_BYTES])):
+    if marked is None and (is_minified(text) or _is_generated(text[:_HEADER_BYTES])):
         raise SkipError(Reason.EXCLUDED)
     return text + b"\n" if text and not text.endswith(b"\n") else text
 
@@ -116,7 +189,7 @@ def _is_generated(header: bytes) -> bool:
     )
 
 
-def _is_minified(text: bytes) -> bool:
+def is_minified(text: bytes) -> bool:
     if len(text) < _MINIFIED_BYTES:
         return False
     # Minifiers drop the spaces around operators too, which tells their work from one long string.

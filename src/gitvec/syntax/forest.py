@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,6 @@ from gitvec.syntax.grammar import (
     Grammar,
 )
 from gitvec.syntax.tokens import FEATURES, as_array, hash_terminal, mix, whole_hash
-from gitvec.syntax.units import Unit
 
 # Columns of `Forest.nodes`. END is the row after a node's last descendant; INDEX is the child
 # index shown in paths, or -1; START and STOP are a terminal's bytes.
@@ -34,6 +34,11 @@ _COLUMNS = 10
 _OPERATORS = len(OPERATOR_NAMES)
 _LAST_INDEX = 9
 _BACKSLASH = ord("\\")
+
+
+class Walked(Protocol):
+    walk: list[int]
+    """The nodes of a tree, as `units.Unit.walk` lists them."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class Forest:
         return np.flatnonzero(self.nodes[:, END] == np.arange(1, len(self.nodes) + 1))
 
 
-def flatten(grammar: Grammar, units: Sequence[Unit], texts: Sequence[bytes]) -> Forest:
+def flatten(grammar: Grammar, units: Sequence[Walked], texts: Sequence[bytes]) -> Forest:
     """Build the flat trees of walked units; `texts` has the source of each."""
     size = sum(len(unit.walk) for unit in units) // 4
     nodes = np.empty((size, _COLUMNS), np.int32)

@@ -76,7 +76,7 @@ def _members_near_changes(
 
     The contexts of the others are the same in both versions, and would only cancel.
     """
-    old, new = ([node for node in root.children if not _is_comment(grammar.actions, node)] for root in roots)
+    old, new = ([node for node in root.children if not is_comment(grammar.actions, node)] for root in roots)
     kept: tuple[set[int], set[int]] = set(), set()
     for start, stop, new_start, new_stop in hunks(_texts(old, texts[0]), _texts(new, texts[1])):
         for side, nodes, first, last in ((0, old, start, stop), (1, new, new_start, new_stop)):
@@ -124,7 +124,7 @@ def _walk(grammar: Grammar, unit: Unit) -> list[tuple[Node, int]]:
             action = actions[kind]
             if action == EMIT:
                 out += (kind, depth, node.start_byte, node.end_byte)
-            elif action == DROP or (action == STATEMENT and _is_comment(actions, node)):
+            elif action == DROP or (action == STATEMENT and is_comment(actions, node)):
                 pass
             elif action == NEST and node != decorated:
                 out += (kind, depth, node.start_byte, 0)
@@ -158,7 +158,7 @@ def _is_plain_string(actions: bytes, node: Node) -> bool:
     )
 
 
-def _is_comment(actions: bytes, node: Node) -> bool:
+def is_comment(actions: bytes, node: Node) -> bool:
     """Whether a node is a comment, a docstring or mere punctuation."""
     action = actions[node.kind_id]
     if action != STATEMENT:

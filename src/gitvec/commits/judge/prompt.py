@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gitvec.commits.difference import Difference
-from gitvec.commits.edit import SourceChange
 from gitvec.commits.records import Evidence
+from gitvec.commits.sources import SourceChange
 from gitvec.git.changes import printable_path
 from gitvec.syntax.align import Hunk, hunks
 from gitvec.syntax.files import is_test
@@ -58,7 +58,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def commit_text(found: Difference) -> CommitText:
-    passages = tuple(passage for edit in found.edits for passage in _passages(edit.source))
+    passages = tuple(passage for source in found.sources for passage in _passages(source))
     paths = tuple(dict.fromkeys(printable_path(file.path) for file in found.commit.files))
     return CommitText(found.commit.id, found.commit.message, passages, paths)
 

@@ -18,7 +18,7 @@ from gitvec.git.worker_store import worker_store
 from gitvec.model.words import has_security_words, message_words, word_hash
 from gitvec.runtime.workers import watched
 from gitvec.syntax.align import hunks
-from gitvec.syntax.files import language_of
+from gitvec.syntax.files import is_wanted, language_of
 from gitvec.syntax.miner import Extraction
 from gitvec.syntax.tokens import subtokens
 from gitvec.training.datasets.build import Outcome
@@ -96,7 +96,7 @@ def message_examples(extraction: Extraction, batch: Sequence[CommitJob]) -> list
 def _read(batch: Sequence[CommitJob]) -> Iterator[tuple[CommitJob, Commit]]:
     for store, group in groupby(batch, lambda job: worker_store(job.store)):
         jobs = [replace(job, store=store) for job in group]
-        commits = read_commits(store, worker_reader(store), [job.id for job in jobs], language_of, ())
+        commits = read_commits(store, worker_reader(store), [job.id for job in jobs], is_wanted, ())
         yield from watched(zip(jobs, commits, strict=True))
 
 
@@ -105,7 +105,7 @@ def _negatives(
 ) -> Iterator[tuple[Difference, str, str]]:
     wanted = Counter(random=sampling.random, hard=sampling.hard)
     reader = worker_reader(job.store)
-    for commit in watched(read_commits(job.store, reader, job.candidates, language_of, ()) if job.candidates else ()):
+    for commit in watched(read_commits(job.store, reader, job.candidates, is_wanted, ()) if job.candidates else ()):
         origin = "random" if wanted["random"] else "hard"
         if not wanted[origin]:
             return
@@ -133,7 +133,8 @@ def _row(job: CommitJob, found: Difference) -> Row:
     languages = Counter[str]()
     for edit in found.edits:
         is_header = edit.source.path.endswith(".h")  # which says nothing of whether a project is C or C++
-        languages["C" if is_header else edit.source.language.name] += 1 if is_header else len(edit.flags)
+        name = edit.source.language.name if edit.source.language else "text"
+        languages["C" if is_header else name] += 1 if is_header else len(edit.flags)
     commit = found.commit
     message = commit.message[:_MESSAGE_CHARACTERS]
     return Row(job.repo, job.project, commit.id, job.label, languages.most_common(1)[0][0], commit.date, message)

@@ -1,0 +1,143 @@
+"""Decide whether plain text changed in more than comments and formatting.
+
+The lexer's words settle nearly every case. Where they are equal, a second look takes in what it drops and some
+files depend on: white space, the kind of quotes, and comments that a tool obeys.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.syntax.files import true_suffix
+from gitvec.syntax.lexer import COMMENT, LINE, START, STOP, STRING, Lexed, file_type, lex
+from gitvec.syntax.tokens import as_array
+
+_C = "c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tcc m mm"
+_SCRIPTS = "js jsx mjs cjs ts tsx mts cts"
+_PHP = "php phtml php3 php4 php5 ctp"
+_STYLESHEETS = "css scss less"
+# In these kinds of file, white space outside strings is only formatting. In any other it may mean something.
+_FREE_FORM = frozenset(
+    f"""{_C} {_SCRIPTS} {_PHP} {_STYLESHEETS} java kt kts cs go rs swift dart groovy gradle proto sol zig xs pl pm lua
+    sql json json5 jsonc toml tf xml xsd xsl html htm xhtml vue svelte svg jsp csproj props targets config""".split()
+)
+# In these, lines and the gaps between words count, but indentation does not.
+_UNINDENTED = frozenset("sh bash zsh ps1 bat cmd dockerfile cmake conf rb rake gemspec gemfile ex exs r".split())
+_MAKEFILES = frozenset("makefile gnumakefile mk am".split())
+_EITHER_QUOTE = frozenset(f"{_SCRIPTS} {_STYLESHEETS} vue svelte py pyi pyw pyx yml yaml toml lua".split())
+_KINDS_BY_NAME = {"cmakelists.txt": "cmake", "containerfile": "dockerfile", "gnumakefile": "makefile"}
+_HASH_COMMENTS = re.compile(r"(requirements[^/]*\.(txt|in)|\.(git|docker|npm)ignore|\.gitattributes|CODEOWNERS)$")
+
+_SHEBANG = rb"\A#![^\n]*"
+_AFTER_RETURN = rb"\r[^\n]*"  # Many languages end a comment at a carriage return, where the lexer reads on.
+_TAGS_FOR_PEOPLE = b"todo|fixme|note|author|since|see|param|return|deprecated|inheritdoc|suppresswarnings"
+_OBEYED_COMMENTS = {
+    kind: re.compile(pattern, re.MULTILINE)
+    for kinds, pattern in (
+        # A backslash makes the next line part of the comment.
+        (_C, rb"(?<=\\\n)(?![ \t]*//)[^\n]+"),
+        (_SCRIPTS, rb"\xe2\x80[\xa8\xa9][^\n]*|^/// *<reference[^\n]*"),
+        ("java", rb"\\u+000[aAdD][^\n]*"),
+        ("go", rb"^//(?:go:(?!generate)|export | ?\+build )[^\n]*|^(?:// *)?#(?:cgo|include|define) [^\n]*"),
+        ("py pyw", rb"\A(?:[^\n]*\n)?#[^\n]*coding[:=] *(?!(?i:utf-?8))[-\w.]+"),
+        # Frameworks read annotations such as @IsGranted("ADMIN"), while tags for people are in lower case.
+        (_PHP, rb"(?<=[\s*])@(?!(?i:" + _TAGS_FOR_PEOPLE + rb")\b)"
+               rb"""[A-Z][\w\\]*(?:\((?:"[^"\n]*"|\([^()]{0,2000}\)|[^()"]){0,2000}+\))?"""),
+        ("sql", rb"/\*[!+][^*]*|^-- *(?:\+goose|\+migrate|migrate:|name:)[^\n]*"),
+        ("lua", rb"(?<!-)--\[=*\["),
+        ("dockerfile", rb"^# *(?:syntax|escape) *=[^\n]*"),
+        ("conf", rb"^#include[^\n]*"),
+        ("html htm xhtml", rb"<!--#[^>]*"),
+    )
+    for kind in kinds.split()
+}  # fmt: skip
+_ALWAYS_OBEYED = re.compile(_SHEBANG + b"|" + _AFTER_RETURN)
+_LIST_MARKS = re.compile(rb"(?:- +)*")
+_SPACE, _TAB, _STAR = b" \t*"
+_GAP_FACTOR, _DEPTH_FACTOR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
+
+
+@dataclass(frozen=True)
+class TextChange:
+    """The tokens that count of two versions of a text. Their hashes differ."""
+
+    old: Lexed
+    new: Lexed
+
+
+def text_kind(path: str, text: bytes) -> str:
+    """Return the `lexer.file_type` whose rules a file follows, going by its name and its first line."""
+    name = path.rpartition("/")[2].lower()
+    if _HASH_COMMENTS.search(path):
+        return "conf"
+    return _KINDS_BY_NAME.get(name) or true_suffix(path, text)[1:] or file_type(path)
+
+
+def text_change(before: bytes, after: bytes, kind: str) -> TextChange | None:
+    """Return None if the versions differ only in comments and formatting."""
+    old, new = lex(before, kind), lex(after, kind)
+    return compared(old, new) or compared(_strict(old, kind), _strict(new, kind))
+
+
+def obeyed_comments(text: bytes, kind: str) -> Lexed:
+    """Return the words of the comments that are more than comments."""
+    return selected(lex(text, kind, exact=True), _obeyed_bytes(lex(text, kind), kind))
+
+
+def compared(old: Lexed, new: Lexed) -> TextChange | None:
+    return None if np.array_equal(old.hashes, new.hashes) else TextChange(old, new)
+
+
+def selected(lexed: Lexed, wanted: NDArray[np.bool_]) -> Lexed:
+    """Keep the tokens whose first byte is `wanted`."""
+    rows = wanted[lexed.tokens[:, START]]
+    return replace(lexed, tokens=lexed.tokens[rows], hashes=lexed.hashes[rows])
+
+
+def _obeyed_bytes(lexed: Lexed, kind: str) -> NDArray[np.bool_]:
+    text, is_comment = as_array(lexed.text), lexed.regions == COMMENT
+    obeyed = np.zeros(len(text), bool)
+    for pattern in filter(None, (_ALWAYS_OBEYED, _OBEYED_COMMENTS.get(kind))):
+        for found in pattern.finditer(lexed.text):
+            if not found.start() or is_comment[found.start() - 1] or is_comment[found.start()]:
+                obeyed[found.start() : found.end()] = True
+    return obeyed & (text > _SPACE) & (text != _STAR)
+
+
+def _strict(lexed: Lexed, kind: str) -> Lexed:
+    """Return tokens whose hashes also depend on the white space, quotes and comments that this kind of file obeys."""
+    in_code = lexed.regions != COMMENT
+    visible = in_code & (as_array(lexed.text) > _SPACE)
+    text = lexed.text.replace(b"'", b'"') if kind in _EITHER_QUOTE else lexed.text
+    strict = selected(lex(text, kind, exact=True), visible | (lexed.regions == STRING) | _obeyed_bytes(lexed, kind))
+    if kind in _FREE_FORM or not len(strict.tokens):
+        return strict
+    tokens = strict.tokens
+    opens_line = np.diff(tokens[:, LINE], prepend=-1) > 0
+    follows_gap = tokens[:, START] > np.roll(tokens[:, STOP], 1)
+    hashes = strict.hashes + np.where(opens_line, 2, follows_gap).astype(np.uint64) * _GAP_FACTOR
+    if kind not in _UNINDENTED:
+        depths = np.fromiter(_depths(text, tokens[opens_line, START].tolist(), kind), np.uint64)
+        hashes[opens_line] += depths * _DEPTH_FACTOR
+    return replace(strict, hashes=hashes)
+
+
+def _depths(text: bytes, starts: list[int], kind: str) -> Iterator[int]:
+    """Yield how deeply the line of each position is nested, whatever the width of one level."""
+    columns = [0]
+    for start in starts:
+        line_start = text.rfind(b"\n", 0, start) + 1
+        if kind in _MAKEFILES:  # A tab, and nothing else, makes a line a command.
+            yield text[line_start] == _TAB
+            continue
+        column = start - line_start
+        while columns[-1] > column:
+            columns.pop()
+        if columns[-1] < column:
+            columns.append(column)
+        yield len(columns)
+        if marks := _LIST_MARKS.match(text, start).end() - start:  # type: ignore[union-attr]
+            columns.append(column + marks)
