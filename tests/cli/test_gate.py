@@ -26,11 +26,15 @@ def test_a_scan_of_nothing_fails(refusal, repo, tmp_path):
     (tmp_path / "none.txt").touch()
     assert "empty" in refusal(repo, "--commits", tmp_path / "none.txt")
     assert "--allow-empty" in refusal(repo, "--path", "misspelt")
-    assert "range" in refusal(repo, "HEAD..HEAD^")
+    assert "HEAD^..HEAD" in refusal(repo, "HEAD..HEAD^", "--allow-empty")
 
 
 def test_an_incomplete_clone_fails(refusal, repo):
     assert "git fetch --unshallow" in refusal(repo.clone("shallow", "--depth=1"))
+    repo.git("checkout", "-q", "-b", "side", "HEAD^")
+    repo.commit({"Other.java": java("use(index);", "Other")})
+    repo.git("merge", "-q", "--no-edit", "main")
+    assert "git fetch --unshallow" in refusal(repo.clone("merge", "--depth=1"), "--path", "*.java", "--allow-empty")
     blob = repo.git("rev-parse", "HEAD:Store.java")
     (repo.path / ".git" / "objects" / blob[:2] / blob[2:]).unlink()
     assert "missing git objects" in refusal(repo)

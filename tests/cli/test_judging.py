@@ -1,6 +1,10 @@
 import csv
 import io
 import json
+import signal
+import subprocess
+import sys
+import threading
 
 import pytest
 from histories import java, run, run_json
@@ -57,3 +61,30 @@ def test_a_list_shares_one_allowance(repo, ranked, tmp_path):
         records = run_json("scan", "--list", tmp_path / "list.txt", "--judge", url, "--judge-model", "wise")
     assert (len(asked), records[0]["subject"]) == (4, "Four")
     assert all(record["judgement"] for record in records)
+
+
+def test_ctrl_c_does_not_wait_for_the_judge(repo, ranked):
+    asked, finished = threading.Event(), threading.Event()
+    with stand_in(lambda *_: (asked.set(), finished.wait(), verdict(0))[2]) as (url, _):
+        command = [sys.executable, "-m", "gitvec", "scan", repo, "--judge", url, "--judge-model", "wise", "--quiet"]
+        with subprocess.Popen(
+            command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        ) as process:
+            try:
+                assert asked.wait(60)
+                process.send_signal(signal.SIGINT)
+                assert (process.wait(20), process.stderr.read()) == (130, b"")
+            finally:
+                finished.set()
+
+
+def test_mistaken_options_are_refused_before_the_scan(tmp_path):
+    (answers := tmp_path / "answers.jsonl").touch()
+    for options, message in [
+        (["--judge", "http://127.0.0.1:1"], "needs --judge-model"),
+        (["--judge", "localhost", "--judge-model", "wise"], "http or https URL"),
+        (["--judge-top", "5"], "add --judge URL"),
+        (["--judge-answers", answers, "-o", answers], "would replace"),
+    ]:
+        finished = run("scan", tmp_path / "absent", *options)
+        assert (finished.returncode, message in finished.stderr) == (2, True)

@@ -147,7 +147,7 @@ def test_a_judgement_leads_the_list_and_stays_text(page, serve, history, tmp_pat
             assert run("scan", history, *judge, "-o", tmp_path / "scan.html").returncode == 2
             page.goto((tmp_path / "scan.html").as_uri())
     expect(page.locator(".commit").first).to_contain_text("Add a tool")
-    expect(page.locator(".commit .badge.judge")).to_have_text(["judge 0.90", "judge 0.10", "judge 0.10"])
+    expect(page.locator(".commit .judged")).to_contain_text(["0.90", "0.10", "0.10"])
     expect(page.locator(".judgement")).to_contain_text(MARKUP)
 
 

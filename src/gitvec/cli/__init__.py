@@ -53,7 +53,7 @@ def _options(
 
 
 def main() -> None:
-    # Unwinding, unlike dying, stops the workers and removes temporary files.
+    # An exception, unlike the default action of SIGTERM, stops the workers and removes temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     gc.set_threshold(100_000)  # Collections during the imports would slow every start by a fifth.
     # The workers use every core. OpenBLAS's own threads would only spin, at each start and each fork.

@@ -40,7 +40,7 @@ def results(path: Path | None) -> Iterator[TextIO]:
 
 
 @contextmanager
-def progress_bar(unit: str, quiet: bool) -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(noun: str, quiet: bool) -> Iterator[Callable[[int, int], None] | None]:
     if quiet or not sys.stderr.isatty():
         yield None
         return
@@ -57,14 +57,14 @@ def progress_bar(unit: str, quiet: bool) -> Iterator[Callable[[int, int], None] 
     with progress.Progress(
         *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
     ) as bar:
-        task, shown = bar.add_task(unit, total=None), 0.0
+        task, shown = bar.add_task(noun, total=None), 0.0
         bar.refresh()
 
         def update(done: int, total: int) -> None:
             nonlocal shown
             if time.monotonic() - shown >= _REFRESH_SECONDS:
                 shown, speed = time.monotonic(), bar.tasks[0].speed
-                rate = f"{unit}, {speed:,.{0 if speed >= 10 else 2}f} a second," if speed else unit
+                rate = f"{noun}, {speed:,.{0 if speed >= 10 else 2}f} a second," if speed else noun
                 bar.update(task, completed=done, total=total, description=rate, refresh=True)
 
         yield update
@@ -81,20 +81,20 @@ def note(message: str, quiet: bool = False) -> None:
         print(plain(message), file=sys.stderr)
 
 
-def summary(done: str, skipped: Iterable[str] | Mapping[str, int], unit: str, quiet: bool) -> None:
+def summary(done: str, skipped: Iterable[str] | Mapping[str, int], noun: str, quiet: bool) -> None:
     """End a run with what was done, and what was skipped by reason."""
     reasons = Counter(skipped)
-    note(f"{done}; skipped {counted(reasons.total(), unit)}", quiet)
+    note(f"{done}; skipped {counted(reasons.total(), noun)}", quiet)
     for reason, count in reasons.most_common():
         note(f"{count:8,}  {reason}", quiet)
 
 
-def counted(count: int, unit: str) -> str:
-    return f"{count:,} {unit if count == 1 else plural(unit)}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
-def plural(unit: str) -> str:
-    return f"{unit[:-1]}ies" if unit.endswith("y") else f"{unit}s"
+def plural(noun: str) -> str:
+    return f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
 
 
 def skipped(reasons: Mapping[str, str]) -> None:

@@ -35,7 +35,7 @@ def explain(
     format_name = format_of(format, output)
     judge = judging.Judging(
         url=judge_url, model=judge_model, tokens=judge_tokens, timeout=judge_timeout,
-        requests_file=judge_requests, answers_file=judge_answers,
+        requests_file=judge_requests, answers_file=judge_answers, results_file=output,
     )  # fmt: skip
     optional = {"label": model != "detector", "judgement": judge.gives_judgements}
     with console.results(output) as stream:

@@ -1,5 +1,6 @@
 """The options that put a language model's judgement on a ranking, and what they do."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -50,6 +51,7 @@ class Judging:
     timeout: int | None = None
     requests_file: Path | None = None
     answers_file: Path | None = None
+    results_file: Path | None = None
 
     def __post_init__(self) -> None:
         if self.url is not None:
@@ -66,8 +68,11 @@ class Judging:
             raise GitvecError("the --judge-... options need a judge; add --judge URL")
         if self.answers_file and not self.answers_file.exists():
             raise GitvecError(f"{self.answers_file} does not exist; give --judge-answers a batch's results")
-        if self.answers_file and self.requests_file and self.answers_file.resolve() == self.requests_file.resolve():
-            raise GitvecError("the requests would replace the answers; give --judge-requests another file")
+        files = [os.path.realpath(file) for file in (self.requests_file, self.answers_file, self.results_file) if file]
+        if len(set(files)) < len(files):
+            raise GitvecError("one file would replace another; give -o and the judge's files different names")
+        if str(self.requests_file) == "-" and not self.results_file:
+            raise GitvecError("the requests and the results would mix on stdout; add -o FILE for the results")
 
     @property
     def gives_judgements(self) -> bool:

@@ -1,5 +1,6 @@
 """gitvec scan"""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
@@ -63,7 +64,7 @@ def scan(
     format_name = format_of(format, output)
     judge = judging.Judging(
         url=judge_url, model=judge_model, top=judge_top, tokens=judge_tokens, jobs=judge_jobs, timeout=judge_timeout,
-        requests_file=judge_requests, answers_file=judge_answers,
+        requests_file=judge_requests, answers_file=judge_answers, results_file=output,
     )  # fmt: skip
     chosen = options.selection(repo, revisions, every_ref, commits, patch, since, max_count, paths)
     chosen |= {"model": model, "jobs": jobs, "cache": not no_cache}
@@ -131,6 +132,7 @@ def _write(
             parts.append((scanned.source or ".", scanned.records))
         stream.write(review_page(parts, explanations))
     else:
+        rows: Iterable[dict[str, Any]]
         rows = (({"repo": name} if listed else {}) | as_dict(record, fields) for name, record in ranked[:top])
         columns = ["repo", *fields] if listed else [*fields]
         if format == "csv" and "judgement" in fields:

@@ -1,4 +1,4 @@
-"""A clustering as the page with the map shows it, served or as a file."""
+"""The data behind the page that maps a clustering, whether it is served or written as a file."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ class Atlas:
     names: list[str]
     descriptions: list[str]
     members: list[int]
-    """Each one's cluster."""
+    """The number of each repository's cluster."""
     x: list[int]
     y: list[int]
     clusters: tuple[Cluster, ...]

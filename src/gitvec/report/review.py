@@ -1,4 +1,4 @@
-"""A scan as the page that reviews it shows it, served or as a file."""
+"""The data behind the review page, whether it is served or written as a file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,9 +40,9 @@ class Row:
     date: str | None
     tag: str | None
     languages: list[str]
-    """Those of its evidence."""
+    """The languages of the files that its evidence lies in."""
     known: list[str]
-    """Its advisories; or in a scan without any, "security words" if its subject has some. Empty if it is silent."""
+    """Why the fix is no secret: its advisories or, in a scan without advisories, "security words" in its subject."""
     backport_of: str | None
     skipped: str | None
     judgement: Judgement | None = None
@@ -76,7 +76,7 @@ class Diff:
     evidence: tuple[Evidence, ...]
     unread: tuple[UnreadFile, ...]
     files: list[File]
-    """That with the strongest line comes first."""
+    """The file with the strongest line comes first."""
 
 
 def review_page(scans: Sequence[tuple[Source, Sequence[ScanRecord]]], explanations: Sequence[Explanation]) -> str:
@@ -95,7 +95,7 @@ def diff(explanation: Explanation) -> Diff:
     by_file = [list(lines) for _, lines in groupby(explanation.lines, lambda line: line.path)]
     files, room = [], _LINES
     for lines in sorted(by_file, key=lambda lines: -max(line.contribution for line in lines)):
-        # Of a file that is too long, the stretch around its strongest line.
+        # When a file is too long, the lines around its strongest line are kept.
         strongest = max(range(len(lines)), key=lambda place: lines[place].contribution)
         start = max(min(strongest - room // 2, len(lines) - room), 0)
         shown = lines[start : start + room]
@@ -105,7 +105,7 @@ def diff(explanation: Explanation) -> Diff:
 
 
 def _shareable(repo: str) -> str:
-    """The file is for sending, so a path keeps only its end."""
+    """The page may be sent to others, so it shows only the last two parts of a local path."""
     return "/".join(repo.split("/")[-2:]) if repo.startswith(("/", "file:")) else repo
 
 

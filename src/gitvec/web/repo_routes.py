@@ -70,7 +70,7 @@ def repo_routes(index: Index | None) -> APIRouter:
 
     @routes.get("/repositories")
     def by_name(name: str = "") -> list[Named]:
-        """The first whose names contain `name`."""
+        """The first 50 repositories whose names contain `name`."""
         found = store().containing(name, _NAMES)
         return [Named(entry.name, entry.description, entry.language, entry.terms[:8]) for entry in found]
 

@@ -86,3 +86,9 @@ def test_addresses_are_completed():
     for wrong in ("localhost:8080", "", "http://", "http://[", "http://127.0.0.1:port"):
         with pytest.raises(gitvec.GitvecError, match="http or https URL"):
             chat_url(wrong)
+
+
+def test_a_server_error_is_tried_again_and_then_quoted():
+    with stand_in(lambda *_: (500, {"error": "The model needs more memory."})) as (url, asked):
+        assert "500; The model needs more memory." in gitvec.ask_judge(requests(1), url).failures["id0"]
+    assert len(asked) == 3

@@ -2,11 +2,12 @@
 
 import json
 import re
+import time
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import astuple, replace
 from multiprocessing.pool import ThreadPool
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 from gitvec.commits.judge.answers import AnswerError, JudgeAnswers, error_message, judgement_of, shortened
@@ -16,9 +17,6 @@ from gitvec.errors import GitvecError
 from gitvec.runtime.workers import Progress
 from gitvec.services.http import HttpClient, Retries, secret
 from gitvec.storage.cache import KeyValueCache
-
-if TYPE_CHECKING:
-    from httpx import Response
 
 KEY_VARIABLE = "GITVEC_JUDGE_KEY"
 CONCURRENCY, TIMEOUT = 4, 180.0
@@ -94,6 +92,10 @@ class _RejectedError(GitvecError):
     """The endpoint works but will not take this request, for example because it is too long."""
 
 
+class _ServerError(GitvecError):
+    """The endpoint failed on this request, and may not fail the next time."""
+
+
 class _Endpoint(HttpClient):
     def __init__(self, url: str, timeout: float) -> None:
         self._url, self._key = chat_url(url), secret(KEY_VARIABLE)
@@ -122,8 +124,12 @@ class _Endpoint(HttpClient):
     def _judgement(self, request: JudgeRequest) -> Judgement:
         """A model samples its words, so a malformed answer is worth asking for again."""
         for _ in range(_ASKS - 1):
-            with suppress(AnswerError):
+            try:
                 return judgement_of(self._completion(request))
+            except AnswerError:
+                continue
+            except _ServerError:
+                time.sleep(_RETRIES.first_backoff)
         return judgement_of(self._completion(request))
 
     def _completion(self, request: JudgeRequest) -> Any:
@@ -147,11 +153,9 @@ class _Endpoint(HttpClient):
             with suppress(ValueError, RecursionError):
                 detail = shortened(self._hide_key(error_message(response.json())))
         problem = "; ".join(filter(None, (f"{self.name} answered {status}", detail, _REMEDIES.get(status))))
+        if response.is_server_error:
+            raise _ServerError(problem)
         raise _RejectedError(problem) if status in _BAD_REQUEST else GitvecError(problem)
-
-    def is_busy(self, response: "Response") -> bool:
-        """Hosted services document 500 as a passing failure too."""
-        return response.status_code == 500 or super().is_busy(response)
 
     def _hide_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key and len(self._key) >= _SHORTEST_SECRET else text

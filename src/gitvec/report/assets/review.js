@@ -112,7 +112,6 @@ export function reviewView(rankings, store) {
     const verdict = store.verdict(row);
     return [
       verdict && el(`span.badge.${verdict}`, verdict === "fix" ? "fix" : "not a fix"),
-      row.judgement && el("span.badge.judge", `judge ${row.judgement.probability.toFixed(2)}`),
       row.judgement?.weakness && el("span.badge", row.judgement.weakness),
       row.known.map(name => el("span.badge.known", name)),
       row.backport_of && el("span.badge", `same change as ${row.backport_of.slice(0, 8)}`),
@@ -129,7 +128,9 @@ export function reviewView(rankings, store) {
     row.node.setAttribute("aria-selected", row === selected);
     return fill(
       row.node,
-      el("div.score", row.score.toFixed(2), meter(row.score, row.known.length ? "hot" : "")),
+      row.judgement
+        ? el("div.score.judged", row.judgement.probability.toFixed(2), el("div.aside", "judge"))
+        : el("div.score", row.score.toFixed(2), meter(row.score, row.known.length ? "hot" : "")),
       el(
         "div.about",
         el("div.subject", row.subject || "(no subject)"),
@@ -148,7 +149,9 @@ export function reviewView(rankings, store) {
       );
     const facts = [row.commit.slice(0, 12), row.date?.slice(0, 10), row.tag ? `first in ${row.tag}` : "unreleased"];
     const scores = `score ${row.score.toFixed(3)}, from the code alone ${row.code_score.toFixed(3)}`;
-    const reason = row.judgement && el("p.judgement", el("b", "The judge says: "), row.judgement.reason);
+    const reason =
+      row.judgement &&
+      el("p.judgement", el("b", `Judge ${row.judgement.probability.toFixed(2)}: `), row.judgement.reason);
     const about = el(
       "div.about",
       el("h2", row.subject),
