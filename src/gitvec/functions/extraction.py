@@ -57,7 +57,7 @@ class Functions:
                 yield unit, contexts
 
     def bags(self, max_contexts: int) -> Iterator[tuple[Unit, Bag]]:
-        flags = np.full(len(self.forest.nodes), CHANGED, np.uint8)  # as if a commit had added it
+        flags = np.full(len(self.forest.nodes), CHANGED, np.uint8)  # The model reads it as newly added code.
         for unit, contexts in self.samples(max_contexts):
             yield unit, make_bag(contexts, self.forest.features, flags, _NO_SHAPE)
 

@@ -35,7 +35,8 @@ def duplicate_groups(sketches: Sequence[bytes]) -> NDArray[np.intp]:
     sketched = np.flatnonzero([*map(len, sketches)])
     values = np.frombuffer(b"".join(sketches), "<u4").reshape(-1, _HASHES)
     links = [np.empty((2, 0), np.intp)]
-    # Only those that agree in a whole band are compared, and each with a few of them: the groups chain.
+    # Only sketches that agree in a whole band of values are compared. Each is compared with just a few of those,
+    # which is enough because a duplicate of a duplicate joins the same group.
     for keys in (values.reshape(len(values), _HASHES // _BAND, _BAND) @ _BAND_FACTORS).T:
         order = np.argsort(keys, kind="stable")
         ordered = keys[order]

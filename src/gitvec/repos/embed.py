@@ -7,7 +7,7 @@ from gitvec.errors import GitvecError
 from gitvec.git.repository import Source
 from gitvec.indexes.store import Entry, IndexSource, opened
 from gitvec.model.embeddings import Embeddings
-from gitvec.repos.views.vectors import DIMENSIONS, unit
+from gitvec.repos.views.vectors import DIMENSIONS, normalised
 from gitvec.runtime.workers import Progress
 from gitvec.sources.listing import Listed, as_listed, possible_names
 from gitvec.storage.paths import StrPath
@@ -25,7 +25,7 @@ def embed_repos(
     """Embed the sources, or export all that an index holds. Each vector has unit length."""
     skipped: dict[str, str] = {}
     found = entries(sources, index, model, skipped, jobs=jobs, cache=cache, progress=progress)
-    rows = (((entry.name, entry.description, entry.language), unit(entry.vector)) for entry in found)
+    rows = (((entry.name, entry.description, entry.language), normalised(entry.vector)) for entry in found)
     return Embeddings.collect(("name", "description", "language"), DIMENSIONS, rows, skipped)
 
 

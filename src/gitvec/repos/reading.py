@@ -1,4 +1,4 @@
-"""Embed many sources on all cores. One that cannot be read costs only itself."""
+"""Embed many sources on all cores. A source that cannot be read does not stop the others."""
 
 import hashlib
 import os
@@ -23,7 +23,7 @@ from gitvec.sources.metadata import Metadata
 
 Status = Literal["added", "refreshed", "unchanged", "skipped", "failed"]
 
-# GitHub is asked about this many, and then they are embedded, so that a long run stores as it goes.
+# GitHub is asked about this many sources at a time before they are embedded, so that a long run stores as it goes.
 _ROUND = 1000
 _FAILURES = (Reason.MISSING, Reason.UNREADABLE)
 
@@ -40,7 +40,7 @@ class Reading:
 class _Job:
     source: str
     origin: Origin
-    """Its version is the one that is stored already, if any."""
+    """Its `version` is that of the stored entry, or empty for a new source."""
     warning: str | None
 
 
@@ -52,7 +52,7 @@ def read_repositories(
     cache: bool,
     progress: Progress | None,
 ) -> Generator[Reading, None, None]:
-    """Each source comes with what an index knows of it."""
+    """Yield a reading for each source, in order. A source comes with the origin of its stored entry, if any."""
     if sources and not is_distributed():
         model.warm_up()
     with closing(GitHub()) as github:

@@ -70,8 +70,8 @@ class _Executor(Executor):
 
     def submit(self, run: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
         work, batch = arguments
-        # Pickled here and opened inside the task, so that a clone that fails is the task's error. The work, which
-        # may hold a model, is the result of a task of its own: sent once, and made again if its worker dies.
+        # The work may hold a model, so it is sent once, as the result of a task that Dask can run again if its
+        # worker dies. It is unpickled inside each task, so that a failure to load it is that task's error.
         self._shared = self._shared or self._client.submit(bytes, pickle.dumps((run, work)), pure=False)
         task = self._client.submit(_perform, self._prepare, self._shared, pickle.dumps(batch), pure=False)
         self._running.add(task)

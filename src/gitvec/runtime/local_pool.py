@@ -14,7 +14,7 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
-from typing import Any
+from typing import Any, cast
 
 LAST_KNOWN_PYTHON = (3, 14)
 """`shutdown` uses a private part of the standard pool only up to this version. Raise it when the tests pass."""
@@ -24,8 +24,8 @@ _daemon_lock = threading.Lock()
 
 class LocalPool(Executor):
     def __init__(self, jobs: int, start_method: str, prepare: Callable[[], None]) -> None:
-        self._context: Any = _RecordingContext(start_method)
-        self._pool: Any = ProcessPoolExecutor(jobs, self._context, _prepare_worker, (prepare,))
+        self._context = _RecordingContext(start_method)
+        self._pool: Any = ProcessPoolExecutor(jobs, cast(Any, self._context), _prepare_worker, (prepare,))
 
     def submit(self, run: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
         with _allowing_children():  # The standard pool starts its workers when it is given work.

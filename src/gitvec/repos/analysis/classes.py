@@ -17,7 +17,7 @@ from gitvec.repos.analysis.classifier import METHODS, Classifier, Features, Floa
 from gitvec.repos.analysis.collection import Collection
 from gitvec.repos.analysis.fitting import calibration, fit
 from gitvec.repos.embed import entries
-from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, present, unit
+from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, normalised, present
 from gitvec.runtime.workers import Progress
 from gitvec.sources.listing import Listed
 from gitvec.storage.paths import StrPath
@@ -47,7 +47,7 @@ class ClassMetrics:
 
 @dataclass(frozen=True)
 class Validation:
-    """What cross-validation found. Each repository is predicted once, by a classifier that saw none of its twins."""
+    """What cross-validation found. Each repository is predicted once, without its near-duplicates in training."""
 
     folds: int
     accuracy: float
@@ -92,7 +92,7 @@ def classify(
     truth = np.array([classes.index(given[name]) for name in names], np.intp)
     fold_of = _folds(classes, truth, collection.groups[is_labelled], folds, seed)
     strongest = list(compress(collection.terms, is_labelled))
-    # Terms come from all three views, so they count as little as the lightest does.
+    # Terms come from all three views, so they get the smallest of the three weights.
     terms = _shared_terms(strongest) if method == "logistic" and checked.min() else []
     plain = Features.of(collection.vectors[is_labelled], strongest, terms)
     features = Features(weighted(plain.vectors, checked), checked.min() * plain.terms)
@@ -102,11 +102,12 @@ def classify(
         held_out[tested] = features[tested].logits(fit(method, features[~tested], truth[~tested], len(classes)))
     factor, priors = calibration(held_out, truth)
     # The weights fold into the coefficients, so that the classifier reads entries as an index stores them.
-    scales = weighted(np.ones(DIMENSIONS, np.float32), checked)
+    of_values = weighted(np.ones(DIMENSIONS, np.float32), checked)
+    of_squares, of_bias, of_terms = of_values**2, [1], np.full(len(terms), checked.min())
     coefficients = factor * fit(method, features, truth, len(classes))
-    coefficients *= np.r_[scales**2, scales, 1, np.full(len(terms), checked.min())][:, None]
+    coefficients *= np.concatenate([of_squares, of_values, of_bias, of_terms])[:, None]
     coefficients[2 * DIMENSIONS] += priors
-    examples = weighted(unit(features.vectors), checked)
+    examples = weighted(normalised(features.vectors), checked)
     classifier = Classifier(method, classes, *model, coefficients, names, truth, examples, terms)
     if save:
         classifier.save(Path(save))
@@ -153,7 +154,7 @@ def _by_indexed_name(labels: StrPath | Mapping[str, object], store: Index) -> di
     spellings: dict[str, str] = {}
     unknown = []
     for name, label in rows:
-        if not label:  # left for us to fill in
+        if not label:  # An empty label asks for a prediction.
             continue
         if not (entry := store.find(name)):
             unknown.append(name)

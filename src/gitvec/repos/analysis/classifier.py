@@ -57,7 +57,7 @@ class Classifier:
     classes: Sequence[str]
     model: str
     digest: str
-    """That of the model whose vectors it reads."""
+    """The checksum of the model whose vectors it reads."""
     coefficients: Floats
     """Each class's logit is linear in a vector's squares, its values, 1, and the presence of each of `terms`."""
     names: Sequence[str]

@@ -14,7 +14,7 @@ from gitvec.indexes.vectors import Vectors, weighted
 from gitvec.repos.analysis.collection import Collection
 from gitvec.repos.analysis.layout import layout
 from gitvec.repos.analysis.ward import Hierarchy, elbow, hierarchy
-from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, unit
+from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, normalised
 
 _FEWEST, _MOST = 3, 1_000_000
 _LONGEST_CURVE = 200
@@ -53,7 +53,7 @@ class Branch:
     height: float
     size: int
     cluster: int | None
-    """Its fine cluster, or None above the fine cut."""
+    """The fine cluster that it lies in, or None if it joins several."""
     children: tuple[int, ...] = ()
     """Positions in `Clustering.tree`, whose last branch is the root."""
 
@@ -81,7 +81,7 @@ def cluster(
     map: bool = False,
     seed: int = 0,
 ) -> Clustering:
-    """Without `clusters`, the fine cut lies at the elbow of the squared errors."""
+    """Without `clusters`, their number is the one after which more clusters hardly lower the squared error."""
     checked = checked_weights(weights)
     with opened(index, DIMENSIONS) as store:
         if not _FEWEST <= len(store) <= _MOST:
@@ -89,7 +89,7 @@ def cluster(
         collection = Collection.read(store, checked)
     if len(collection.names) < _FEWEST:
         raise GitvecError(f"fewer than {_FEWEST} repositories have a view that the weights ask for; change them")
-    vectors = unit(weighted(collection.vectors, checked))
+    vectors = normalised(weighted(collection.vectors, checked))
     tree = hierarchy(vectors, seed)
     if clusters is not None and not 1 <= clusters <= tree.leaves:
         raise GitvecError(f"this index can make 1 to {tree.leaves:,} clusters, not {clusters}")
@@ -101,11 +101,11 @@ def cluster(
     described = _describe(fine, collection, vectors)
     topics = [described[number - 1].topic for number in fine.tolist()]
     names = collection.names
-    twins = [names[group] if group != place else None for place, group in enumerate(collection.groups.tolist())]
+    originals = [names[group] if group != place else None for place, group in enumerate(collection.groups.tolist())]
     records = tuple(
         starmap(
             ClusterRecord,
-            zip(names, fine.tolist(), topics, coarse.tolist(), twins, collection.descriptions, strict=True),
+            zip(names, fine.tolist(), topics, coarse.tolist(), originals, collection.descriptions, strict=True),
         )
     )
     return Clustering(

@@ -17,7 +17,7 @@ _TERMS = 25
 
 @dataclass(frozen=True)
 class Collection:
-    """An index gives them in the order of the names, so that no result depends on the order of indexing."""
+    """Repositories from an index are sorted by name, so that no result depends on the order of indexing."""
 
     names: list[str]
     descriptions: list[str]
@@ -26,14 +26,14 @@ class Collection:
     """Each one's strongest terms, separated by spaces."""
     sketches: list[bytes]
     skipped: dict[str, str]
-    """Why the others were left out."""
+    """Why each repository that is not here was left out."""
 
     @classmethod
     def read(cls, entries: Iterable[Entry], weights: Vectors) -> "Collection":
-        skipped, all_count = {}, weights.all()
+        skipped, every_view_counts = {}, weights.all()
         names, descriptions, terms, sketches, data = [], [], [], [], bytearray()
         for entry in entries:
-            if not all_count and not present(entry.vector) @ weights:
+            if not every_view_counts and not present(entry.vector) @ weights:
                 skipped[entry.name] = "it has none of the views that the weights ask for"
                 continue
             names.append(entry.name)
@@ -46,7 +46,7 @@ class Collection:
 
     @cached_property
     def groups(self) -> NDArray[np.intp]:
-        """The position of the first of each one's near-duplicates, or its own."""
+        """For each repository, the position of the first in its group of near-duplicates."""
         return duplicate_groups(self.sketches)
 
     def duplicates(self) -> tuple[tuple[str, ...], ...]:

@@ -1,7 +1,8 @@
 """Fit a classifier's coefficients, and calibrate them.
 
-In 384 dimensions the mean of a few members is mostly their own noise, and new members lie far from it. Uncorrected,
-nearly all of them go to the class with more labels, so both methods hand that distance back to each class.
+In 384 dimensions the mean of a small class is mostly the noise of its few members, so a new member lies far from it
+and would nearly always be given to a larger class. Both methods therefore add to each class's bias the amount by
+which its new members are expected to score lower than the labelled ones.
 """
 
 import warnings
@@ -22,7 +23,7 @@ _UNSEEN = -30.0
 
 
 def fit(method: str, features: Features, labels: Labels, classes: int) -> Floats:
-    """Return the coefficients for classes that are equally common, so that a rare one is learned as well."""
+    """Fit as if all classes were equally common, so that a rare one is learned as well as the others."""
     seen, labels = np.unique(labels, return_inverse=True)
     coefficients = np.zeros((2 * DIMENSIONS + 1 + features.terms.shape[1], classes))
     coefficients[2 * DIMENSIONS] = _UNSEEN
@@ -37,7 +38,7 @@ def _logistic(features: Features, labels: Labels) -> Floats:
     from scipy.sparse import hstack
     from sklearn.linear_model import LogisticRegression
 
-    # A view's squares sum to zero if it is missing, which would otherwise pass for an average one.
+    # Each view's squared length tells the model whether the view is missing. Zeros alone look like an average view.
     dense = np.hstack([by_view(features.vectors**2).sum(axis=2), features.vectors])
     terms = _TERM_WEIGHT * features.terms
     spreads = np.hstack([_moments(part, labels)[1] for part in (dense, terms)]).sum(axis=1)
@@ -62,7 +63,7 @@ def _as_sparse(dense: Floats) -> "csr_array":
 
 
 def _optimism(chances: Floats, labels: Labels, spreads: Floats) -> Floats:
-    """How far each class's members have raised their own logits: a Newton step, with the mean curvature."""
+    """Estimate how much higher a class's members score because they were trained on, by one Newton step."""
     counts = np.bincount(labels)
     weights, own = len(labels) / len(counts) / counts, chances[np.arange(len(labels)), labels]
     curvatures = 1 / _INVERSE_PENALTY + (weights * spreads)[labels] @ (chances * (1 - chances)) / DIMENSIONS
@@ -93,7 +94,8 @@ def _moments(rows: "Floats | csr_array", labels: Labels) -> tuple[Floats, Floats
 def calibration(held_out: Floats, labels: Labels) -> tuple[float, Floats]:
     """Return the factor and the offsets that turn held-out logits into the likeliest probabilities.
 
-    A few labels say little: they neither show how common a class is, nor, without an error, mean certainty (Platt).
+    A few labels cannot show how common a class is, so the priors are pulled towards equal shares. A few right
+    answers do not justify certainty, so the targets are softened as in Platt scaling.
     """
     from scipy.optimize import minimize_scalar
     from scipy.special import log_softmax
@@ -107,6 +109,7 @@ def calibration(held_out: Floats, labels: Labels) -> tuple[float, Floats]:
 
     def loss(log_factor: float) -> float:
         likelihood = (targets * log_softmax(np.exp(log_factor) * held_out + np.log(priors), axis=1)).sum()
-        return float(max(log_factor, 0) ** 2 - likelihood)  # It takes more than a few lucky folds to sharpen them.
+        # The penalty keeps a few lucky folds from making the probabilities more extreme.
+        return float(max(log_factor, 0) ** 2 - likelihood)
 
     return float(np.exp(minimize_scalar(loss, bounds=(-12, 3), method="bounded").x)), np.log(priors)

@@ -18,7 +18,7 @@ def layout(vectors: Vectors, seed: int) -> NDArray[np.float32]:
     random = np.random.default_rng(seed)
     sample = np.sort(random.permutation(len(vectors))[:_LANDMARKS])
     landmarks = vectors[sample]
-    # t-SNE cannot part equal points, and fails if there are no others.
+    # A little noise separates equal points. t-SNE fails if all are equal.
     shaken = landmarks + random.normal(0, 1e-3, landmarks.shape).astype(np.float32)
     placed = TSNE(perplexity=len(sample) ** 0.5 / 1.5, max_iter=600, random_state=seed).fit_transform(shaken)
     points = np.empty((len(vectors), 2), np.float32)

@@ -14,7 +14,7 @@ _SUMMARY_POINTS = 2000
 @dataclass(frozen=True)
 class Hierarchy:
     leaf_of: NDArray[np.intp]
-    """Each vector's leaf: itself, or in a large collection its k-means cell."""
+    """The leaf of each vector. A leaf is one vector, or in a large collection one k-means cell."""
     merges: NDArray[np.intp]
     """The two leaves whose clusters each step joins, cheapest first. The first then stands for both."""
     costs: NDArray[np.float64]
@@ -46,7 +46,7 @@ def hierarchy(vectors: Vectors, seed: int) -> Hierarchy:
 
 
 def ward(points: Vectors, sizes: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """The nearest-neighbour chain, with Lance and Williams' update. SciPy's takes no sizes."""
+    """Use the nearest-neighbour chain with Lance and Williams' update, because SciPy's Ward cannot weight points."""
     sizes = sizes.copy()
     costs = points.astype(np.float64) @ points.T
     squares = costs.diagonal().copy()

@@ -35,11 +35,11 @@ _FILE_BYTES = 100_000
 
 @dataclass(frozen=True)
 class Budget:
-    """How much of a large repository is read. The words settle long before the files run out."""
+    """How much of a large repository is read. A sample of its files gives nearly the same words as all."""
 
     files: int | None
     parsed_bytes: int | None
-    """The source text whose functions are embedded."""
+    """How many bytes of source text have their functions embedded."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Content:
     paths: list[str]
     """Every file that is not vendored, generated, compiled or an editor's."""
     language: str | None
-    """That of most source files."""
+    """The language of most source files."""
     words: Counter[str]
     """For each word of their identifiers, strings and comments, the number of files that have it."""
     imports: Counter[str]
@@ -90,7 +90,7 @@ def _is_litter(file: TreeFile) -> bool:
 
 
 def _unwrapped(files: list[TreeFile]) -> list[TreeFile]:
-    """An unpacked package, and many a repository, holds one folder and nothing else."""
+    """Drop the top folder from the paths if it holds everything, as it does in an unpacked package."""
     prefix = files[0].path.partition("/")[0] + "/" if files else ""
     if all(file.path.startswith(prefix) for file in files):
         return [replace(file, path=file.path.removeprefix(prefix)) for file in files]
@@ -99,7 +99,7 @@ def _unwrapped(files: list[TreeFile]) -> list[TreeFile]:
 
 def _metadata(snapshot: Snapshot, files: Sequence[TreeFile]) -> tuple[Metadata, str]:
     readme_path = readme_among(file.path for file in files)
-    if "/" in (readme_path or "/") and (target := snapshot.link_target("README.md")):  # as in many a monorepo
+    if "/" in (readme_path or "/") and (target := snapshot.link_target("README.md")):  # Monorepos often link it.
         readme_path = posixpath.normpath(target)
     chosen = [file for file in files if file.path == readme_path or is_manifest(file.path)]
     snapshot.prefetch(chosen)
@@ -129,7 +129,7 @@ def _texts(snapshot: Snapshot, files: Sequence[TreeFile]) -> Iterator[tuple[Tree
             yield file, read_source(file, snapshot.store)
         except SkipError as skip:
             missing += skip.reason in (Reason.MISSING, Reason.UNREADABLE)
-    if 2 * missing > len(files):  # What is left would be mistaken for the repository.
+    if 2 * missing > len(files):  # A vector of the few files that remain would mislead.
         raise SkipError(Reason.MISSING if snapshot.store else Reason.UNREADABLE)
 
 

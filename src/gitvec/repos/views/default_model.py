@@ -1,6 +1,6 @@
 """The default repository model: each view is a whitened mean of weighted word vectors.
 
-The words of all three views, and of all languages, share one table. The structure view adds the shape of the tree,
+The words of all three views, and of all languages, share one table. The structure view adds the layout of the tree,
 and the source view the functions' code2vec vectors.
 """
 
@@ -16,13 +16,16 @@ from gitvec.model.folder import Weights
 from gitvec.model.kernels import Floats
 from gitvec.repos.views.content import Budget, Content
 from gitvec.repos.views.lexicon import Lexicon
-from gitvec.repos.views.vectors import VIEW_SIZE, by_view, unit
+from gitvec.repos.views.vectors import VIEW_SIZE, by_view, normalised
 from gitvec.repos.views.words import text_words
 
 FIELDS = ("heading", "readme", "paths", "identifiers", "imports")
 VIEW_FIELDS = (("heading", "readme"), ("paths",), ("identifiers", "imports"))
 BLOCKS = ("metadata", "structure", "source", "shape", "functions")
-"""What `features` gives and the weights whiten. The last two are small parts of the two before them."""
+"""The blocks of features, under their names in a model's weights.
+
+"shape" is the layout of the tree and joins the structure view. "functions" joins the source view.
+"""
 
 Bags = dict[str, Mapping[str, float]]
 
@@ -44,10 +47,12 @@ class WordMeans:
 
     def features(self, content: Content, bags: Bags) -> list[Floats]:
         """One array for each of BLOCKS, all zeros where there is nothing to go on."""
-        return [*self.view_means(bags), _shape(content.paths), _function_mean(content)]
+        return [*self.view_means(bags), _tree_layout(content.paths), _function_mean(content)]
 
     def view_means(self, bags: Bags) -> list[Floats]:
-        return [unit(np.sum([self._mean(field, bags[field]) for field in fields], axis=0)) for fields in VIEW_FIELDS]
+        return [
+            normalised(np.sum([self._mean(field, bags[field]) for field in fields], axis=0)) for fields in VIEW_FIELDS
+        ]
 
     def terms(self, bags: Bags) -> tuple[str, ...]:
         """The words that say most, those in several fields first."""
@@ -72,7 +77,7 @@ class WordMeans:
                 counts[row] += count
         rows = np.array(sorted(counts), np.intp)  # A set's order differs between processes, and would round otherwise.
         values = np.log1p([counts[row] for row in rows.tolist()], dtype=np.float32) * self._rarity[field][rows]
-        return unit(values) @ self.lexicon.vectors(rows)
+        return normalised(values) @ self.lexicon.vectors(rows)
 
 
 class DefaultModel(WordMeans):
@@ -85,24 +90,24 @@ class DefaultModel(WordMeans):
 
     def embed(self, content: Content, bags: Bags) -> Vectors:
         vector = self._views(self.features(content, bags), content.language)
-        if all(map(_PAPERWORK.fullmatch, content.paths)):  # All such trees are the same.
+        if all(map(_PAPERWORK.fullmatch, content.paths)):  # Trees of only a README and a licence would all match.
             by_view(vector)[1] = 0
         return vector
 
     def embed_text(self, text: str) -> Vectors:
-        """A few words say what all three views might hold."""
+        """Embed a query's words in all three views, since they may name a purpose, a folder or an identifier."""
         means = self.view_means({field: Counter(text_words(text)) for field in FIELDS})
         return self._views([*means, *(np.zeros(len(axes), np.float32) for _, axes in self._whitening[3:])], None)
 
     def _views(self, features: Sequence[Floats], language: str | None) -> Vectors:
-        # Each language has its own centre, so that what remains is purpose.
+        # Subtracting the language's own mean keeps repositories from matching just because they share a language.
         row = self._centre_of.get(language or "", 0)
-        metadata, structure, source, shape, functions = (
-            unit((feature - centres[row]) @ axes) * feature.any()
+        metadata, structure, source, layout, functions = (
+            normalised((feature - centres[row]) @ axes) * feature.any()
             for feature, (centres, axes) in zip(features, self._whitening, strict=True)
         )
-        parts = np.concatenate([metadata, structure, _MINOR_WEIGHT * shape, source, _MINOR_WEIGHT * functions])
-        return unit(parts.reshape(-1, VIEW_SIZE)).ravel()
+        parts = np.concatenate([metadata, structure, _MINOR_WEIGHT * layout, source, _MINOR_WEIGHT * functions])
+        return normalised(parts.reshape(-1, VIEW_SIZE)).ravel()
 
 
 def word_bags(content: Content) -> Bags:
@@ -113,12 +118,12 @@ def word_bags(content: Content) -> Bags:
     for path in content.paths[:: len(content.paths) // _PATHS + 1]:
         paths.update(set(text_words(path)))
     said = " ".join([metadata.description, *metadata.topics])
-    # A bare name is too little to stand for a view.
+    # A title without a README, description or topics is too little for a metadata view.
     heading = Counter(text_words(f"{metadata.title} {said}") if readme or said.strip() else ())
     return dict(zip(FIELDS, (heading, readme, paths, content.words, content.imports), strict=True))
 
 
-def _shape(paths: Sequence[str]) -> Floats:
+def _tree_layout(paths: Sequence[str]) -> Floats:
     """The tree without its names: how its files spread over the depths, and how many it has in how many folders."""
     depths = np.bincount([min(path.count("/"), _DEPTHS - 1) for path in paths], minlength=_DEPTHS)
     sizes = len(paths), len({path.rpartition("/")[0] for path in paths})

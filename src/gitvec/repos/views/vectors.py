@@ -14,7 +14,8 @@ DIMENSIONS = len(VIEWS) * VIEW_SIZE
 EQUAL = (1.0, 1.0, 1.0)
 
 
-def unit(vectors: NDArray[np.floating]) -> Vectors:
+def normalised(vectors: NDArray[np.floating]) -> Vectors:
+    """Scale each vector to length 1. A vector of zeros stays as it is."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return (vectors / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)  # type: ignore[no-any-return]
 

@@ -19,7 +19,7 @@ from gitvec.repos.views.default_model import BLOCKS, FIELDS, Bags, WordMeans, wo
 from gitvec.repos.views.lexicon import Lexicon
 from gitvec.repos.views.paper import skipgram
 from gitvec.repos.views.paper.model import metadata_document
-from gitvec.repos.views.vectors import VIEW_SIZE, unit
+from gitvec.repos.views.vectors import VIEW_SIZE, normalised
 from gitvec.repos.views.words import text_words
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
@@ -85,7 +85,7 @@ def _default(projects: Sequence[Project], teacher: Teacher, extra: Sequence[str]
     rarity = {"rarity": _rarity(words, bags, shares)}
     # In a sentence about software, "spring" and "hive" have their right sense, and a stop word changes little.
     changes = teacher([_SENTENCE.format(word) for word in words]) - teacher([_SENTENCE.format("")])
-    vectors = unit(changes - changes.mean(axis=0)) * np.linalg.norm(changes, axis=1, keepdims=True) ** 0.5
+    vectors = normalised(changes - changes.mean(axis=0)) * np.linalg.norm(changes, axis=1, keepdims=True) ** 0.5
     full = WordMeans(Lexicon.pack(words, vectors) | rarity)
     means = np.array([mean for bag in bags for mean in full.view_means(bag)])
     weights = Lexicon.pack(words, vectors @ _principal_axes(means, np.repeat(shares, 3))[0][:, :_TABLE_SIZE]) | rarity

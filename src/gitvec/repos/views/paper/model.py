@@ -14,7 +14,7 @@ from gitvec.repos.views.default_model import Bags
 from gitvec.repos.views.lexicon import Lexicon
 from gitvec.repos.views.paper import skipgram
 from gitvec.repos.views.paper.node2vec import node_vectors
-from gitvec.repos.views.vectors import VIEW_SIZE, unit
+from gitvec.repos.views.vectors import VIEW_SIZE, normalised
 from gitvec.repos.views.words import text_words
 
 _INFERENCE_EPOCHS = 100
@@ -45,13 +45,13 @@ class PaperModel:
         return self.combine(self.meta2vec(metadata_document(content)), node_vectors(content.paths), content.functions)
 
     def embed_text(self, text: str) -> Vectors:
-        return np.concatenate([unit(self.meta2vec(text)), np.zeros(2 * VIEW_SIZE, np.float32)])
+        return np.concatenate([normalised(self.meta2vec(text)), np.zeros(2 * VIEW_SIZE, np.float32)])
 
     def combine(self, metadata: Floats, nodes: Floats, functions: list[Floats]) -> Vectors:
         """Nodes become the structure; functions become files, and files the source."""
         files = np.array([*map(self._aggregate, functions)])
         source = self._aggregate(files) if functions else np.zeros(VIEW_SIZE)
-        return unit(np.array([metadata, self._aggregate(nodes), source])).ravel()
+        return normalised(np.array([metadata, self._aggregate(nodes), source])).ravel()
 
     def meta2vec(self, document: str) -> Floats:
         """Infer a PV-DBOW vector. Stop words are not in the lexicon."""

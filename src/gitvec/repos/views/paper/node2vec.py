@@ -29,13 +29,13 @@ def node_vectors(paths: Sequence[str]) -> Floats:
 
 
 def nameless_tree(paths: Sequence[str]) -> Rows:
-    """Return each node's number of children, level by level. Siblings are ordered by shape, so no name has a say."""
+    """Return each node's number of children, level by level. Siblings are sorted by their subtrees, not by name."""
     root: dict[str, Any] = {}
     for path in paths:
         folder = root
         for name in path.split("/", _DEEPEST):
             folder = folder.setdefault(name, {})
-    nodes = [_shape(root)]
+    nodes = [_sorted_children(root)]
     for node in nodes:
         nodes += node
     return np.array([*map(len, nodes)], np.int32)
@@ -63,5 +63,5 @@ def biased_walks(children: Rows, random: np.random.Generator) -> Rows:
     return np.stack(steps, axis=1).astype(np.int32)
 
 
-def _shape(folder: dict[str, Any]) -> list[Any]:
-    return sorted(map(_shape, folder.values()))
+def _sorted_children(folder: dict[str, Any]) -> list[Any]:
+    return sorted(map(_sorted_children, folder.values()))
