@@ -62,6 +62,16 @@ def test_githubs_limits_are_honoured(hub, client):
     assert len(hub.requests) == 3
 
 
+def test_the_wait_for_a_limit_without_a_time_doubles_until_it_is_too_long(hub, client, monkeypatch):
+    monkeypatch.setattr(github, "_SECONDARY_LIMIT_SECONDS", 0.3)
+    monkeypatch.setattr(github, "_RETRIES", Retries(attempts=3, longest_wait=0.3))
+    hub.answer = lambda _: Reply(403, body={"message": "You have exceeded a secondary rate limit"})
+    with pytest.raises(gitvec.GitvecError, match="rate limit"):
+        client.ask(URL, None)
+    assert len(hub.requests) == 2
+    assert hub.requests[1].time - hub.requests[0].time >= 0.3
+
+
 def test_a_rejected_token_is_sent_once(hub, client, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "expired")
     hub.script = [Reply(401)]

@@ -99,17 +99,21 @@ class _Api(HttpClient):
             timeout=_TIMEOUT_SECONDS,
             retries=_RETRIES,
         )
+        self._limits_in_a_row = 0
 
     def is_busy(self, response: "Response") -> bool:
         return super().is_busy(response) or _is_limited(response)
 
     def asked_wait(self, response: "Response") -> float:
+        self._limits_in_a_row = self._limits_in_a_row + 1 if _is_limited(response) else 0
         if asked := super().asked_wait(response):
             return asked
         reset = response.headers.get("x-ratelimit-reset", "")
         if _is_spent(response) and reset.isdecimal():
             return max(0, float(reset) - time.time())
-        return _SECONDARY_LIMIT_SECONDS if _is_limited(response) and "retry-after" not in response.headers else 0
+        if self._limits_in_a_row and "retry-after" not in response.headers:
+            return float(_SECONDARY_LIMIT_SECONDS * 2 ** (self._limits_in_a_row - 1))
+        return 0
 
 
 def _is_spent(response: "Response") -> bool:
