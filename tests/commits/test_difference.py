@@ -1,4 +1,6 @@
+import time
 from collections import Counter
+from itertools import count
 
 import numpy as np
 import pytest
@@ -153,3 +155,18 @@ def test_an_unread_file_is_never_hidden_by_the_others():
 
 def test_a_table_with_too_many_paths_is_read_as_words():
     assert diff("", "a = [[" + "1, " * 3000 + "], [" + "2, " * 3000 + "]]", "a.py").bag
+
+
+def test_waiting_does_not_count_towards_the_parse_limit(monkeypatch):
+    clock = count(step=60)
+    monkeypatch.setattr("time.monotonic", lambda: next(clock))
+    assert diff("", java("c();" * 500)).bag
+
+
+@pytest.mark.parametrize("piece", ["/* a\n", "/* a\n}\n", 'R"x(a\n'])
+def test_unclosed_comments_and_strings_are_quick(piece):
+    text = "int a = 1;\n" + piece * 20_000
+    diff("int a;", "int b;", "a.c")
+    start = time.process_time()
+    assert diff(text, text.replace("1", "2"), "a.c").bag
+    assert time.process_time() - start < 5

@@ -3,7 +3,7 @@
 import zlib
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,8 @@ class Edit:
     forest: Forest
     names: list[str | None]
     """The name of each unit."""
+    names_are_certain: bool
+    """Whether they come from whole files that parsed without an error."""
     flags: NDArray[np.uint8]
     """The bag's flags for each node."""
     blamed: NDArray[np.intp]
@@ -89,7 +91,7 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | TextChange |
     if not source.language:
         return plain_change(source)
     grammar = load_grammar(source.language)
-    texts, roots = _parsed(source, source.language)
+    texts, roots = parsed_versions(source, source.language)
     old_units, new_units = changed_units(grammar, roots, texts, settings.max_width)
     units = old_units + new_units
     forest = flatten(grammar, units, [texts[0]] * len(old_units) + [texts[1]] * len(new_units))
@@ -105,7 +107,8 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | TextChange |
         (REMOVED if index < len(old_units) else 0) | (TEST if unit.in_test or is_test(source.path) else 0)
         for index, unit in enumerate(units)
     ]
-    return _mined(source, texts, forest, names, unit_flags, is_live, settings)
+    certain = not (source.fragment or source.language.preprocessed or roots[0].has_error or roots[1].has_error)
+    return _mined(source, texts, forest, names, certain, unit_flags, is_live, settings)
 
 
 def plain_change(source: SourceChange) -> TextChange | None:
@@ -118,7 +121,7 @@ def text_edit(source: SourceChange, change: TextChange, settings: Extraction) ->
     passages, test = len(forest.roots) // 2, TEST if is_test(source.path) else 0
     unit_flags = [REMOVED | test] * passages + [test] * passages
     texts, is_live = (change.old.text, change.new.text), np.ones(len(unit_flags), bool)
-    return _mined(source, texts, forest, [None] * len(unit_flags), unit_flags, is_live, settings)
+    return _mined(source, texts, forest, [None] * len(unit_flags), False, unit_flags, is_live, settings)
 
 
 def _mined(
@@ -126,6 +129,7 @@ def _mined(
     texts: tuple[bytes, bytes],
     forest: Forest,
     names: list[str | None],
+    names_are_certain: bool,
     unit_flags: list[int],
     is_live: NDArray[np.bool_],
     settings: Extraction,
@@ -149,7 +153,7 @@ def _mined(
         rows = np.flatnonzero(ends & CHANGED)
     if len(rows):
         contexts, keys, ends = contexts.take(rows, axis=0), keys.take(rows), ends.take(rows)
-    return Edit(source, texts, forest, names, flags, blamed, differs, contexts, keys, ends, places)
+    return Edit(source, texts, forest, names, names_are_certain, flags, blamed, differs, contexts, keys, ends, places)
 
 
 def unmatched(keys: NDArray[np.uint64], flags: NDArray[np.uint8]) -> NDArray[np.bool_]:
@@ -160,7 +164,8 @@ def unmatched(keys: NDArray[np.uint64], flags: NDArray[np.uint8]) -> NDArray[np.
     return surplus
 
 
-def _parsed(source: SourceChange, language: Language) -> tuple[tuple[bytes, bytes], tuple[Node, Node]]:
+@lru_cache(maxsize=8)  # Evidence asks for the same trees again.
+def parsed_versions(source: SourceChange, language: Language) -> tuple[tuple[bytes, bytes], tuple[Node, Node]]:
     """Return the text that was parsed of each version, and the root of each tree."""
     grammar = load_grammar(language)
     before, after = source.before, source.after

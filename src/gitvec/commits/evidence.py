@@ -7,6 +7,7 @@ import numpy as np
 
 from gitvec.commits.difference import Difference
 from gitvec.commits.edit import Edit
+from gitvec.commits.naming import function_at
 from gitvec.commits.records import Evidence
 from gitvec.git.changes import printable_path
 from gitvec.model.forward import Model, Prediction
@@ -32,7 +33,7 @@ class Span:
 
 
 def terminal_spans(found: Difference, model: Model, prediction: Prediction) -> Iterator[Span]:
-    """Yield a span for each terminal that answers for a context, in the order of the files."""
+    """Yield a span for each terminal to which a context's weight is assigned, in the order of the files."""
     assert found.bag and found.ends is not None
     by_context, by_terminal = model.contributions(prediction)
     offsets = np.cumsum([0, *(len(edit.flags) for edit in found.edits)])
@@ -40,7 +41,7 @@ def terminal_spans(found: Difference, model: Model, prediction: Prediction) -> I
     if by_terminal is not None:
         terminals = found.bag.contexts[:, :PATH]
         by_context = by_context + (by_terminal / np.bincount(terminals.ravel()))[terminals].sum(axis=1)
-    # A context is put down to its edited terminals, or else to the edit that it spans.
+    # A context's weight goes to its edited terminals. If neither is edited, it goes to the edit between them.
     edited = found.bag.terminals[found.bag.contexts[:, :PATH], -1] & CHANGED > 0
     nodes = np.where(edited, found.ends, np.where(edited[:, ::-1], found.ends[:, ::-1], blamed[found.ends[:, :1]]))
     rows, places = np.unique(nodes.ravel(), return_inverse=True)
@@ -77,7 +78,7 @@ def strongest(spans: Iterator[Span]) -> tuple[Evidence, ...]:
     return tuple(
         Evidence(
             printable_path(span.edit.source.path),
-            span.function,
+            _function(span),
             span.start_line,
             span.end_line,
             round(span.contribution / total, 4) if raising else 0.0,
@@ -86,3 +87,9 @@ def strongest(spans: Iterator[Span]) -> tuple[Evidence, ...]:
         )
         for span in raising[:_MOST_EVIDENCE] or joined[:1]
     )
+
+
+def _function(span: Span) -> str | None:
+    if span.edit.names_are_certain:
+        return span.function
+    return function_at(span.edit.source, span.start_line, "removed" if span.removed else "added")

@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from gitvec.syntax.languages import Language
+from gitvec.syntax.unclosed import defused
 
 _NOT_CODE = re.compile(rb"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
 _COMMENT_END = re.compile(rb"(^|[\s*])\*/[ \t]*\\?$", re.MULTILINE)
@@ -24,10 +25,10 @@ def completed(language: Language, text: bytes) -> bytes:
     else:
         if _COMMENT_END.search(text.partition(b"/*")[0]) or _STARRED_LINES.fullmatch(text):
             text = b"/*" + text
-        if text.rfind(b"/*") > text.rfind(b"*/") and re.search(rb"^\s*/\*", text, re.MULTILINE):
+        if text.rfind(b"/*") > text.rfind(b"*/") and re.search(rb"^[^\S\n]*/\*", text, re.MULTILINE):
             text = text[:-1] + b"*/\n"
     opening, open_brackets = b"", []
-    for bracket in _BRACKETS.findall(_NOT_CODE.sub(b"", text)):
+    for bracket in _BRACKETS.findall(_NOT_CODE.sub(b"", defused(text))):
         if bracket in _CLOSERS:
             open_brackets.append(bracket)
         elif open_brackets:

@@ -1,4 +1,4 @@
-"""Parse source text within a time limit, reusing the tree of a file's last version."""
+"""Parse source text within a limit of processor time, reusing the tree of a file's last version."""
 
 import threading
 import time
@@ -13,18 +13,19 @@ from gitvec.errors import Reason, SkipError
 from gitvec.runtime import limits
 from gitvec.syntax.align import hunks
 from gitvec.syntax.grammar import Grammar
+from gitvec.syntax.unclosed import defused
 
 # Trees take about twenty times the memory of their text.
 _REMEMBERED_BYTES = 6 * 2**20
 
 
 def parse(grammar: Grammar, text: bytes, old_tree: Tree | None = None) -> Tree:
-    parser, view = _parser(grammar, threading.get_ident()), memoryview(text)
-    deadline = time.monotonic() + limits.PARSE_SECONDS
+    parser, view = _parser(grammar, threading.get_ident()), memoryview(defused(text))
+    deadline = time.thread_time() + limits.PARSE_SECONDS
     reuse: dict[str, Any] = {"old_tree": old_tree} if old_tree else {}  # The binding refuses None.
     try:
         return parser.parse(
-            lambda offset, _: view[offset:], progress_callback=lambda *_: time.monotonic() > deadline, **reuse
+            lambda offset, _: view[offset:], progress_callback=lambda *_: time.thread_time() > deadline, **reuse
         )
     except ValueError:
         parser.reset()  # Otherwise the next call would resume this parse.

@@ -7,10 +7,12 @@ parse less. Comments go too: the grammar ends a macro at one, and they sway its 
 import re
 
 from gitvec.syntax.align import differing
+from gitvec.syntax.unclosed import defused
 
 _SECTION_END = b"\n}\n"
 _COMMENT_OR_STRING = re.compile(
-    rb"""/\*.*?\*/|//[^\n]*|"(?<=R")(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.\w{0,8}|[^'\\\n])'""", re.DOTALL
+    rb"""/\*.*?\*/|//[^\n]*|"(?<=R")(\w*)\(.*?(?:\)\1"|\Z)|\\"|"(?:\\.|[^"\\\n])*"|'(?:\\.\w{0,8}|[^'\\\n])'""",
+    re.DOTALL,
 )
 _LINE_END = re.compile(rb"\\?\n")
 
@@ -18,7 +20,7 @@ _LINE_END = re.compile(rb"\\?\n")
 def prepared(before: bytes, after: bytes) -> tuple[bytes, bytes]:
     if before and after:
         before, after = _without_shared_sections(before, after)
-    return _COMMENT_OR_STRING.sub(_blank, before), _COMMENT_OR_STRING.sub(_blank, after)
+    return _COMMENT_OR_STRING.sub(_blank, defused(before)), _COMMENT_OR_STRING.sub(_blank, defused(after))
 
 
 def _blank(found: re.Match[bytes]) -> bytes:
@@ -38,10 +40,12 @@ def _without_shared_sections(before: bytes, after: bytes) -> tuple[bytes, bytes]
 
 
 def _sections(text: bytes) -> list[bytes]:
-    sections, start, position = [], 0, 0
+    sections, start, position, in_comment = [], 0, 0, False
     while (found := text.find(_SECTION_END, position)) >= 0:
+        opened, closed = text.rfind(b"/*", position, found), text.rfind(b"*/", position, found)
+        in_comment = opened > closed or (in_comment and closed < 0)
         position = found + len(_SECTION_END)
-        if text.rfind(b"/*", start, position) <= text.rfind(b"*/", start, position):  # not in a comment
+        if not in_comment:
             sections.append(text[start:position])
             start = position
     return [*sections, text[start:]]

@@ -69,6 +69,27 @@ def changed_units(
     return sorted(found[0], key=_position), sorted(found[1], key=_position)
 
 
+def name_at(grammar: Grammar, root: Node, text: bytes, row: int) -> tuple[str | None, bool]:
+    """Return the name of the innermost named unit on a line, and whether no syntax error casts doubt on it."""
+    lines = text.split(b"\n", row + 1)
+    if not 0 <= row < len(lines):
+        return None, False
+    stop = sum(map(len, lines[:row])) + row + len(lines[row].rstrip())
+    start = stop - len(lines[row].strip())
+    found = []
+    for position in (start, (start + stop) // 2, max(start, stop - 1)):
+        unit, node = Unit(root), root
+        target = root.descendant_for_byte_range(position, position + 1) or root
+        while node != target and (inner := node.child_with_descendant(target)):
+            node = inner
+            if grammar.actions[node.kind_id] == NEST:
+                nested = _nested_unit(grammar, unit, node, unit.depth + 1, text)
+                unit = nested if nested.name_start >= 0 else unit
+        found.append(unit)
+    unit = max(found, key=lambda unit: unit.depth)
+    return unit.name, not unit.node.has_error
+
+
 def _members_near_changes(
     grammar: Grammar, roots: tuple[Node, Node], texts: tuple[bytes, bytes], max_width: int
 ) -> tuple[list[Node], list[Node]]:

@@ -1,0 +1,33 @@
+"""The name of the function at a line of a changed file: the true one, or none."""
+
+from contextlib import suppress
+from typing import Literal
+
+from gitvec.commits.edit import parsed_versions
+from gitvec.commits.sources import SourceChange
+from gitvec.errors import SkipError
+from gitvec.syntax.grammar import load_grammar
+from gitvec.syntax.outline import function_around
+from gitvec.syntax.plain import text_kind
+from gitvec.syntax.units import name_at
+
+
+def function_at(source: SourceChange, line: int, side: Literal["added", "removed"]) -> str | None:
+    """Return the function at a line, or outside one the class. Lines count from 1, in the whole file."""
+    version = 0 if side == "removed" else 1
+    text = (source.before, source.after)[version]
+    kind = text_kind(source.path, text)
+    if source.fragment:
+        skipped = source.fragment[:2][version]
+        preamble = source.language.preamble if source.language else b""
+        return function_around(text, kind, max(line - 1 - skipped, 0), source.fragment[2], preamble)
+    if not source.language:
+        return function_around(text, kind, line - 1)
+    name, is_certain = None, False
+    with suppress(SkipError):
+        texts, roots = parsed_versions(source, source.language)
+        name, is_certain = name_at(load_grammar(source.language), roots[version], texts[version], line - 1)
+        # A macro that breaks one part of a C file can give the next part a tree that is wrong and has no error.
+        if is_certain and not (source.language.preprocessed and (roots[version].has_error or not name)):
+            return name
+    return function_around(text, kind, line - 1) or (name if is_certain else None)
