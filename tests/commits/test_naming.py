@@ -2,6 +2,7 @@
 
 import pytest
 
+import gitvec
 from gitvec.commits.naming import function_at
 from gitvec.commits.sources import SourceChange
 from gitvec.syntax.files import language_of
@@ -66,3 +67,9 @@ def test_whole_files(path, text, function):
 )
 def test_hunks(path, heading, text, function):
     assert name(path, text, heading) == function
+
+
+def test_a_file_that_parsed_only_in_part_is_named(tmp_path):
+    (tmp_path / "A.java").write_text("class A { int bad( { ) ;; int f(int b) { return b; } }")
+    (tmp_path / "B.java").write_text("class B { int f(int b) { return b; } }")
+    assert gitvec.embed_functions(tmp_path, jobs=1).partly_parsed == ("A.java",)

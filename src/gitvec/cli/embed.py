@@ -9,7 +9,7 @@ import typer
 
 import gitvec
 from gitvec.cli import console, options
-from gitvec.errors import HARMLESS
+from gitvec.errors import HARMLESS, first_few
 from gitvec.storage.files import write_atomically
 
 app = typer.Typer(
@@ -101,4 +101,6 @@ def _export(
         write(embeddings, file)
     reasons = embeddings.skipped.values()
     console.summary(f"Embedded {console.counted(len(embeddings), row)}", reasons, item, quiet)
+    if embeddings.partly_parsed:
+        console.note(f"Parsed only in part, so functions may be missing: {first_few(embeddings.partly_parsed)}", quiet)
     console.fail_if(strict and set(reasons) - HARMLESS, "some code was not read")

@@ -1,6 +1,5 @@
 """The name of the function at a line of a changed file: the true one, or none."""
 
-from contextlib import suppress
 from typing import Literal
 
 from gitvec.commits.edit import parsed_versions
@@ -9,7 +8,7 @@ from gitvec.errors import SkipError
 from gitvec.syntax.grammar import load_grammar
 from gitvec.syntax.outline import function_around
 from gitvec.syntax.plain import text_kind
-from gitvec.syntax.units import name_at
+from gitvec.syntax.units import is_sound_until, unit_at
 
 
 def function_at(source: SourceChange, line: int, side: Literal["added", "removed"]) -> str | None:
@@ -23,11 +22,13 @@ def function_at(source: SourceChange, line: int, side: Literal["added", "removed
         return function_around(text, kind, max(line - 1 - skipped, 0), source.fragment[2], preamble)
     if not source.language:
         return function_around(text, kind, line - 1)
-    name, is_certain = None, False
-    with suppress(SkipError):
+    try:
         texts, roots = parsed_versions(source, source.language)
-        name, is_certain = name_at(load_grammar(source.language), roots[version], texts[version], line - 1)
-        # A macro that breaks one part of a C file can give the next part a tree that is wrong and has no error.
-        if is_certain and not (source.language.preprocessed and (roots[version].has_error or not name)):
-            return name
-    return function_around(text, kind, line - 1) or (name if is_certain else None)
+    except SkipError:
+        return function_around(text, kind, line - 1)
+    unit = unit_at(load_grammar(source.language), roots[version], texts[version], line - 1)
+    # A macro that breaks one part of a C file can give the next part a tree that is wrong and has no error.
+    is_doubtful = (roots[version].has_error or not unit.name) if source.language.preprocessed else unit.node.has_error
+    if not is_doubtful:
+        return unit.name
+    return function_around(text, kind, line - 1) or (unit.name if is_sound_until(unit.node, line - 1) else None)

@@ -1,6 +1,7 @@
 """A vector for each function."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -29,25 +30,31 @@ def embed_functions(
     """Embed every function that has a name and a body, in a file, folder, repository or URL."""
     loaded = load_model(model)
     skipped: dict[str, Reason] = {}
+    partly_parsed: list[str] = []
 
     def rows() -> Iterator[Any]:
         settings, finish = loaded.config.extraction, partial(_embed, loaded)
-        for path, reason, embedded in map_functions(source, revision, settings, finish, jobs, cache, progress):
+        for path, reason, has_errors, embedded in map_functions(
+            source, revision, settings, finish, jobs, cache, progress
+        ):
             if reason:
                 skipped[path] = reason
+            if has_errors:
+                partly_parsed.append(path)
             yield from embedded
 
-    return Embeddings.collect(_FIELDS, loaded.config.architecture.dimensions, rows(), skipped)
+    embeddings = Embeddings.collect(_FIELDS, loaded.config.architecture.dimensions, rows(), skipped)
+    return replace(embeddings, partly_parsed=tuple(partly_parsed))
 
 
-def _embed(model: Model, file: MinedFile) -> tuple[str, Reason | None, list[Any]]:
+def _embed(model: Model, file: MinedFile) -> tuple[str, Reason | None, bool, list[Any]]:
     path = printable_path(file.path)
     found = list(file.functions.bags(model.config.extraction.max_contexts)) if file.functions else []
     rows = [
         ((path, unit.name, *_lines(unit), unit.in_test or is_test(file.path)), vector)
         for (unit, _), vector in zip(found, model.vectors([bag for _, bag in found]), strict=True)
     ]
-    return path, file.skipped, rows
+    return path, file.skipped, bool(file.functions and file.functions.has_errors), rows
 
 
 def _lines(unit: Unit) -> tuple[int, int]:

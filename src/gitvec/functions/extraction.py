@@ -46,6 +46,8 @@ class Functions:
     contexts: NDArray[np.uint32]
     bounds: list[int]
     """Function i has the contexts from `bounds[i]` to `bounds[i + 1]`."""
+    has_errors: bool
+    """Whether part of the file did not parse, so that functions may be missing."""
 
     def samples(self, max_contexts: int | None) -> Iterator[tuple[Unit, NDArray[np.uint32]]]:
         """Yield each function that has contexts, with all of them or a sample chosen by content."""
@@ -110,7 +112,8 @@ def find_functions(path: str, text: bytes, settings: Extraction) -> Functions:
     language = files.language_of(path)
     assert language
     grammar = load_grammar(language)
-    units = named_functions(grammar, parse(grammar, text).root_node, text)
+    root = parse(grammar, text).root_node
+    units = named_functions(grammar, root, text)
     forest = flatten(grammar, units, [text] * len(units))
     leaves = forest.leaves()
     name_starts = np.array([unit.name_start for unit in units], np.int32)
@@ -118,7 +121,7 @@ def find_functions(path: str, text: bytes, settings: Extraction) -> Functions:
     forest.tokens[name_rows], forest.features[name_rows] = 0, HIDDEN_NAME
     contexts = mine(forest, leaves, settings)
     bounds = np.searchsorted(contexts[:, LEFT], forest.roots.astype(np.uint32)).tolist()
-    return Functions(text, units, forest, contexts, [*bounds, len(contexts)])
+    return Functions(text, units, forest, contexts, [*bounds, len(contexts)], root.has_error)
 
 
 def _work(

@@ -15,6 +15,8 @@ class Embeddings:
     vectors: NDArray[np.float32]
     skipped: Mapping[str, str]
     """Why each commit, file or repository gave no vector: a `Reason`, or the error that a source ended in."""
+    partly_parsed: Sequence[str] = ()
+    """The files with syntax errors, some of whose functions may have no vector."""
 
     def __len__(self) -> int:
         return len(self.vectors)

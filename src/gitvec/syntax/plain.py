@@ -104,7 +104,8 @@ def _obeyed_bytes(lexed: Lexed, kind: str) -> NDArray[np.bool_]:
         for found in pattern.finditer(lexed.text):
             if not found.start() or is_comment[found.start() - 1] or is_comment[found.start()]:
                 obeyed[found.start() : found.end()] = True
-    return obeyed & (text > _SPACE) & (text != _STAR)
+    obeyed &= (text > _SPACE) & (text != _STAR)
+    return obeyed
 
 
 def _strict(lexed: Lexed, kind: str) -> Lexed:

@@ -5,8 +5,8 @@ _MOST_SEARCHED = 10_000_000
 
 
 def defused(text: bytes) -> bytes:
-    """Blank the star of each `/*` that no `*/` follows, if they are so many that searching for their ends is slow."""
+    """Turn each `/*` that no `*/` follows into `//`, if they are so many that searching for their ends is slow."""
     start = text.rfind(b"*/") + 1
     if text.count(b"/*", start) * (len(text) - start) <= _MOST_SEARCHED:
         return text
-    return text[:start] + text[start:].replace(b"/*", b"/ ")
+    return text[:start] + text[start:].replace(b"/*", b"//")

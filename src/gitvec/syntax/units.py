@@ -69,11 +69,11 @@ def changed_units(
     return sorted(found[0], key=_position), sorted(found[1], key=_position)
 
 
-def name_at(grammar: Grammar, root: Node, text: bytes, row: int) -> tuple[str | None, bool]:
-    """Return the name of the innermost named unit on a line, and whether no syntax error casts doubt on it."""
+def unit_at(grammar: Grammar, root: Node, text: bytes, row: int) -> Unit:
+    """Return the innermost named unit on a line, counted from 0, or else the file's top level."""
     lines = text.split(b"\n", row + 1)
     if not 0 <= row < len(lines):
-        return None, False
+        return Unit(root)
     stop = sum(map(len, lines[:row])) + row + len(lines[row].rstrip())
     start = stop - len(lines[row].strip())
     found = []
@@ -86,8 +86,14 @@ def name_at(grammar: Grammar, root: Node, text: bytes, row: int) -> tuple[str | 
                 nested = _nested_unit(grammar, unit, node, unit.depth + 1, text)
                 unit = nested if nested.name_start >= 0 else unit
         found.append(unit)
-    unit = max(found, key=lambda unit: unit.depth)
-    return unit.name, not unit.node.has_error
+    return max(found, key=lambda unit: unit.depth)
+
+
+def is_sound_until(node: Node, row: int) -> bool:
+    """Whether a node has no syntax error up to the end of a line."""
+    while not node.is_error and (broken := next((child for child in node.children if child.has_error), None)):
+        node = broken
+    return not node.has_error or node.start_point.row > row
 
 
 def _members_near_changes(
