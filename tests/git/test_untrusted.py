@@ -99,6 +99,7 @@ def test_credentials_work_and_reach_neither_output_nor_files(repo, tmp_path, mon
         ("https://host:8443/@scope/a", "https://host:8443/@scope/a"),
         ("ssh://git:secret@host/a", "ssh://git@host/a"),
         ("ssh://git@host/a", "ssh://git@host/a"),
+        ("https:/me:secret@host/a", "https://host/a"),
     ],
 )
 def test_redaction(url, public):

@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gitvec.errors import Reason, SkipError
-from gitvec.git.process import Git, GitError
+from gitvec.git.process import STALL_MARK, Git, GitError
 from gitvec.runtime import limits
 
 _ATTRIBUTES = ("linguist-vendored", "linguist-generated")
@@ -38,6 +38,8 @@ class ObjectStore:
     directory: Path
     promisor: str | None = field(default=None, repr=False)
     """The URL that has a partial clone's missing objects."""
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """The repository's http.extraHeader settings, in which a CI checkout keeps its token for that URL."""
     attributes: str = ""
     """A digest of the .gitattributes files in force, if any marks a path."""
     origin: Origin | None = field(default=None, compare=False)
@@ -61,12 +63,13 @@ class ObjectStore:
 
     @property
     def fetching_git(self) -> Git:
-        """Git that fetches what a partial clone lacks when it needs it."""
-        if not self.promisor:
+        """Git that fetches what a partial clone lacks when it needs it, unless the server has stalled in this run."""
+        if not self.promisor or (self.directory / STALL_MARK).exists():
             return self.git
         remote = {"url": self.promisor, "promisor": "true", "partialCloneFilter": "blob:none"}
-        settings = {f"remote.origin.{key}": value for key, value in remote.items()}
-        return replace(self.git, online=True, settings=settings | {"fetch.negotiationAlgorithm": "noop"})
+        settings = [(f"remote.origin.{key}", value) for key, value in remote.items()]
+        settings += [("fetch.negotiationAlgorithm", "noop"), *self.headers]
+        return replace(self.git, fetch_into=self.directory, settings=settings)
 
     @cached_property
     def shallow(self) -> frozenset[str]:
@@ -81,7 +84,7 @@ class ObjectStore:
         if missing := [answer.split()[0] for answer in answers if answer.endswith(" missing")]:
             with suppress(GitError):
                 self.fetching_git.run(
-                    "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no",
+                    "fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no",
                     "--filter=blob:none", "--stdin", "origin", stdin=as_lines(missing),
                 )  # fmt: skip
 

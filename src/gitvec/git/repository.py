@@ -4,9 +4,8 @@ import os
 import posixpath
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +14,8 @@ from gitvec.errors import GitvecError, first_few
 from gitvec.git.objects import ObjectStore, Origin, as_lines
 from gitvec.git.paths import pathspecs
 from gitvec.git.process import Git, GitError, redact
+from gitvec.git.remote import cloned, in_use
+from gitvec.git.scratch import scratch_folder
 from gitvec.runtime.workers import is_distributed
 from gitvec.storage.paths import StrPath
 
@@ -120,14 +121,25 @@ def is_url(source: Source) -> bool:
 
 
 def is_bare(folder: Path) -> bool:
-    return (folder / "HEAD").is_file() and (folder / "objects").is_dir()
+    return os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects")
 
 
 def commit_at(folder: StrPath, revision: str | None) -> str | None:
     """Resolve one name in one call, without opening the repository. None if that fails."""
     with suppress(GitError):
-        return _resolve(Git(("-C", os.path.abspath(folder))), [revision or "HEAD"])[0]
+        return _resolve(_git_in(folder), [revision or "HEAD"])[0]
     return None
+
+
+def _git_in(folder: StrPath) -> Git:
+    """Name the git directory. When git finds it itself, safe.directory and safe.bareRepository may refuse it."""
+    path = Path(os.path.realpath(folder))
+    for root in (path, *path.parents):
+        if os.path.isfile(root / ".git") or os.path.exists(root / ".git" / "HEAD"):
+            return Git(("-C", str(path), "--git-dir", str(root / ".git"), "--work-tree", str(root)))
+        if is_bare(root):
+            return Git(("-C", str(root), "--git-dir=."))
+    raise GitError("not a git repository")
 
 
 def _resolve(refs: Git, names: Sequence[str]) -> list[str | None]:
@@ -162,16 +174,15 @@ def open_repository(source: Source, *, cache: bool = True, revision: str | None 
     """The .gitattributes files in force are those of `revision`, or else of HEAD."""
     name = redact(os.fspath(source))
     address = os.fspath(source) if is_url(source) else os.path.abspath(source)
-    with tempfile.TemporaryDirectory(prefix="gitvec-", ignore_cleanup_errors=True) as scratch:
+    with scratch_folder() as scratch, ExitStack() as stack:
         if is_url(source):
-            from gitvec.git.remote import cloned  # Local runs need not pay for its imports.
-
-            source = cloned(os.fspath(source), None if cache else Path(scratch))
+            source = cloned(os.fspath(source), None if cache else scratch)
+        stack.enter_context(in_use(Path(source)))
         if not os.path.isdir(source):
             cause = "is a file" if os.path.exists(source) else "does not exist"
             raise GitvecError(f"{name} {cause}; give the folder of a git repository, or an https, ssh, git or file URL")
-        refs = Git(("-C", os.path.abspath(source)))
         try:
+            refs = _git_in(source)
             object_format, objects, shallow = refs.lines(
                 "rev-parse", "--show-object-format", "--path-format=absolute",
                 "--git-path", "objects", "--git-path", "shallow",
@@ -180,22 +191,30 @@ def open_repository(source: Source, *, cache: bool = True, revision: str | None 
             if "not a git repository" in str(error):
                 raise GitvecError(f"{name} is not a git repository; give a work tree, bare repository or URL") from None
             raise GitvecError(f"git cannot open {name}: {error}") from None
-        store = ObjectStore.create(Path(scratch, "store"), object_format, Path(objects))
+        store = ObjectStore.create(scratch / "store", object_format, Path(objects))
         if os.path.exists(shallow):
             shutil.copyfile(shallow, store.directory / "shallow")
         head = _resolve(refs, [revision or "HEAD"])[0]
         origin = Origin(address, head, cache) if is_distributed() else None
-        store = replace(store, promisor=_promisor(refs, Path(source)), origin=origin)
+        store = _with_promisor(replace(store, origin=origin), refs, Path(source))
         with suppress(GitError):  # Each commit reports its own missing trees.
             store = store.with_attributes(store.tree(head)) if head else store
         yield Repository(name, refs, store)
 
 
-def _promisor(refs: Git, root: Path) -> str | None:
-    entries = os.fsdecode(refs.run("config", "--list", "-z")).split("\0")
-    config = {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
+def _with_promisor(store: ObjectStore, refs: Git, root: Path) -> ObjectStore:
+    """Take from a partial clone's config what a fetch needs, and nothing that could run a program."""
+    fields = os.fsdecode(refs.run("config", "--list", "--show-scope", "-z")).split("\0")
+    entries = [(scope, *entry.partition("\n")[::2]) for scope, entry in zip(fields[::2], fields[1::2], strict=False)]
+    config = {key: value for _, key, value in entries}
+    # The user's and the system's headers apply anyway, and a server may refuse one that comes twice.
+    headers = tuple(
+        (key, value)
+        for scope, key, value in entries
+        if scope in ("local", "worktree") and re.fullmatch(r"http\.(.+\.)?extraheader", key)
+    )
     remotes = [key[7:-9] for key, value in config.items() if key.endswith(".promisor") and value == "true"]
     for remote in [*remotes, config.get("extensions.partialclone")]:
         if url := config.get(f"remote.{remote}.url"):
-            return url if ":" in url else str(root.absolute() / url)
-    return None
+            return replace(store, promisor=url if ":" in url else str(root.absolute() / url), headers=headers)
+    return store

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.git.objects import ObjectStore, worker_reader
 from gitvec.git.process import redact
 from gitvec.git.repository import Source, is_bare, is_url, open_repository, work_tree_of
+from gitvec.git.scratch import scratch_folder
 from gitvec.runtime import limits
 
 
@@ -122,6 +122,6 @@ def _folder_files(root: Path, wanted: Callable[[str], object]) -> list[TreeFile]
                 has_attributes |= entry.name == ".gitattributes"
     marks = {}
     if has_attributes:
-        with tempfile.TemporaryDirectory(prefix="gitvec-") as scratch:
-            marks = ObjectStore.create(Path(scratch)).marks([path for path, _ in found], root)
+        with scratch_folder() as scratch:
+            marks = ObjectStore.create(scratch).marks([path for path, _ in found], root)
     return [TreeFile(path, location, marks.get(path)) for path, location in sorted(found)]
