@@ -1,6 +1,5 @@
 """What a repository says about itself, in its README and its package manifests."""
 
-import configparser
 import json
 import re
 import tomllib
@@ -9,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from email.parser import Parser
 from typing import Any
-from xml.etree import ElementTree
 
 from gitvec.syntax.files import is_test
 
@@ -91,8 +89,7 @@ def read_manifest(path: str, text: str) -> tuple[Metadata, str]:
         words = fields.get("keywords")
         topics = _strings(words if isinstance(words, list) else re.split(r"[,\s]+", "".join(_strings([words]))))
         title, description = ("".join(_strings([fields.get(key)])) for key in ("name", "description"))
-    except (ValueError, AttributeError, TypeError, RecursionError, configparser.Error):
-        # A broken manifest says nothing.
+    except (ValueError, AttributeError, TypeError, RecursionError):  # A broken manifest says nothing.
         return Metadata(), ""
     # A scope or a vendor is the owner's name, and ${...} a build variable.
     title, description = (re.sub(r"\$\{[\w.-]*\}", "", part) for part in (title.rpartition("/")[2], description))
@@ -112,6 +109,8 @@ def _toml(text: str) -> Any:
 
 def _xml(text: str) -> dict[str, str]:
     """Read a pom.xml or a .nuspec up to its first error, since a long one is cut off and Maven is lenient."""
+    from xml.etree import ElementTree  # A search imports this module too, and reads no manifest.
+
     if "<!ENTITY" in text:  # A declared entity can expand without bound.
         return {}
     parser: Any = ElementTree.XMLPullParser(["start", "end"])
@@ -137,10 +136,15 @@ def _assignments(text: str) -> dict[str, str]:
 
 
 def _setup_cfg(text: str) -> dict[str, str]:
+    import configparser
+
     parser = configparser.ConfigParser(interpolation=None, strict=False)
-    # The parser's time grows with the square of a line's length, and of the number of bad lines.
-    parser.read_file(line[:_CFG_LINE_CHARACTERS] for line in text.splitlines()[:_CFG_LINES])
-    found = {key: value for key, value in parser.items("metadata") if not value.startswith(("file:", "attr:"))}
+    try:
+        # The parser's time grows with the square of a line's length, and of the number of bad lines.
+        parser.read_file(line[:_CFG_LINE_CHARACTERS] for line in text.splitlines()[:_CFG_LINES])
+        found = {key: value for key, value in parser.items("metadata") if not value.startswith(("file:", "attr:"))}
+    except configparser.Error:
+        return {}
     return found | ({"description": found["summary"]} if "summary" in found else {})
 
 
