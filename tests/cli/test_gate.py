@@ -64,10 +64,19 @@ def objections(gate, score=None, **fields):
 @pytest.mark.parametrize("reason", Reason)
 def test_every_reason_but_the_harmless_fails(reason):
     for gate in (Gate(1, False), Gate(None, True)):
-        assert [reason in objection for objection in objections(gate, skipped=reason)] == (
-            [] if reason.harmless else [True]
-        )
+        assert (reason in "".join(objections(gate, skipped=reason))) != reason.harmless
         if not reason.harmless:
             in_part = objections(gate, 0.1, unread=(gitvec.UnreadFile("a.c", reason),))
             assert bool(in_part) == (gate.strict or reason is not Reason.EXCLUDED)
     assert not objections(Gate(None, False), skipped=reason)
+    lenient = objections(Gate(1, False, allow_unread=True), skipped=reason)
+    assert bool(lenient) == (reason in (Reason.SHALLOW, Reason.MISSING))
+
+
+def test_unread_code_can_be_allowed(repo):
+    repo.commit({"Store.java": java("use(index);")})
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},library")
+    repo.commit_index()
+    finished = run("scan", repo, "--fail-above", "1")
+    assert (finished.returncode, "submodule" in finished.stderr, "--allow-unread" in finished.stderr) == (1, True, True)
+    assert run("scan", repo, "--fail-above", "1", "--allow-unread").returncode == 0

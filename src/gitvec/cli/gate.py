@@ -9,6 +9,8 @@ from gitvec.cli.console import counted
 from gitvec.errors import Reason, first_few
 
 _ID_LENGTH = 10
+# A better clone always mends these, so no option lets them pass.
+_INCOMPLETE_CLONE = {Reason.SHALLOW, Reason.MISSING}
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Gate:
     fail_above: float | None
     strict: bool
     allow_empty: bool = False
+    allow_unread: bool = False
 
     def objections(self, scans: "Sequence[gitvec.RepoScan]") -> Iterator[str]:
         """Yield each cause for which the scans must not pass."""
@@ -43,10 +46,14 @@ class Gate:
             elif not record.skipped and not self.strict:
                 # Vendored and generated files are left out on purpose when the commit's own code has a score.
                 reasons.discard(Reason.EXCLUDED)
+            if self.allow_unread and not self.strict:
+                reasons &= _INCOMPLETE_CLONE
             for reason in sorted(reasons):
                 commits[reason].append(record)
         for reason, unread in commits.items():
             yield f"{counted(len(unread), 'commit')} changed code that was not read ({reason}): {_ids(unread)}"
+        if not self.strict and commits.keys() - _INCOMPLETE_CLONE:
+            yield "review what was not read by hand, or give --allow-unread to go by the scores alone"
 
 
 def _above(records: "Sequence[gitvec.ScanRecord]", threshold: float) -> Iterator[str]:

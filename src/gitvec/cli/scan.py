@@ -39,6 +39,9 @@ def scan(
     allow_empty: Annotated[
         bool, Option("--allow-empty", help="Let --fail-above and --strict pass no commits.")
     ] = False,
+    allow_unread: Annotated[
+        bool, Option("--allow-unread", help="Let --fail-above pass unread code, unless the clone is incomplete.")
+    ] = False,
     judge_url: judging.Url = None,
     judge_model: judging.Model = None,
     judge_top: judging.Top = None,
@@ -94,7 +97,7 @@ def scan(
     console.summary(done, (record.skipped for record in records if record.skipped), "commit", quiet)
     if not records:
         console.note("No commit was selected; check the range, date and paths.", quiet)
-    objections = list(Gate(fail_above, strict, allow_empty).objections(scans))
+    objections = list(Gate(fail_above, strict, allow_empty, allow_unread).objections(scans))
     for objection in objections:
         console.note(f"gitvec: {objection}")
     judging.fail_if_unjudged(unjudged)
@@ -136,7 +139,8 @@ def _write(
         rows = (({"repo": name} if listed else {}) | as_dict(record, fields) for name, record in ranked[:top])
         columns = ["repo", *fields] if listed else [*fields]
         if format == "csv" and "judgement" in fields:
-            rows = (row | _judgement_columns(row["judgement"]) for row in rows)
+            pairs = zip(rows, ranked[:top], strict=True)
+            rows = (row | _judgement_columns(record.judgement) for row, (_, record) in pairs)
             columns += _judgement_columns(None)
         write_records(rows, columns, format, stream)
 

@@ -11,7 +11,7 @@ from gitvec.commits.records import Evidence
 from gitvec.commits.sources import SourceChange
 from gitvec.git.changes import printable_path
 from gitvec.syntax.align import Hunk, hunks
-from gitvec.syntax.files import is_test
+from gitvec.syntax.files import is_test, language_of
 
 INSTRUCTIONS = """\
 You review one git commit and judge whether it fixes a security vulnerability: a flaw in the earlier code that an \
@@ -78,8 +78,10 @@ def _diff(passages: Sequence[Passage], evidence: Sequence[Evidence], room: int) 
     """Return as many of the most telling passages as fit in `room` bytes, and the files that they come from."""
     evidence_paths = {place.path for place in evidence}
 
-    def priority(passage: Passage) -> tuple[bool, int, bool]:
-        return is_test(passage.path), _evidence_rank(passage, evidence), passage.path not in evidence_paths
+    def priority(passage: Passage) -> tuple[bool, int, bool, bool]:
+        """Tests come last. Before them come the evidence, the rest of its files, other code, and other text."""
+        path = passage.path
+        return is_test(path), _evidence_rank(passage, evidence), path not in evidence_paths, not language_of(path)
 
     chosen: dict[str, list[tuple[int, str]]] = {}
     room -= _size(_CUT) + 1
