@@ -6,6 +6,8 @@ from histories import by_id, java
 
 import gitvec
 from gitvec import Reason
+from gitvec.commits.selection import select_commits
+from gitvec.git.query import CommitQuery
 
 
 def steps(**replaced):
@@ -78,6 +80,12 @@ def test_a_named_merge_is_compared_with_its_first_parent_whatever_the_cache_hold
     (named,) = gitvec.scan(repo, commits=[merged])
     assert named == gitvec.scan(repo, commits=[merged], cache=False)[0] != own
     assert by_id(gitvec.scan(repo, "main", commits=[merged]))[merged].code_score == named.code_score
+
+
+def test_a_merge_from_a_range_can_be_selected_again_for_its_own_changes(repo):
+    merged = merge(repo, OURS, THEIRS, {"New.java": java("hidden();", "New")})
+    with select_commits(repo, CommitQuery(commits=[merged, "side"], from_range=True), cache=False) as (_, selection):
+        assert (len(selection.commits), selection.merges) == (2, {merged})
 
 
 def test_a_merge_that_cannot_be_read_is_reported(repo):

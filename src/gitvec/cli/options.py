@@ -31,7 +31,7 @@ Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds ever
 Repo = Annotated[str | None, Argument(metavar="[REPO]", help="A work tree, bare repository or URL. [default: .]")]
 Range = Annotated[str | None, Argument(metavar="[RANGE]", help="In git's syntax, such as v2.3..v2.4. [default: HEAD]")]
 All = Annotated[bool, Option("--all", help="Take every branch and tag instead of a range.")]
-Commits = Annotated[Path | None, Option(metavar="FILE", help="Take these commits, one id a line; merges too.")]
+Commits = Annotated[Path | None, Option(metavar="FILE", help="Take these commits, one id a line, as well as RANGE.")]
 Patch = Annotated[str | None, Option(metavar="FILE|-", help="Take a patch; with REPO its whole files are used.")]
 Since = Annotated[str | None, Option(metavar="DATE", help="Only commits since 2024-03-31, or since '6 months ago'.")]
 MaxCount = Annotated[int | None, Option("--max-count", "-n", min=0, metavar="N", help="Only the newest N commits.")]

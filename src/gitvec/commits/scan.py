@@ -60,7 +60,7 @@ def scan(
             if assessment.vector is not None and assessment.sketch is not None:
                 sketches[record.commit] = assessment.sketch
                 if example is not None:
-                    record = replace(record, similarity=round(float(_unit(assessment.vector) @ example), 6))
+                    record = replace(record, similarity=round(float(_normalised(assessment.vector) @ example), 6))
             records.append(replace(record, score=record.code_score) if code_only else record)
         records.sort(key=lambda record: (record.score is None, -((record.similarity if like else record.score) or 0)))
         # Named commits may lie before the range.
@@ -83,8 +83,8 @@ def _example_vector(commit: str, repository: Repository | None, model: Model, ca
     (assessment,) = assessments(selection, model, cache=cache, jobs=1, progress=None)
     if assessment.vector is None:
         raise GitvecError(f"{commit} has no vector ({assessment.record.skipped}); choose a commit that changes code")
-    return _unit(assessment.vector)
+    return _normalised(assessment.vector)
 
 
-def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
+def _normalised(vector: NDArray[np.float32]) -> NDArray[np.float32]:
     return vector / max(float(np.linalg.norm(vector)), 1e-9)

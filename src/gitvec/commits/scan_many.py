@@ -14,7 +14,7 @@ from gitvec.model.forward import DETECTOR, load_classifier
 from gitvec.runtime.workers import Progress, is_distributed, keeping_workers
 from gitvec.sources.listing import Listed, as_listed, possible_names
 
-# One small history cannot keep a cluster busy, and cloning it keeps nobody busy.
+# On a cluster several repositories are scanned at once, because workers would idle while one is cloned.
 _AT_ONCE = 8
 
 

@@ -22,7 +22,7 @@ class FileChange:
     marked: bool | None = None
     """Whether .gitattributes calls the file vendored or generated, if it says."""
     fragment: tuple[int, int, str] | None = None
-    """For one hunk of a patch: the lines before it on each side, and its heading."""
+    """For one hunk of a patch: how many lines precede it in the old and the new file, and its heading."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class ObjectStore:
-    """Small and picklable, so that each worker can open its own reader."""
+    """Where a repository's objects are. It holds no open process, so it can be sent to workers."""
 
     directory: Path
     promisor: str | None = field(default=None, repr=False)
@@ -107,7 +107,7 @@ class ObjectStore:
         return replace(self, attributes=hashlib.sha256(os.fsencode(entries)).hexdigest())
 
     def marks(self, paths: Sequence[str], folder: Path | None = None) -> dict[str, bool]:
-        """Say which paths are marked as vendored or generated, or as neither, here or in `folder`."""
+        """Say for each path that .gitattributes marks, here or in `folder`, whether it is vendored or generated."""
         if not paths or not (folder or self.attributes):
             return {}
         git = Git(("-C", str(folder), "--git-dir", str(self.directory), "--work-tree=.")) if folder else self.git
@@ -154,7 +154,7 @@ class ObjectReader:
             content = process.stdout.read(size)
             if process.stdout.read(1):
                 return content
-        # Git died on a damaged object, or is about to send more than is worth waiting for.
+        # Git died on a damaged object, or the object is too large. The next read starts a new git.
         self.close()
         raise SkipError(Reason.FILE_SIZE if size > limits.FILE_BYTES else Reason.MISSING)
 

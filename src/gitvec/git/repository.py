@@ -24,7 +24,7 @@ Source = StrPath
 ALL_REFS = "--all"
 """The range that covers every branch and tag."""
 
-# Any scheme counts, so that a mistyped one is refused by git and not echoed, credentials and all, as a path.
+# Any scheme counts. A mistyped URL that was taken for a path would be shown in the error with its password.
 _URL = re.compile(r"(?i)[a-z][a-z0-9+]*://|\w[\w.-]*@\w[\w.-]*:")
 
 
@@ -95,7 +95,7 @@ class Repository:
         return [LogEntry(int(time or 0), commit, len(parents) > 1) for time, commit, *parents in entries]
 
     def tips(self, revisions: str | None) -> list[str]:
-        """Turn a range into ids, those to exclude with ^ in front."""
+        """Turn a range into commit ids. Those whose history it excludes have ^ in front."""
         if revisions == ALL_REFS:
             refs = self.refs.lines("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/remotes")
             return [*filter(None, self.resolve(["HEAD", *refs]))]
@@ -157,21 +157,21 @@ def work_tree_of(folder: StrPath) -> Path | None:
 
 
 def location(source: Source, *, root: bool = False) -> str:
-    """One spelling for each source, without credentials. With `root`, a folder stands for its whole work tree."""
+    """Return a source's real path, or its URL without credentials. With `root`, return the work tree's root."""
     if is_url(source):
         return redact(os.fspath(source)).rstrip("/")
     return os.path.realpath((root and work_tree_of(source)) or source).removesuffix("/.git")
 
 
 def spellings(location: str) -> tuple[str, str]:
-    """A host serves a repository with and without .git at the end."""
+    """Return a URL without and with .git at its end, since a host serves both. A path is returned twice."""
     bare = location.removesuffix(".git")
     return (location, location) if os.path.isabs(location) else (bare, f"{bare}.git")
 
 
 @contextmanager
 def open_repository(source: Source, *, cache: bool = True, revision: str | None = None) -> Iterator[Repository]:
-    """The .gitattributes files in force are those of `revision`, or else of HEAD."""
+    """Open a repository for reading, with the .gitattributes files of `revision`, or else of HEAD."""
     name = redact(os.fspath(source))
     address = os.fspath(source) if is_url(source) else os.path.abspath(source)
     with scratch_folder() as scratch, ExitStack() as stack:

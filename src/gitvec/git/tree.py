@@ -19,7 +19,7 @@ from gitvec.runtime import limits
 class TreeFile:
     path: str
     location: str
-    """A blob's id, or without a store a path on disk."""
+    """A blob's id, or a path on disk if the snapshot has no store."""
     marked: bool | None = None
 
 
@@ -47,7 +47,7 @@ class Snapshot:
             self.store.prefetch(file.location for file in files)
 
     def version(self) -> str:
-        """Changes whenever a file does."""
+        """Return a text that changes whenever one of the files does."""
         if self.commit:
             return self.commit
         times = ((file.path, os.stat(file.location)) for file in self.files)
