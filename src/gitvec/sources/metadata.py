@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from email.parser import Parser
 from typing import Any
 
-from gitvec.syntax.files import is_test
-
 _README = re.compile(
     r"(?i)read_?me([._-](?!md\b)[a-z]{2}([_-][a-z]{2})?)?"
     r"(\.(md|markdown|mdown|mkd|mdx|rst|txt|text|a(scii)?doc|asc|textile|rdoc|org|wiki))?"
@@ -50,6 +48,8 @@ class Metadata:
 
 def readme_among(paths: Iterable[str]) -> str | None:
     """Choose the README at the root, or where GitHub would look next, or else the only one a folder down."""
+    from gitvec.syntax.files import is_test  # Its patterns are slow to compile, and a search by name needs none.
+
     found = []
     for path in paths:
         folder, _, name = path.rpartition("/")
