@@ -56,7 +56,8 @@ def map_differences(
 @cache
 def load_kernels() -> Difference:
     """Load or compile the kernels by diffing a tiny commit, so that workers inherit them."""
-    return difference(Commit("", files=[FileChange("a.java", b"int a;", b"int b = c;")]), None, Extraction())
+    files = [FileChange(path, b"int a;", b"int b = c;") for path in ("a.java", "a.scala")]
+    return difference(Commit("", files=files), None, Extraction())
 
 
 def _work(

@@ -27,8 +27,8 @@ _DOCUMENTATION = frozenset(
 # Paths whose ending suggests prose, but which a program reads.
 _WORKING_TEXT = re.compile(
     r"(?i)(^|/)(cmakelists|conanfile|meson_options|robots|runtime|entry_points|packages|version"
-    r"|[^/]*(requirements|constraints|(allow|deny|block|black|white)[-_]?list)[^/]*"
-    r"|(requirements|conf|configs?|etc|rules|META-INF)/(.*/)?[^/]*)\.txt$"
+    r"|[^/]*(requirements|constraints|(allow|deny|block|black|white)[-_]?list|allowed|blocked|banned)[^/]*"
+    r"|(requirements|conf|configs?|etc|rules|main/resources|META-INF)/(.*/)?[^/]*)\.txt$"
     r"|(^|/)(templates?|views|e?mails?|prompts)/.*\.(txt|md|tex)$|\.so(\.\d+)+$|\d\.\d$"
 )
 _DOCUMENTATION_FOLDER = re.compile(r"(?i)(^|/)(docs?|documentation|man|manual|\.github|\.gitlab)/")

@@ -23,14 +23,16 @@ _KEYWORDS = frozenset(
 _STATEMENT = re.compile(r"\b(else|return|new|await|throw|case|do|if|for|while|yield)\b|[=.}(]")
 _FUNCTION = re.compile(
     r"(?:^|[\s(=:])(?:function|func|fn|fun|defp?|sub)\b[\s*&]*(?:\([^()]*\) +(?=\w+[(\[])|<[^()]*?> *)?"
-    r"(?:[\w$<>]+[.:]+)*([\w$]+(?:[-\w]*|[?!]))"
+    r"(?:[\w$<>]+[.:]+)*([\w$][-\w$]*+[?!]?)(?!\.)"
 )
 _ASSIGNED = re.compile(r"([\w$]+) *[=:] *(?:async\b *)?(?:function\b|(?:<[^()]*>)?(?:\(\)(?: *:[^=]*)?|[\w$]+) *=>)")
 _CLASS = re.compile(r"(?:\w+ +)*(?:class|interface|trait|module|object|contract|enum|struct) +([\w$]+)")
-_CALL = re.compile(r"(operator *(?:\(\)|[^\w\s(]+)|~?[\w$]+) *(?:<[^()]*>)? *\((?=(\x01?))")
+_CALL = re.compile(r"(operator *(?:\(\)|[^\w\s(]+)|[~#]?[\w$]+) *(?:<[^()]*>)? *\((?=(\x01?))")
 _MACRO = re.compile(r"__\w*|_[A-Z]\w*_|[A-Z\d_]+")
 _PARAMETERS = re.compile(r"[A-Za-z_]\w*[\s*&]+\w|^\s*void\s*$")
-_OLD_STYLE = re.compile(r"(\w+) *\( *\w+(?: *, *\w+)* *\)\s*\w[^{}]*;\s*\{")
+_OLD_STYLE = re.compile(r"(\w+) *\(\s*\w+(?:\s*,\s*\w+)*\s*\)\s*\w[^{}]*;\s*\{")
+# A line among a constructor's initializers, or among a header's parameters, can look like a header itself.
+_INITIALIZER = re.compile(r"(\)\s*(noexcept\s*)?:|,)\s*\n|\n\s*(,|:[^:])")
 _NO_STATEMENT = re.compile(r"\s*(#|\w+ *:$|$)")
 _CONTINUATION = re.compile(r"\s*([{})\]]|end\b)")
 _HEADER_LINES, _HEADER_CHARACTERS = 40, 1000
@@ -46,14 +48,14 @@ def function_around(text: bytes, kind: str, row: int, heading: str | None = None
     if kind not in _WITHOUT_KEYWORD and kind not in _WITH_KEYWORD:
         return None
     lines = _code_lines(text, kind, preamble)
-    for place in _enclosing(lines, min(row, len(lines) - 1), kind):
+    for level, place in enumerate(_enclosing(lines, min(row, len(lines) - 1), kind)):
         if place < 0:
             passed = any(_defined_at(lines, earlier, kind) for earlier in range(row))
             return _function_name(heading + "{", kind, nested=False) if heading and not passed else None
         if name := _defined_at(lines, place, kind):
             return name
         if kind not in _C and (found := _CLASS.match(lines[place].lstrip())):
-            return found[1]
+            return found[1] if level <= 1 else None  # A block in between may be a function of an unknown form.
     return None
 
 
@@ -77,13 +79,12 @@ def _enclosing(lines: list[str], row: int, kind: str) -> Iterator[int]:
         if indent >= limit or (before_body and line.endswith(";")):
             continue
         before_body = kind in _C and line.startswith("{")
-        if _CONTINUATION.match(line):
-            if place < row and line in ("}", "};", "});", "end"):  # The block before this line is closed.
-                return
+        is_closed = place < row and line.lstrip() in ("}", "};", "});", "end")
+        if _CONTINUATION.match(line) and not is_closed:
             limit = indent + 1
             continue
         # A line without code lies in the block that the code before it opens, or else in the same block as that code.
-        if place == row or limit < _HEADER_CHARACTERS or line.endswith(("{", ":", ",", "(")):
+        if not is_closed and (place == row or limit < _HEADER_CHARACTERS or line.endswith(("{", ":", ",", "("))):
             yield place
         if not (limit := indent):
             return
@@ -93,7 +94,9 @@ def _enclosing(lines: list[str], row: int, kind: str) -> Iterator[int]:
 def _defined_at(lines: list[str], place: int, kind: str) -> str | None:
     """Return the name of the function whose definition begins on a line."""
     first = lines[place]
-    if not first.strip():
+    if not first.strip() or (
+        kind in _C and _INITIALIZER.search(f"{lines[place - 1][-80:] if place else ''}\n{first[:80]}")
+    ):
         return None
     header = "\n".join(line[:_HEADER_CHARACTERS] for line in lines[place : place + _HEADER_LINES])[:_HEADER_CHARACTERS]
     if kind in _C and not first[0].isspace() and not first.rstrip().endswith(";"):
@@ -114,7 +117,7 @@ def _function_name(header: str, kind: str, *, nested: bool) -> str | None:
         return found[1]
     if not flat.endswith("{"):
         return None
-    if kind not in _C and "(" not in first_line:
+    if kind not in _C and ("(" not in first_line or first_line.lstrip().startswith("[")):
         return None
     # What follows a colon is a constructor's list of initializers or a return type.
     calls = [call for call in _CALL.finditer(re.split(r"(?<=\))\s*:(?!:)", flat)[0]) if call[1] not in _KEYWORDS]

@@ -28,11 +28,32 @@ _FREE_FORM = frozenset(
 _UNINDENTED = frozenset("sh bash zsh ps1 bat cmd dockerfile cmake conf rb rake gemspec gemfile ex exs r".split())
 _MAKEFILES = frozenset("makefile gnumakefile mk am".split())
 _EITHER_QUOTE = frozenset(f"{_SCRIPTS} {_STYLESHEETS} vue svelte py pyi pyw pyx yml yaml toml lua".split())
-_KINDS_BY_NAME = {"cmakelists.txt": "cmake", "containerfile": "dockerfile", "gnumakefile": "makefile"}
-_HASH_COMMENTS = re.compile(r"(requirements[^/]*\.(txt|in)|\.(git|docker|npm)ignore|\.gitattributes|CODEOWNERS)$")
+# Spaces beside these symbols are formatting, even in a file in which other spaces count.
+_LOOSE_SYMBOLS = {"yml": b"[]{},", "yaml": b"[]{},", "ini": b"=", "cfg": b"=", "properties": b"="}
+_KINDS_BY_NAME = {
+    "cmake": re.compile(r"cmakelists\.txt"),
+    "dockerfile": re.compile(r"(docker|container)file([-.](dev|prod|test|ci|base|alpine|debian|in))?"),
+    "makefile": re.compile(r"(gnu)?makefile(\.(am|in))?"),
+    "rb": re.compile(r"(rake|vagrant|pod|fast)file"),
+    "conf": re.compile(r".*requirements.*\.(txt|in)|\.\w+ignore|\.gitattributes|codeowners"),
+}
+# The lexer does not know these comments. Most count only on a line of their own, where they cannot be part of a value.
+_OTHER_COMMENTS = {
+    kind: re.compile(pattern, re.MULTILINE)
+    for kinds, pattern in (
+        ("ini cfg editorconfig service desktop", rb"^[ \t]*[#;].*"),
+        ("properties env htaccess graphql nix jl tcl awk bzl bazel coffee nim", rb"^[ \t]*#(?![!{]).*"),
+        ("scss less mod fs d", rb"^[ \t]*//.*"),
+        ("hs elm ada adb ads", rb"^[ \t]*-- .*"),
+        ("clj cljs lisp el scm asm", rb"^[ \t]*;.*"),
+        ("erl hrl", rb"^[ \t]*%.*"),
+        ("vb vbs", rb"^[ \t]*'.*"),
+        ("bat cmd", rb"^[ \t]*(?i:@?rem\b|::).*"),
+        ("twig j2 jinja jinja2 njk", rb"\{#[^#]*+#\}"),
+    )
+    for kind in kinds.split()
+}
 
-_SHEBANG = rb"\A#![^\n]*"
-_AFTER_RETURN = rb"\r[^\n]*"  # Many languages end a comment at a carriage return, where the lexer reads on.
 _TAGS_FOR_PEOPLE = b"todo|fixme|note|author|since|see|param|return|deprecated|inheritdoc|suppresswarnings"
 _OBEYED_COMMENTS = {
     kind: re.compile(pattern, re.MULTILINE)
@@ -45,7 +66,9 @@ _OBEYED_COMMENTS = {
         ("py pyw", rb"\A(?:[^\n]*\n)?#[^\n]*coding[:=] *(?!(?i:utf-?8))[-\w.]+"),
         # Frameworks read annotations such as @IsGranted("ADMIN"), while tags for people are in lower case.
         (_PHP, rb"(?<=[\s*])@(?!(?i:" + _TAGS_FOR_PEOPLE + rb")\b)"
-               rb"""[A-Z][\w\\]*(?:\((?:"[^"\n]*"|\([^()]{0,2000}\)|[^()"]){0,2000}+\))?"""),
+               rb"""(?:[A-Z][\w\\]*|[a-z]\w*(?=\()|(?:security|acl|role|permission)\b[^\n*]*)"""
+               rb"""(?:\((?:"[^"\n]*"|\([^()]{0,2000}\)|[^()"]){0,2000}+\))?"""),
+        ("rb", rb"^# *frozen_string_literal:[^\n]*"),
         ("sql", rb"/\*[!+][^*]*|^-- *(?:\+goose|\+migrate|migrate:|name:)[^\n]*"),
         ("lua", rb"(?<!-)--\[=*\["),
         ("dockerfile", rb"^# *(?:syntax|escape) *=[^\n]*"),
@@ -54,9 +77,9 @@ _OBEYED_COMMENTS = {
     )
     for kind in kinds.split()
 }  # fmt: skip
-_ALWAYS_OBEYED = re.compile(_SHEBANG + b"|" + _AFTER_RETURN)
+_SHEBANG = re.compile(rb"\A#![^\n]*")
 _LIST_MARKS = re.compile(rb"(?:- +)*")
-_SPACE, _TAB, _STAR = b" \t*"
+_SPACE, _TAB, _STAR, _BACKSLASH = b" \t*\\"
 _GAP_FACTOR, _DEPTH_FACTOR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
 
@@ -71,15 +94,15 @@ class TextChange:
 def text_kind(path: str, text: bytes) -> str:
     """Return the `lexer.file_type` whose rules a file follows, going by its name and its first line."""
     name = path.rpartition("/")[2].lower()
-    if _HASH_COMMENTS.search(path):
-        return "conf"
-    return _KINDS_BY_NAME.get(name) or true_suffix(path, text)[1:] or file_type(path)
+    named = (kind for kind, pattern in _KINDS_BY_NAME.items() if pattern.fullmatch(name))
+    return next(named, None) or true_suffix(path, text)[1:] or file_type(path)
 
 
 def text_change(before: bytes, after: bytes, kind: str) -> TextChange | None:
     """Return None if the versions differ only in comments and formatting."""
-    old, new = lex(before, kind), lex(after, kind)
-    return compared(old, new) or compared(_strict(old, kind), _strict(new, kind))
+    old, new = (lex(_for_lexer(text, kind), kind) for text in (before, after))
+    change = compared(old, new) or compared(_strict(old, kind), _strict(new, kind))
+    return change and TextChange(replace(change.old, text=before), replace(change.new, text=after))
 
 
 def obeyed_comments(text: bytes, kind: str) -> Lexed:
@@ -97,28 +120,39 @@ def selected(lexed: Lexed, wanted: NDArray[np.bool_]) -> Lexed:
     return replace(lexed, tokens=lexed.tokens[rows], hashes=lexed.hashes[rows])
 
 
+def _for_lexer(text: bytes, kind: str) -> bytes:
+    """End a line at each carriage return, and blank the comments that the lexer does not know. No byte moves."""
+    text = text.replace(b"\r", b"\n")
+    comments = _OTHER_COMMENTS.get(kind)
+    return comments.sub(lambda found: b" " * len(found[0]), text) if comments else text
+
+
 def _obeyed_bytes(lexed: Lexed, kind: str) -> NDArray[np.bool_]:
     text, is_comment = as_array(lexed.text), lexed.regions == COMMENT
     obeyed = np.zeros(len(text), bool)
-    for pattern in filter(None, (_ALWAYS_OBEYED, _OBEYED_COMMENTS.get(kind))):
+    for pattern in filter(None, (_SHEBANG, _OBEYED_COMMENTS.get(kind))):
         for found in pattern.finditer(lexed.text):
             if not found.start() or is_comment[found.start() - 1] or is_comment[found.start()]:
                 obeyed[found.start() : found.end()] = True
-    obeyed &= (text > _SPACE) & (text != _STAR)
+    is_margin = (text == _STAR) & (np.roll(text, 1) <= _SPACE)
+    obeyed &= (text > _SPACE) & ~is_margin
     return obeyed
 
 
 def _strict(lexed: Lexed, kind: str) -> Lexed:
     """Return tokens whose hashes also depend on the white space, quotes and comments that this kind of file obeys."""
-    in_code = lexed.regions != COMMENT
-    visible = in_code & (as_array(lexed.text) > _SPACE)
-    text = lexed.text.replace(b"'", b'"') if kind in _EITHER_QUOTE else lexed.text
+    source = as_array(lexed.text)
+    visible = (lexed.regions != COMMENT) & (source > _SPACE)
+    # What an escape means depends on the quotes around it.
+    either_quote = kind in _EITHER_QUOTE and not (source[visible] == _BACKSLASH).any()
+    text = lexed.text.replace(b"'", b'"') if either_quote else lexed.text
     strict = selected(lex(text, kind, exact=True), visible | (lexed.regions == STRING) | _obeyed_bytes(lexed, kind))
     if kind in _FREE_FORM or not len(strict.tokens):
         return strict
     tokens = strict.tokens
     opens_line = np.diff(tokens[:, LINE], prepend=-1) > 0
-    follows_gap = tokens[:, START] > np.roll(tokens[:, STOP], 1)
+    is_loose = np.isin(source[tokens[:, START]], list(_LOOSE_SYMBOLS.get(kind, b"")))
+    follows_gap = (tokens[:, START] > np.roll(tokens[:, STOP], 1)) & ~is_loose & ~np.roll(is_loose, 1)
     hashes = strict.hashes + np.where(opens_line, 2, follows_gap).astype(np.uint64) * _GAP_FACTOR
     if kind not in _UNINDENTED:
         depths = np.fromiter(_depths(text, tokens[opens_line, START].tolist(), kind), np.uint64)

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from gitvec.syntax.grammar import Grammar
 from gitvec.syntax.lexer import STRING, Lexed, lex
-from gitvec.syntax.plain import TextChange, compared, obeyed_comments, selected
+from gitvec.syntax.plain import TextChange, compared, obeyed_comments, selected, text_change
 from gitvec.syntax.tokens import as_array
 from gitvec.syntax.units import is_comment
 
@@ -26,11 +26,13 @@ def uncovered_change(
 ) -> TextChange | None:
     """`parsed` holds the texts that the trees were built from, and `originals` the same with all their comments."""
     kind = grammar.language.suffixes.split()[0][1:]
+    commented = originals if grammar.language.preprocessed else parsed
+    if any(b"\r" in text for text in commented):  # Compilers end a line there, and the grammars do not.
+        return text_change(*commented, kind)
     if compared(lex(parsed[0], kind), lex(parsed[1], kind)):
         old, new = (_code(grammar, root, text, kind) for root, text in zip(roots, parsed, strict=True))
         if change := compared(old, new):
             return change
-    commented = originals if grammar.language.preprocessed else parsed
     return compared(obeyed_comments(commented[0], kind), obeyed_comments(commented[1], kind))
 
 
