@@ -106,7 +106,7 @@ def _edits(commit: Commit, changed: _Changed, settings: Extraction, unread: list
 
 
 def _bag(edits: Sequence[Edit], settings: Extraction) -> tuple[Bag, NDArray[np.uint32]]:
-    # If no context differs, the change lies beyond what paths show, and those around it stand in.
+    # If no context differs, no path is long enough to show the change, so the contexts around it are used.
     differs = any(edit.differs for edit in edits)
     sizes = [len(edit.keys) if edit.differs == differs else 0 for edit in edits]
     keys = np.concatenate([edit.keys[:size] for edit, size in zip(edits, sizes, strict=True)])

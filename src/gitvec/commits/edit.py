@@ -204,7 +204,7 @@ def _align_terminals(
 
 
 def _structure_hunks(forest: Forest, old: NDArray[np.intp], new: NDArray[np.intp]) -> list[Hunk]:
-    """Where the terminals are all equal, let the first one under each differing node stand for it."""
+    """If only inner nodes changed, mark the first terminal under each of them as the edit."""
     if not len(old):
         return []
     nodes = forest.nodes

@@ -12,7 +12,7 @@ from gitvec.syntax.tokens import FEATURES, mix
 FEATURE_VERSION = 1
 """Raised whenever the same code would give a different bag."""
 
-# Bits of a terminal's flags. CHANGED sets the edited terminals apart from their neighbours.
+# These are the bits of a terminal's flags. CHANGED marks a terminal that was edited itself, unlike those around it.
 REMOVED, TEST, CHANGED = 1, 2, 4
 FLAG_VALUES = 8
 FLAGS = FEATURES
@@ -55,7 +55,7 @@ def lowest(ranks: NDArray[np.uint64], count: int) -> NDArray[np.intp]:
     With hashes for ranks this is a random sample that depends only on the content.
     """
     positions = np.arange(len(ranks))
-    if len(ranks) > 16 * count:  # Spare the sort most of its work.
+    if len(ranks) > 16 * count:  # Dropping the high ranks first makes the sort much quicker.
         positions = np.flatnonzero(ranks <= np.partition(ranks, 8 * count)[8 * count])
     return np.sort(positions[np.unique(ranks[positions], return_index=True)[1][:count]])
 

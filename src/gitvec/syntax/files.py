@@ -172,7 +172,7 @@ def is_excluded(path: str, marked: bool | None) -> bool:
 
 def source_text(content: bytes, marked: bool | None = None) -> bytes:
     """Return the text to parse: no byte-order mark, and every line ending in one line feed."""
-    if b"\0" in content[:8000]:  # git's own test
+    if b"\0" in content[:8000]:  # Git tells binary files in the same way.
         raise SkipError(Reason.BINARY)
     text = content.removeprefix(b"\xef\xbb\xbf")
     if b"\r" in text:

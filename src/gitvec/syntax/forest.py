@@ -54,7 +54,7 @@ class Forest:
     roots: NDArray[np.int32]
     """The row of each unit's root."""
     fingerprints: NDArray[np.uint64]
-    """A hash for each unit that only comments and formatting leave unchanged."""
+    """A hash for each unit, which changes with any edit other than to comments and formatting."""
 
     def leaves(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.nodes[:, END] == np.arange(1, len(self.nodes) + 1))
@@ -101,13 +101,13 @@ def _link(
         if parent >= 0:
             above = nodes[parent, _KIND]
             is_leaf = step + 4 == len(walk) or walk[step + 5] <= depth
-            # A nested function is a terminal where it is a value, and no node where it is a member.
+            # A nested function that is used as a value becomes a terminal. A method or statement gets no node.
             if role == TOKEN or (role == UNIT and is_leaf and table[above, IS_SEQUENCE]):
                 detail += whole_hash(text, start, stop, int(table[kind, READING])) + np.uint64(nodes[parent, _CHILDREN])
                 details[parent] = mix(details[parent], detail)
                 if table[above, IS_OPERATED] and nodes[parent, LABEL] % _OPERATORS == 0:
                     nodes[parent, LABEL] += table[kind, OPERATOR_ID]
-                if role == TOKEN and not nodes[parent, STOP]:  # the text of a node like `return;`
+                if role == TOKEN and not nodes[parent, STOP]:  # A bare `return;` takes its keyword as its text.
                     nodes[parent, START], nodes[parent, STOP] = start, stop
                 continue
             if role == TRANSPARENT:

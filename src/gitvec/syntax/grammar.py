@@ -115,7 +115,7 @@ def _describe(language: Language, name: str, named: bool) -> tuple[str, int, int
     if name in kinds.PUNCTUATED.split():
         action = PUNCTUATED
     elif name == ("expression_statement" if language.docstrings else "jsx_expression"):
-        action = STATEMENT  # which may hold nothing but a comment
+        action = STATEMENT  # Such a node may hold nothing but a comment or a docstring.
     return shared, action, TRANSPARENT if shared == "transparent" else NODE
 
 

@@ -39,7 +39,7 @@ _KINDS_BY_NAME = {
 }
 # The lexer does not know these comments. Most count only on a line of their own, where they cannot be part of a value.
 _OTHER_COMMENTS = {
-    kind: re.compile(pattern, re.MULTILINE)
+    kind: pattern
     for kinds, pattern in (
         ("ini cfg editorconfig service desktop", rb"^[ \t]*[#;].*"),
         ("properties env htaccess graphql nix jl tcl awk bzl bazel coffee nim", rb"^[ \t]*#(?![!{]).*"),
@@ -56,7 +56,7 @@ _OTHER_COMMENTS = {
 
 _TAGS_FOR_PEOPLE = b"todo|fixme|note|author|since|see|param|return|deprecated|inheritdoc|suppresswarnings"
 _OBEYED_COMMENTS = {
-    kind: re.compile(pattern, re.MULTILINE)
+    kind: pattern
     for kinds, pattern in (
         # A backslash makes the next line part of the comment.
         (_C, rb"(?<=\\\n)(?![ \t]*//)[^\n]+"),
@@ -77,7 +77,7 @@ _OBEYED_COMMENTS = {
     )
     for kind in kinds.split()
 }  # fmt: skip
-_SHEBANG = re.compile(rb"\A#![^\n]*")
+_SHEBANG = rb"\A#![^\n]*"
 _LIST_MARKS = re.compile(rb"(?:- +)*")
 _SPACE, _TAB, _STAR, _BACKSLASH = b" \t*\\"
 _GAP_FACTOR, _DEPTH_FACTOR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
@@ -124,14 +124,14 @@ def _for_lexer(text: bytes, kind: str) -> bytes:
     """End a line at each carriage return, and blank the comments that the lexer does not know. No byte moves."""
     text = text.replace(b"\r", b"\n")
     comments = _OTHER_COMMENTS.get(kind)
-    return comments.sub(lambda found: b" " * len(found[0]), text) if comments else text
+    return re.sub(comments, lambda found: b" " * len(found[0]), text, flags=re.MULTILINE) if comments else text
 
 
 def _obeyed_bytes(lexed: Lexed, kind: str) -> NDArray[np.bool_]:
     text, is_comment = as_array(lexed.text), lexed.regions == COMMENT
     obeyed = np.zeros(len(text), bool)
     for pattern in filter(None, (_SHEBANG, _OBEYED_COMMENTS.get(kind))):
-        for found in pattern.finditer(lexed.text):
+        for found in re.finditer(pattern, lexed.text, re.MULTILINE):
             if not found.start() or is_comment[found.start() - 1] or is_comment[found.start()]:
                 obeyed[found.start() : found.end()] = True
     is_margin = (text == _STAR) & (np.roll(text, 1) <= _SPACE)

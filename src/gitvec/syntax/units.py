@@ -41,7 +41,9 @@ def all_units(grammar: Grammar, root: Node, text: bytes, members: list[Node] | N
 
 def named_functions(grammar: Grammar, root: Node, text: bytes) -> list[Unit]:
     """Return the functions that have a name and a body."""
-    members = [node for node in root.children if node.type != "import_declaration"]  # a tenth of a Java file's nodes
+    members = [
+        node for node in root.children if node.type != "import_declaration"
+    ]  # Imports are a tenth of Java's nodes.
     return [
         unit
         for unit in all_units(grammar, root, text, members)
@@ -191,7 +193,7 @@ def is_comment(actions: bytes, node: Node) -> bool:
     if action != STATEMENT:
         return action == DROP
     first = node.child(0)
-    if not first.is_named:  # JSX's {/* ... */}
+    if not first.is_named:  # JSX writes a comment as {/* ... */}.
         return all(actions[part.kind_id] == DROP for part in node.children)
     return actions[first.kind_id] == TEMPLATE and node.child_count == 1 and _is_plain_string(actions, first)
 
@@ -210,7 +212,7 @@ def _name_node(node: Node) -> Node | None:
     node = node.child_by_field_name("definition") or node
     if name := node.child_by_field_name("name"):
         return name
-    if inner := node.child_by_field_name("declarator"):  # C buries the name under pointers and parameters
+    if inner := node.child_by_field_name("declarator"):  # In C the name lies inside nested declarators.
         while inner.type != "operator_cast" and (
             deeper := (
                 inner.child_by_field_name("declarator")
