@@ -83,7 +83,17 @@ if __name__ == "__main__":
     for commit_count, repository_count in ((5000, 10_000), (50_000, 100_000)):
         index = expanded(real, work / f"index-{repository_count}", repository_count)
         with tempfile.TemporaryDirectory() as folder:
-            command = [*GITVEC, "serve", "--no-token", "--port", "0", "--index", index, "--reviews", Path(folder, "reviews")]
+            command = [
+                *GITVEC,
+                "serve",
+                "--no-token",
+                "--port",
+                "0",
+                "--index",
+                index,
+                "--reviews",
+                Path(folder, "reviews"),
+            ]
             with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
                 try:
                     url = re.search(r"http://[^/]+", server.stderr.readline())[0]

@@ -2,6 +2,7 @@
 from .commits.embed import embed_commits as embed_commits
 from .commits.explain import DiffLine as DiffLine
 from .commits.explain import Explanation as Explanation
+from .commits.explain import Factor as Factor
 from .commits.explain import explain as explain
 from .commits.explain import explain_many as explain_many
 from .commits.judge.answers import JudgeAnswers as JudgeAnswers
@@ -26,9 +27,9 @@ from .functions.c2v_writer import write_contexts as write_contexts
 from .functions.embed import embed_functions as embed_functions
 from .indexes.store import Entry as Entry
 from .indexes.store import Index as Index
+from .model.base import Model as Model
 from .model.embeddings import Embeddings as Embeddings
-from .model.forward import Model as Model
-from .model.forward import load_model as load_model
+from .model.loading import load_model as load_model
 from .model.settings import Architecture as Architecture
 from .model.words import has_security_words as has_security_words
 from .repos.analysis.classes import Classification as Classification

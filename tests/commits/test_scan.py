@@ -10,7 +10,7 @@ from histories import by_id, java, run_json
 
 import gitvec
 from gitvec import GitvecError, Reason
-from gitvec.commits import cache, stream
+from gitvec.commits import assessing, cache
 
 GUARD = 'if (index < 0 || name.contains("..")) throw new SecurityException("invalid path");'
 
@@ -154,11 +154,15 @@ def test_the_cache_stays_bounded(repo, history, monkeypatch):
 
 
 def test_a_crash_costs_one_commit(repo, history, monkeypatch):
-    real = stream.difference
-    monkeypatch.setattr(stream, "difference", lambda *given: os._exit(1) if given[0].id == history[7] else real(*given))
+    real = assessing.study
+
+    def study(model, commit, reader):
+        return os._exit(1) if commit.id == history[7] and commit.files else real(model, commit, reader)
+
+    monkeypatch.setattr(assessing, "study", study)
     skipped = [(record.subject, record.skipped) for record in gitvec.scan(repo) if record.skipped]
     assert skipped == [("Step 7", Reason.CRASH)]
-    monkeypatch.setattr(stream, "difference", real)
+    monkeypatch.setattr(assessing, "study", real)
     assert not any(record.skipped for record in gitvec.scan(repo))
 
 

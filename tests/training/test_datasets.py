@@ -98,7 +98,7 @@ def test_damaged_and_newer_data_sets_are_named(binary, tmp_path):
     with pytest.raises(GitvecError, match="damaged"):
         next(gitvec.Dataset(copy).examples())
     manifest = copy / "dataset.json"
-    manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
+    manifest.write_text(manifest.read_text().replace('"format": 2', '"format": 3'))
     with pytest.raises(GitvecError, match="upgrade gitvec"):
         gitvec.Dataset(copy)
 

@@ -3,23 +3,24 @@ import pytest
 import torch
 
 from gitvec.model.folder import Config
-from gitvec.model.forward import Model
+from gitvec.model.patch2vec import ContextModel
 from gitvec.model.settings import ARCHITECTURES
 from gitvec.model.vocabulary import encode
 from gitvec.training.datasets.corpus import Corpus
-from gitvec.training.network.fitting import Learner, Schedule
+from gitvec.training.network.context_learner import ContextLearner
+from gitvec.training.network.fitting import Schedule
 from gitvec.training.network.loader import count_vocabularies
 from gitvec.training.network.optimizer import RowAdam
 
 CLASSES = ["a", "b", "c"]
 
 
-@pytest.fixture(params=ARCHITECTURES)
+@pytest.fixture(params=["default", "paper"])
 def setup(request, binary):
     """A network with random weights throughout, and bags that also hold words it does not know."""
     architecture = ARCHITECTURES[request.param]
     vocabularies = count_vocabularies(binary, np.arange(60), Corpus.read(binary).projects, architecture)
-    learner = Learner(architecture, vocabularies, CLASSES, Schedule(1), torch.device("cpu"))
+    learner = ContextLearner(architecture, vocabularies, CLASSES, Schedule(1), torch.device("cpu"))
     with torch.no_grad():
         for name, parameter in learner.network.named_parameters():
             parameter[int(name in ("tokens.weight", "paths.weight", "linear.weight")) :].normal_(0, 0.3)
@@ -31,7 +32,9 @@ def setup(request, binary):
 def test_inference_equals_the_training_pass(setup, binary):
     learner, bags, batch = setup
     vectors, logits = learner.network.eval()(batch)
-    model = Model(Config("commits", CLASSES, binary.extraction, learner.network.architecture, "b"), learner.weights())
+    model = ContextModel(
+        Config("commits", CLASSES, binary.extraction, learner.network.architecture, "b"), learner.weights()
+    )
     predictions = [model.predict(bag) for bag in bags]
     np.testing.assert_allclose([one.vector for one in predictions], vectors.detach(), atol=1e-4)
     np.testing.assert_allclose([one.logits for one in predictions], logits.detach(), atol=1e-3)

@@ -54,7 +54,7 @@ def explain(
             stream.write(review_page([(repo, [explanation.record])], [explanation]))
         else:
             record = as_dict(explanation.record, [*FIELDS, *(name for name, wanted in optional.items() if wanted)])
-            write_document(record | {"lines": explanation.lines}, stream)
+            write_document(record | {"factors": explanation.factors, "lines": explanation.lines}, stream)
     if explanation.record.skipped and format_name != "table":
         console.note(f"Skipped: {explanation.record.skipped}", quiet)
     judging.fail_if_unjudged(unjudged)

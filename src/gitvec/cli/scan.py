@@ -1,6 +1,7 @@
 """gitvec scan"""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
@@ -13,7 +14,7 @@ from gitvec.errors import GitvecError
 from gitvec.report.encoding import as_dict
 from gitvec.report.formats import format_of, write_records
 
-FIELDS = ("commit", "score", "code_score", "subject", "date", "evidence", "skipped", "unread")
+FIELDS = ("commit", "score", "code_score", "subject", "date", "evidence", "skipped", "unread", "announced", "weakness")
 
 _TABLE_ROWS, _PAGE_DIFFS = 20, 200
 
@@ -30,6 +31,7 @@ def scan(
     list_file: options.List = None,
     top: Annotated[int | None, Option(min=1, metavar="N", help="Show the first N. [default: 20 in a table]")] = None,
     code_only: Annotated[bool, Option("--code-only", help="Ignore the messages.")] = False,
+    silent: Annotated[bool, Option("--silent", help="Show only commits that announce no security fix.")] = False,
     like: Annotated[str | None, Option(metavar="COMMIT", help="Rank by similarity to this commit.")] = None,
     advisories: Annotated[Path | None, Option(metavar="PATH", help="OSV records: a file, folder or zip.")] = None,
     fail_above: Annotated[
@@ -89,7 +91,7 @@ def scan(
             raise GitvecError("no repository of the list could be scanned")
         reading = {name: chosen[name] for name in ("patch", "paths", "jobs", "cache")}
         scans, unjudged = judge.run(scans, reading | {"code_only": code_only}, quiet)
-        _write(scans, top, fields, chosen, format_name, stream)
+        _write([*map(_unannounced, scans)] if silent else scans, top, fields, chosen, format_name, stream)
     records = [record for scanned in scans for record in scanned.records]
     scored = [record for record in records if not record.skipped]
     partly = sum(bool(record.unread) for record in scored)
@@ -103,6 +105,13 @@ def scan(
     judging.fail_if_unjudged(unjudged)
     if objections:
         raise Exit(1)
+
+
+def _unannounced(scanned: "gitvec.RepoScan") -> "gitvec.RepoScan":
+    """A fix that one of its backports announces is not silent."""
+    announced = {record.backport_of or record.commit for record in scanned.records if record.announced}
+    records = [record for record in scanned.records if (record.backport_of or record.commit) not in announced]
+    return replace(scanned, records=records)
 
 
 def _write(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gitvec.syntax import hunks
 from gitvec.syntax.bag import FLAGS, REMOVED, TEST, Bag
 from gitvec.syntax.miner import LEFT, PATH, RIGHT
 
@@ -24,6 +25,15 @@ def sketch(bag: Bag) -> Sketch:
     keys = (keys ^ (keys >> 15)) * _FACTORS[2]
     outside_tests = keys[left[:, FLAGS] & TEST == 0]
     return np.sort(outside_tests if len(outside_tests) else keys)[:_SKETCH_SIZE].copy()
+
+
+def hunk_sketch(tokens: hunks.Tokens) -> Sketch:
+    """Return the lowest hashes of the runs of three tokens that a change touches."""
+    sides = hunks.changed_sides(tokens)
+    texts = tokens[:, 0] + sides
+    keys = texts[:-2] * _FACTORS[0] + texts[1:-1] * _FACTORS[1] + texts[2:]
+    keys = keys[(sides[:-2] | sides[1:-1] | sides[2:]) != hunks.KEPT]
+    return np.unique((keys ^ (keys >> 15)) * _FACTORS[2])[:_SKETCH_SIZE].copy()
 
 
 def group_backports(sketches: Sequence[Sketch]) -> list[int]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Container, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from gitvec.storage.cache import KeyValueCache
 
 MAX_BYTES = 512 * 2**20
 
-_NAME = "commits-2"
+_NAME = "commits-3"
 _WRITE_BATCH = 500
 # These depend on the clone or the machine, not on the commit.
 _TEMPORARY = (Reason.SHALLOW, Reason.MISSING, Reason.PARSE_TIME, Reason.CRASH)
@@ -63,17 +63,22 @@ def _encoded(assessment: Assessment) -> bytes:
     evidence = [[getattr(entry, name) for name in entry.__slots__] for entry in record.evidence]
     unread = [astuple(file) for file in record.unread]
     fields = record.score, record.code_score, record.subject, record.date, evidence, record.skipped, unread
-    return json.dumps([*fields, record.label, len(vector)]).encode() + b"\n" + vector + sketch
+    opinions = record.label, record.announced, record.weakness, assessment.logits, assessment.inputs
+    return json.dumps([*fields, *opinions, len(vector)]).encode() + b"\n" + vector + sketch
 
 
 def _decoded(commit: str, entry: bytes) -> Assessment:
     line, _, arrays = entry.partition(b"\n")
-    score, code_score, subject, date, evidence, skipped, unread, label, vector_bytes = json.loads(line)
+    score, code_score, subject, date, evidence, skipped, unread, *opinions, vector_bytes = json.loads(line)
+    label, announced, weakness, logits, inputs = opinions
     evidence = tuple(Evidence(*fields) for fields in evidence)
     unread = tuple(UnreadFile(path, Reason(reason)) for path, reason in unread)
     vector, sketch = arrays[:vector_bytes], arrays[vector_bytes:]
+    record = ScanRecord(commit, score, code_score, subject, date, evidence, skipped and Reason(skipped), unread, label)
     return Assessment(
-        ScanRecord(commit, score, code_score, subject, date, evidence, skipped and Reason(skipped), unread, label),
+        replace(record, announced=announced, weakness=weakness),
         np.frombuffer(vector, np.float32) if vector else None,
         np.frombuffer(sketch, np.uint32) if sketch else None,
+        logits,
+        inputs,
     )

@@ -7,9 +7,10 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
+from gitvec.commits.comparison import compare_files
 from gitvec.commits.edit import Edit, find_edit, plain_change, text_edit, unmatched
 from gitvec.commits.records import UnreadFile
-from gitvec.commits.sources import SourceChange, holds_code, read_excluded, read_sources
+from gitvec.commits.sources import SourceChange
 from gitvec.errors import Reason, SkipError
 from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader
@@ -46,44 +47,31 @@ _Changed = list[tuple[SourceChange, Edit | TextChange]]
 def difference(
     commit: Commit, reader: ObjectReader | None, settings: Extraction, max_bytes: int = limits.COMMIT_BYTES
 ) -> Difference:
-    if commit.problem:
-        return Difference(commit, skipped=commit.problem)
-    unread: list[UnreadFile] = []
-    try:
-        changed = _changed(read_sources(commit.files, reader, max_bytes, unread), settings, unread)
-        changed = changed or _changed(read_excluded(commit.files, reader, unread), settings, unread)
-        if changed:
-            edits = _edits(commit, changed, settings, unread)
-            bag, ends = _bag(edits, settings)
-            sources = [source for source, _ in changed]
-            return Difference(commit, bag, None, tuple(dict.fromkeys(unread)), edits, ends, sources)
-        if unread:
-            reason = max((file.reason for file in unread), key=list(Reason).index)
-        elif any(holds_code(change, reader) for change in commit.files):
-            reason = Reason.NO_CODE_CHANGE
-        else:
-            reason = Reason.NO_CODE_FILES
-    except SkipError as skip:
-        reason = skip.reason
-    return Difference(commit, None, reason, tuple(dict.fromkeys(unread)))
+    compared = compare_files(commit, reader, max_bytes, _Comparer(settings))
+    if compared.skipped:
+        return Difference(commit, None, compared.skipped, tuple(compared.unread))
+    edits = _edits(commit, compared.changed, settings, compared.unread)
+    bag, ends = _bag(edits, settings)
+    sources = [source for source, _ in compared.changed]
+    return Difference(commit, bag, None, tuple(dict.fromkeys(compared.unread)), edits, ends, sources)
 
 
-def _changed(sources: Sequence[SourceChange], settings: Extraction, unread: list[UnreadFile]) -> _Changed:
-    """Pair each source with what changed in it, leaving out those that differ only in comments and formatting."""
-    changed: _Changed = []
-    contexts = 0
-    for source in sources:
+@dataclass
+class _Comparer:
+    """Finds what changed in each file of one commit. Past the limit on contexts, it reads words instead."""
+
+    settings: Extraction
+    contexts: int = 0
+
+    def __call__(self, source: SourceChange) -> Edit | TextChange | None:
         try:
-            change = find_edit(source, settings) if contexts <= limits.CONTEXTS else plain_change(source)
+            change = find_edit(source, self.settings) if self.contexts <= limits.CONTEXTS else plain_change(source)
         except SkipError as skip:
             if skip.reason != Reason.CONTEXT_COUNT:
-                unread.append(UnreadFile(source.path, skip.reason))
-                continue
+                raise
             change = plain_change(source)  # A large table of data has too many paths, but its words can be read.
-        if change:
-            changed.append((source, change))
-            contexts += len(change.contexts) if isinstance(change, Edit) else 0
-    return changed
+        self.contexts += len(change.contexts) if isinstance(change, Edit) else 0
+        return change
 
 
 def _edits(commit: Commit, changed: _Changed, settings: Extraction, unread: list[UnreadFile]) -> list[Edit]:

@@ -10,7 +10,7 @@ from gitvec.errors import Reason
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Source
 from gitvec.model.embeddings import Embeddings
-from gitvec.model.forward import DETECTOR, ModelSource, load_model
+from gitvec.model.loading import DETECTOR, ModelSource, load_model
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
 

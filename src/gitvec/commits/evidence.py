@@ -1,16 +1,16 @@
 """Trace a score back to the changed terminals, and through them to lines."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gitvec.commits.difference import Difference
-from gitvec.commits.edit import Edit
 from gitvec.commits.naming import function_at
 from gitvec.commits.records import Evidence
+from gitvec.commits.sources import SourceChange
 from gitvec.git.changes import printable_path
-from gitvec.model.forward import Model, Prediction
+from gitvec.model.patch2vec import ContextModel, Prediction
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST
 from gitvec.syntax.forest import UNIT_ID
 from gitvec.syntax.miner import PATH
@@ -23,19 +23,22 @@ _LINE_GAP = 2
 class Span:
     """Lines of one side of a file, and what they add to the log-odds."""
 
-    edit: Edit
+    source: SourceChange
     removed: bool
     test: bool
-    function: str | None
     start_line: int
     end_line: int
     contribution: float
+    function: str | None = None
+    is_named: bool = False
+    """Whether `function` is certain. If not, it is looked up for the few spans that become evidence."""
 
 
-def terminal_spans(found: Difference, model: Model, prediction: Prediction) -> Iterator[Span]:
+def terminal_spans(found: Difference, model: ContextModel, prediction: Prediction) -> Iterator[Span]:
     """Yield a span for each terminal to which a context's weight is assigned, in the order of the files."""
     assert found.bag and found.ends is not None
     by_context, by_terminal = model.contributions(prediction)
+    slope = model.config.calibration.slope
     offsets = np.cumsum([0, *(len(edit.flags) for edit in found.edits)])
     blamed = np.concatenate([edit.blamed + offset for edit, offset in zip(found.edits, offsets, strict=False)])
     if by_terminal is not None:
@@ -52,32 +55,37 @@ def terminal_spans(found: Difference, model: Model, prediction: Prediction) -> I
             own = rows[start:stop] - offset
             described = edit.lines(own), edit.flags[own].tolist(), edit.forest.nodes[own, UNIT_ID].tolist()
             for (first, last), flags, unit, contribution in zip(*described, contributions[start:stop], strict=True):
-                yield Span(edit, bool(flags & REMOVED), bool(flags & TEST), edit.names[unit], first, last, contribution)
+                removed, test, added = bool(flags & REMOVED), bool(flags & TEST), slope * contribution
+                yield Span(edit.source, removed, test, first, last, added, edit.names[unit], edit.names_are_certain)
 
 
-def strongest(spans: Iterator[Span]) -> tuple[Evidence, ...]:
-    """Join neighbouring spans, and return those that raise the score most, or else the least harmless."""
+def strongest(spans: Iterable[Span], least_weight: float = 0) -> tuple[Evidence, ...]:
+    """Join neighbouring spans, and return those that raise the score most, or else the least harmless.
+
+    After the first, only those with at least `least_weight` are returned.
+    """
     joined: list[Span] = []
     for span in spans:
         last = joined[-1] if joined else None
         if (
             last
-            and last.edit is span.edit
+            and last.source is span.source
             and (last.removed, last.function) == (span.removed, span.function)
             and last.start_line <= span.start_line <= last.end_line + _LINE_GAP
         ):
             last.end_line = max(last.end_line, span.end_line)
             last.contribution += span.contribution
         else:
-            joined.append(span)
+            joined.append(replace(span))
     joined.sort(key=lambda span: -span.contribution)
     total = sum(span.contribution for span in joined if span.contribution > 0)
     # A test can give a fix away, but the reader is looking for the fix.
     joined = [span for span in joined if not span.test] or joined
     raising = [span for span in joined if span.contribution > 0]
+    raising = raising[:1] + [span for span in raising[1:] if span.contribution >= least_weight * total]
     return tuple(
         Evidence(
-            printable_path(span.edit.source.path),
+            printable_path(span.source.path),
             _function(span),
             span.start_line,
             span.end_line,
@@ -90,6 +98,6 @@ def strongest(spans: Iterator[Span]) -> tuple[Evidence, ...]:
 
 
 def _function(span: Span) -> str | None:
-    if span.edit.names_are_certain:
+    if span.is_named:
         return span.function
-    return function_at(span.edit.source, span.start_line, "removed" if span.removed else "added")
+    return function_at(span.source, span.start_line, "removed" if span.removed else "added")

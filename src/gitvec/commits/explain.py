@@ -1,26 +1,31 @@
 """A commit's diff, with what each line adds to the score."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from gitvec.commits.difference import Difference
-from gitvec.commits.evidence import terminal_spans
+from gitvec.commits.assessing import Study, study
 from gitvec.commits.records import ScanRecord
-from gitvec.commits.scoring import assess
+from gitvec.commits.second_stage import Completed, complete
 from gitvec.commits.selection import select_commits
 from gitvec.commits.sources import SourceChange
-from gitvec.commits.stream import Selection, map_differences
+from gitvec.commits.stream import Selection, map_commits
 from gitvec.git.changes import Commit, printable_path
+from gitvec.git.objects import ObjectReader
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Source
-from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
+from gitvec.model.base import Model
+from gitvec.model.hunk_network import HunkModel
+from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
+from gitvec.model.surroundings import INPUTS, SIZE_FACTS, YES_OR_NO
 from gitvec.storage.paths import StrPath
 from gitvec.syntax.align import hunks
 
 _CONTEXT_LINES = 3
+_MOST_FACTORS, _LEAST_FACTOR = 8, 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,16 +39,31 @@ class DiffLine:
     """What the line adds to the log-odds of `code_score`."""
 
 
+@dataclass(frozen=True, slots=True)
+class Factor:
+    """A word or circumstance that raised `score`."""
+
+    place: str
+    """Where the word stands, such as "message" or "changelog"; or "history" or "size" for a circumstance."""
+    text: str
+    contribution: float
+    """About what it adds to the log-odds of `score`."""
+
+
 @dataclass(frozen=True)
 class Explanation:
     record: ScanRecord
     lines: tuple[DiffLine, ...]
     """The diff of the files whose code changed."""
+    factors: tuple[Factor, ...] = ()
+    """The strongest first. A path-context model gives none."""
 
 
-def explain(repo: Source, commit: str, *, model: ModelSource = DETECTOR, cache: bool = True) -> Explanation:
-    """Explain one commit's score. A merge is compared with its first parent."""
-    return explain_many(repo, [commit], model=model, cache=cache)[0]
+def explain(
+    repo: Source, commit: str, *, model: ModelSource = DETECTOR, from_range: bool = False, cache: bool = True
+) -> Explanation:
+    """Explain one commit's score. A merge is compared with its first parent, unless it was found in a range."""
+    return explain_many(repo, [commit], model=model, from_range=from_range, cache=cache)[0]
 
 
 def explain_many(
@@ -53,29 +73,58 @@ def explain_many(
     patch: StrPath | bytes | None = None,
     paths: Sequence[str] = (),
     model: ModelSource = DETECTOR,
+    from_range: bool = False,
     jobs: int | None = None,
     cache: bool = True,
 ) -> list[Explanation]:
     """Explain commits of a scan that was given the same `repo`, `patch` and `paths`."""
     loaded = load_classifier(model)
-    query = CommitQuery(commits=commits if patch is None else None, patch=patch, paths=paths)
-    with select_commits(repo, query, cache=cache) as (_, chosen):
+    query = CommitQuery(commits=commits if patch is None else None, patch=patch, paths=paths, from_range=from_range)
+    with select_commits(repo, query, cache=cache) as (repository, chosen):
         if patch is not None:
             wanted = set(commits)
             chosen = Selection(
                 [commit for commit in chosen.commits if isinstance(commit, Commit) and commit.id in wanted]
             )
-        return list(map_differences(chosen, loaded.config.extraction, partial(_explain, loaded), jobs=jobs))
+        studied = list(map_commits(chosen, partial(_study, loaded), jobs=jobs))
+        completed = complete([one.assessment for one, _ in studied], loaded, repository if chosen.store else None)
+    return [
+        Explanation(done.record, lines, _factors(loaded, done, one.texts))
+        for (one, lines), done in zip(studied, completed, strict=True)
+    ]
 
 
-def _explain(model: Model, found: Difference) -> Explanation:
+def _study(model: Model, commit: Commit, reader: ObjectReader | None) -> tuple[Study, tuple[DiffLine, ...]]:
+    """Return the diff, and a study without the files' text, which need not leave the worker."""
+    found = study(model, commit, reader)
     contributions = {source.path: Counter[tuple[bool, int]]() for source in found.sources}
-    for span in terminal_spans(found, model, model.predict(found.bag)) if found.bag else ():
-        share = span.contribution * model.config.calibration.slope / (span.end_line - span.start_line + 1)
+    for span in found.spans:
+        share = span.contribution / (span.end_line - span.start_line + 1)
         for line in range(span.start_line, span.end_line + 1):
-            contributions[span.edit.source.path][span.removed, line] += share  # type: ignore[assignment]
+            contributions[span.source.path][span.removed, line] += share  # type: ignore[assignment]
     lines = [line for source in found.sources for line in _diff(source, contributions[source.path])]
-    return Explanation(assess(model, found).record, tuple(lines))
+    return Study(found.assessment, texts=found.texts), tuple(lines)
+
+
+def _factors(model: Model, completed: Completed, texts: dict[str, str]) -> tuple[Factor, ...]:
+    if not (isinstance(model, HunkModel) and model.surroundings and completed.inputs):
+        return ()
+    scale, values = model.config.calibration.message_weight, dict(zip(INPUTS, completed.inputs, strict=True))
+    found = [
+        Factor("size" if name in SIZE_FACTS else "history", f"{name}: {_spelled(name, values[name])}", scale * weight)
+        for name, weight in model.surroundings.contributions(completed.inputs).items()
+        if not math.isnan(values[name])
+    ]
+    for place, text in (texts | {"merge": completed.merge_message}).items():
+        found += [Factor(place, term, scale * weight) for term, weight in model.surroundings.terms(place, text).items()]
+    strongest = sorted((one for one in found if one.contribution >= _LEAST_FACTOR), key=lambda one: -one.contribution)
+    return tuple(replace(one, contribution=round(one.contribution, 4)) for one in strongest[:_MOST_FACTORS])
+
+
+def _spelled(name: str, value: float) -> str:
+    if name in YES_OR_NO:
+        return "yes" if value else "no"
+    return f"{value:.0%}" if "share" in name else f"{value:,.1f}".removesuffix(".0")
 
 
 def _diff(source: SourceChange, contributions: Counter[tuple[bool, int]]) -> Iterator[DiffLine]:

@@ -1,6 +1,7 @@
 """What a scan says about a commit."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import Reason
+
+Announcement = Literal["advisory", "message", "merge", "changelog"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +68,10 @@ class ScanRecord:
     similarity: float | None = None
     """The cosine with the commit that the scan was to find the like of."""
     judgement: Judgement | None = None
+    announced: Announcement | None = None
+    """Where it is said that this is a security fix, if anywhere. Without that, a fix is silent."""
+    weakness: str | None = None
+    """The CWE id of the flaw that it seems to fix, where the model is sure enough."""
 
     @property
     def complete(self) -> bool:
@@ -85,9 +92,13 @@ class RepoScan:
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
-    """All that a model makes of one commit on its own."""
+    """All that a model makes of one commit on its own, without the history around it."""
 
     record: ScanRecord
     vector: NDArray[np.float32] | None = None
     sketch: NDArray[np.uint32] | None = None
     """What `backports` compares."""
+    logits: Sequence[float] = ()
+    """A hunk model's output for each class."""
+    inputs: Sequence[float] = ()
+    """Those of its second stage's inputs that come before the history's."""

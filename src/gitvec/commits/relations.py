@@ -48,7 +48,7 @@ def related(
     tags = {}
     if repository and selection.store:
         tags = first_tags(repository, ids, excluded, {commit: groups[commit] for commit in ids if commit in groups})
-    return [
+    records = [
         replace(
             record,
             first_tag=printable_path(tags[commit]) if commit in tags else None,
@@ -57,6 +57,7 @@ def related(
         )
         for commit, record in zip(ids, records, strict=True)
     ]
+    return [replace(record, announced="advisory") if record.advisories else record for record in records]
 
 
 def _backport_leaders(records: Sequence[ScanRecord], sketches: Mapping[str, Sketch]) -> dict[str, str]:

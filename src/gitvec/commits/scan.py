@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.relations import related
 from gitvec.commits.scoring import assessments
+from gitvec.commits.second_stage import complete
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Repository, Source
-from gitvec.model.forward import DETECTOR, Model, ModelSource, load_classifier
+from gitvec.model.base import Model
+from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
 
@@ -54,14 +56,16 @@ def scan(
 
             known = KnownCommits(Path(advisories), repository)
         example = _example_vector(like, repository, loaded, cache) if like else None
-        records, sketches = [], {}
+        assessed, sketches = [], {}
         for assessment in assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress):
             record = assessment.record
             if assessment.vector is not None and assessment.sketch is not None:
                 sketches[record.commit] = assessment.sketch
                 if example is not None:
                     record = replace(record, similarity=round(float(_normalised(assessment.vector) @ example), 6))
-            records.append(replace(record, score=record.code_score) if code_only else record)
+            assessed.append(replace(assessment, record=record, vector=None))
+        history = repository if selection.store else None
+        records = [completed.record for completed in complete(assessed, loaded, history, code_only=code_only)]
         records.sort(key=lambda record: (record.score is None, -((record.similarity if like else record.score) or 0)))
         # Named commits may lie before the range.
         tips = repository.tips(revisions) if repository and revisions and not commits else []

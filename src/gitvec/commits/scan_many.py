@@ -10,7 +10,7 @@ from gitvec.commits.scan import scan
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.git.repository import Source
-from gitvec.model.forward import DETECTOR, load_classifier
+from gitvec.model.loading import DETECTOR, load_classifier
 from gitvec.runtime.workers import Progress, is_distributed, keeping_workers
 from gitvec.sources.listing import Listed, as_listed, possible_names
 

@@ -1,11 +1,10 @@
-"""Run a function over the differences of many commits, on all cores."""
+"""Run a function over many commits, on all cores."""
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import TypeVar
 
-from gitvec.commits.difference import Difference, difference
 from gitvec.errors import Reason
 from gitvec.git.changes import Commit, FileChange
 from gitvec.git.history import read_commits, read_header
@@ -13,9 +12,11 @@ from gitvec.git.objects import ObjectReader, ObjectStore, worker_reader
 from gitvec.git.worker_store import worker_store
 from gitvec.runtime.workers import Progress, is_distributed, map_batches, watched
 from gitvec.syntax.files import is_wanted
-from gitvec.syntax.miner import Extraction
 
 Result = TypeVar("Result")
+
+TRIAL = Commit("", files=[FileChange(path, b"int a;", b"int b = c;") for path in ("a.java", "a.scala")])
+"""Working on this tiny commit loads or compiles the kernels, which the workers then inherit."""
 
 _BATCH = 100
 
@@ -31,40 +32,29 @@ class Selection:
     """The merges that stand for their own changes. Any other is compared with its first parent."""
 
 
-def map_differences(
+def map_commits(
     selection: Selection,
-    settings: Extraction,
-    finish: Callable[[Difference], Result],
+    work: Callable[[Commit, ObjectReader | None], Result],
     *,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Generator[Result, None, None]:
-    """Yield `finish` of each commit's difference, in order. `finish` runs in the workers."""
+    """Yield the result of `work` for each commit, in order. It runs in the workers, with a reader of their blobs."""
     if selection.commits and not is_distributed():
-        finish(load_kernels())
+        work(TRIAL, None)
     items: Sequence[str | Commit] = selection.commits
     return map_batches(
-        partial(_work, replace(selection, commits=()), settings, finish),
+        partial(_work, replace(selection, commits=()), work),
         items,
-        crashed=lambda item: finish(Difference(_header(selection.store, item), skipped=Reason.CRASH)),
+        crashed=lambda item: work(replace(_header(selection.store, item), problem=Reason.CRASH), None),
         batch_size=_BATCH,
         jobs=jobs,
         progress=progress,
     )
 
 
-@cache
-def load_kernels() -> Difference:
-    """Load or compile the kernels by diffing a tiny commit, so that workers inherit them."""
-    files = [FileChange(path, b"int a;", b"int b = c;") for path in ("a.java", "a.scala")]
-    return difference(Commit("", files=files), None, Extraction())
-
-
 def _work(
-    selection: Selection,
-    settings: Extraction,
-    finish: Callable[[Difference], Result],
-    items: Sequence[str | Commit],
+    selection: Selection, work: Callable[[Commit, ObjectReader | None], Result], items: Sequence[str | Commit]
 ) -> list[Result]:
     store = selection.store and worker_store(selection.store)
     reader = worker_reader(store) if store else None
@@ -73,7 +63,7 @@ def _work(
         commits = read_commits(store, reader, ids, is_wanted, selection.paths, selection.merges)
     else:
         commits = [item for item in items if isinstance(item, Commit)]
-    return [finish(difference(commit, reader, settings)) for commit in watched(commits)]
+    return [work(commit, reader) for commit in watched(commits)]
 
 
 def _header(store: ObjectStore | None, item: str | Commit) -> Commit:

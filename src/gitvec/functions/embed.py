@@ -10,7 +10,8 @@ from gitvec.functions.extraction import MinedFile, map_functions
 from gitvec.git.changes import printable_path
 from gitvec.git.repository import Source
 from gitvec.model.embeddings import Embeddings
-from gitvec.model.forward import FUNCTIONS, Model, ModelSource, load_model
+from gitvec.model.loading import FUNCTIONS, ModelSource, load_context_model
+from gitvec.model.patch2vec import ContextModel
 from gitvec.runtime.workers import Progress
 from gitvec.syntax.files import is_test
 from gitvec.syntax.units import Unit
@@ -28,7 +29,7 @@ def embed_functions(
     progress: Progress | None = None,
 ) -> Embeddings:
     """Embed every function that has a name and a body, in a file, folder, repository or URL."""
-    loaded = load_model(model)
+    loaded = load_context_model(model)
     skipped: dict[str, Reason] = {}
     partly_parsed: list[str] = []
 
@@ -47,7 +48,7 @@ def embed_functions(
     return replace(embeddings, partly_parsed=tuple(partly_parsed))
 
 
-def _embed(model: Model, file: MinedFile) -> tuple[str, Reason | None, bool, list[Any]]:
+def _embed(model: ContextModel, file: MinedFile) -> tuple[str, Reason | None, bool, list[Any]]:
     path = printable_path(file.path)
     found = list(file.functions.bags(model.config.extraction.max_contexts)) if file.functions else []
     rows = [

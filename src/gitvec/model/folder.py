@@ -21,7 +21,8 @@ from gitvec.storage.files import write_atomically
 from gitvec.syntax.bag import FEATURE_VERSION
 from gitvec.syntax.miner import Extraction
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds the hunk network and its second stage."""
 CONFIG, WEIGHTS, CARD = "config.json", "weights.safetensors", "README.md"
 SHIPPED = Path(__file__).parent / "shipped"
 
@@ -39,6 +40,10 @@ class Calibration:
     message_floor: float = 0.0
     """A message counts only above this, so a bland one cannot pull a commit down."""
     joint_intercept: float = 0.0
+    weakness_score: float = 0.02
+    """A commit with a lower `code_score` gets no weakness."""
+    weakness_belief: float = 0.5
+    """Nor does one whose likeliest weakness has a lower probability than this."""
 
     def code_score(self, code: float) -> float:
         return _sigmoid(self.slope * code + self.intercept)
@@ -66,6 +71,8 @@ class Config:
     training: dict[str, Any] = field(default_factory=dict)
     """The data, settings and metrics that the card shows."""
     features: int = FEATURE_VERSION
+    weaknesses: list[str] = field(default_factory=list)
+    """The CWE ids that it can tell apart."""
 
 
 def locate(model: str | os.PathLike[str]) -> Path:

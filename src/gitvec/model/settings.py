@@ -1,8 +1,10 @@
-"""The shape of the attention network."""
+"""The settings that decide what a network reads, and how large it is."""
 
 from dataclasses import dataclass
 
 from gitvec.errors import GitvecError
+
+MOST_WEAKNESSES = 32
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Architecture:
     """Whether the head also sees the size of the change."""
     linear: bool = True
     """Whether a linear term over the terminals stands beside the network."""
+    reads_hunks: bool = False
+    """Whether this is the hunk network, which needs no path contexts. Only `dimensions` and `tokens` then apply."""
 
     def __post_init__(self) -> None:
         if min(self.dimensions, self.heads, self.tokens, self.paths) < 1 or self.dimensions % self.heads:
@@ -29,6 +33,7 @@ class Architecture:
 
 ARCHITECTURES = {
     "default": Architecture(),
+    "hunks": Architecture(tokens=30_000, shape=False, linear=False, reads_hunks=True),
     "paper": Architecture(
         heads=1, tokens=50_000, paths=50_000, subtokens=False, flags=False, shape=False, linear=False
     ),

@@ -10,6 +10,9 @@ SECURITY_WORDS = re.compile(
 )
 """What gives a security fix away in a lower-cased message. Ignoring case would be several times slower."""
 
+PRIVATE_MERGE = "Merge commit from fork"
+"""What GitHub writes when it merges the private fork of a security advisory."""
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TRAILER = re.compile(r"^\s*([\w-]+-(by|id|on|to)|cc|\(?cherry.picked from).*$", re.IGNORECASE | re.MULTILINE)
 _NOISE = re.compile(r"https?://\S+|\S+@\S+|\b[0-9a-f]{7,}\b")
@@ -18,6 +21,11 @@ _MESSAGE_CHARACTERS = 2000
 
 def has_security_words(message: str) -> bool:
     return bool(SECURITY_WORDS.search(message.lower()))
+
+
+def announces_fix(text: str) -> bool:
+    """Whether a message, a merge or a changelog says that a change is about security."""
+    return has_security_words(text) or PRIVATE_MERGE in text
 
 
 def name_words(name: str) -> list[str]:

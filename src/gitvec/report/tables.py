@@ -44,6 +44,8 @@ def print_scan(records: Sequence[tuple[str, ScanRecord]], top: int, fields: Sequ
         "DATE": [(record.date or "")[:10] for record in shown],
         "FIRST TAG": [record.first_tag or "" for record in shown],
         "LABEL": [record.label or "" for record in shown] if "label" in fields else [],
+        "WEAKNESS": [record.weakness or "" for record in shown],
+        "ANNOUNCED": [record.announced or "" for record in shown],
         "ADVISORY": [" ".join(record.advisories or ["none"]) for record in shown] if "advisories" in fields else [],
         "SUBJECT": [record.subject for record in shown],
     }
@@ -73,6 +75,9 @@ def print_explanation(explanation: "Explanation", output: TextIO) -> None:
         lines.append(Text(f"skipped: {record.skipped}"))
     else:
         lines.append(Text(f"score {record.score:.3f}, from the code alone {record.code_score:.3f}"))
+        announced = f"announced by its {record.announced}" if record.announced else "not announced as a security fix"
+        lines.append(Text(f"weakness {record.weakness}; {announced}" if record.weakness else announced))
+    lines += [Text(plain(f"{one.contribution:+6.2f}  {one.place}: {one.text}"), "blue") for one in explanation.factors]
     if judgement := record.judgement:
         lines.append(Text(f"judge {judgement.probability:.2f}: {_reason(judgement)}", "magenta"))
     lines += [Text(f"{evidence.weight:6.0%}  {_place(evidence)}", "cyan") for evidence in record.evidence]

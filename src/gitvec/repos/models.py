@@ -13,7 +13,7 @@ from gitvec.git.tree import Snapshot
 from gitvec.indexes.store import Entry, Index, Origin
 from gitvec.indexes.vectors import Vectors
 from gitvec.model.folder import SHIPPED, checking, locate, modified, read_folder
-from gitvec.model.forward import FUNCTIONS, load_model
+from gitvec.model.loading import FUNCTIONS, load_context_model
 from gitvec.repos.duplicates import sketch
 from gitvec.repos.views.content import Budget, Content, read_content
 from gitvec.repos.views.default_model import Bags, DefaultModel, word_bags
@@ -68,7 +68,7 @@ class RepoModel:
 
     def warm_up(self) -> None:
         """Embed a tiny repository, so that workers inherit the loaded kernels and models."""
-        load_model(FUNCTIONS).predict(next(load_kernels().functions.bags(1))[1])  # type: ignore[union-attr]
+        load_context_model(FUNCTIONS).predict(next(load_kernels().functions.bags(1))[1])  # type: ignore[union-attr]
         load_repo_model(DEFAULT)
         self.method.embed(_TINY, word_bags(_TINY))
 

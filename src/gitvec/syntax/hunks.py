@@ -6,14 +6,14 @@ in a word diff. It needs no grammar, so code, templates and configuration are al
 
 import zlib
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.runtime.jit import kernel
 from gitvec.syntax import align
-from gitvec.syntax.lexer import KIND, LINE, REGION, START, STOP, WORD, Bytes, Lexed, file_type, lex
+from gitvec.syntax.lexer import KIND, LINE, REGION, START, STOP, SYMBOL, WORD, Bytes, Lexed, lex
 from gitvec.syntax.tokens import as_array, feature, mix, subtoken_hashes
 
 Tokens = NDArray[np.uint32]
@@ -23,7 +23,7 @@ FLAGS, COLUMNS = 4, 5
 
 # The lowest two bits of a token's flags are its side.
 KEPT, ADDED, REMOVED, SIDE = range(4)
-_KIND_BIT, _STRING_BIT = 4, 16
+_KIND_BIT, _KINDS, _HEADER_KIND, _STRING_BIT = 4, 4, 3, 16
 ECHOED = 32
 """A changed word that the hunk's kept code has too, or the reverse: a guard and the use that it guards."""
 MOVED = 64
@@ -38,6 +38,8 @@ HEADER_ROWS = 3
 # Columns of the table that says where each row comes from.
 _SIDE, _INDEX, _DEPTH = range(3)
 _BEFORE, _AFTER, _JOIN, _LONGEST = 14, 18, 24, 112
+MARGIN = _JOIN
+"""No hunk holds a kept token that lies further than this from a changed one."""
 _HEADER = -1
 _LEAST_KEPT = 0.4
 _ALIGNED_TOKENS = 20_000
@@ -55,10 +57,8 @@ class FileHunks:
     """For each hunk, how many hunks of the same unbroken addition or removal come before it."""
 
 
-def file_hunks(path: str, before: bytes, after: bytes, most: int, *, exact: bool = False) -> FileHunks:
-    """Return up to `most` hunks, and none if only comments and formatting changed, unless `exact`."""
-    kind = file_type(path)
-    old, new = (lex(text, kind, exact=True) if exact else _lexed(text, kind) for text in (before, after))
+def file_hunks(old: Lexed, new: Lexed, kind: str, most: int) -> FileHunks:
+    """Return up to `most` hunks, and none if the tokens are the same. `kind` is the file's type."""
     edits, moved = _edits(old, new)
     places = np.empty((min(most * (_LONGEST + 2 * _JOIN), _most_rows(edits)), 3), np.int32)
     places = places[: _cut(edits, len(old.tokens), len(new.tokens), most, places)]
@@ -72,6 +72,24 @@ def file_hunks(path: str, before: bytes, after: bytes, most: int, *, exact: bool
 def starts(tokens: Tokens) -> NDArray[np.intp]:
     """Return the first row of each hunk."""
     return np.flatnonzero(tokens[:, FLAGS] & FIRST)
+
+
+def changed_sides(tokens: Tokens) -> NDArray[np.uint32]:
+    """Return each row's side, counting header rows as kept."""
+    flags = tokens[:, FLAGS]
+    return np.where(flags // _KIND_BIT % _KINDS == _HEADER_KIND, KEPT, flags & SIDE).astype(np.uint32)
+
+
+def changes_words(tokens: Tokens) -> bool:
+    """Whether the words and numbers that were added are other than those that were removed."""
+    sides = changed_sides(tokens) * (tokens[:, FLAGS] // _KIND_BIT % _KINDS != SYMBOL)
+    return bool(tokens[sides == ADDED, 0].sum(dtype=np.uint64) != tokens[sides == REMOVED, 0].sum(dtype=np.uint64))
+
+
+@cache
+def word_hashes(words: bytes) -> NDArray[np.uint32]:
+    """Return what the first column holds for each of some words."""
+    return np.array([feature(value) for value in lex(words, "").hashes], np.uint32)
 
 
 def owners(tokens: Tokens) -> NDArray[np.intp]:
@@ -89,13 +107,6 @@ def reverted(tokens: Tokens) -> Tokens:
     opens_run = ~is_changed
     opens_run[starts(tokens) + HEADER_ROWS] = True
     return flipped[np.lexsort((sides, np.cumsum(opens_run)))]
-
-
-@lru_cache(maxsize=64)
-def _lexed(text: bytes, kind: str) -> Lexed:
-    """One commit's old version of a file is often the new version of the commit that is read next."""
-    lexed = lex(text, kind)
-    return Lexed(text, lexed.regions, lexed.tokens.copy(), lexed.hashes.copy())
 
 
 def _edits(old: Lexed, new: Lexed) -> tuple[NDArray[np.int64], list[NDArray[np.bool_]]]:
@@ -156,8 +167,9 @@ def _cut(edits: NDArray[np.int64], old_size: int, new_size: int, most: int, plac
 
     A header row holds, in place of a token's index, -1 minus the size that it stands for.
     """
-    count = first = hunks = kept_from = 0
-    for start, stop, new_start, new_stop in edits:
+    count = first = hunks = kept_from = int(np.int64(0))  # Numba would compile each helper once more for a literal.
+    for edit in range(len(edits)):
+        start, stop, new_start, new_stop = edits[edit, 0], edits[edit, 1], edits[edit, 2], edits[edit, 3]
         sizes = _size(stop - start, old_size, new_size), _size(new_stop - new_start, new_size, old_size)
         gap, depth = new_start - kept_from, 0
         if not hunks or gap > _JOIN or count - first + gap + _AFTER > _LONGEST:
@@ -189,9 +201,9 @@ def _size(changed: int, own: int, other: int) -> int:
 
 @kernel()
 def _open(places: NDArray[np.int32], count: int, sizes: tuple[int, int], depth: int) -> int:
-    places[count] = KEPT, _HEADER, depth
-    places[count + 1] = REMOVED, _HEADER - sizes[0], depth
-    places[count + 2] = ADDED, _HEADER - sizes[1], depth
+    places[count, _SIDE], places[count, _INDEX], places[count, _DEPTH] = KEPT, _HEADER, depth
+    places[count + 1, _SIDE], places[count + 1, _INDEX] = REMOVED, _HEADER - sizes[0]
+    places[count + 2, _SIDE], places[count + 2, _INDEX] = ADDED, _HEADER - sizes[1]
     return count + HEADER_ROWS
 
 
@@ -239,7 +251,7 @@ def _finish(places: NDArray[np.int32], kind: np.uint32, tokens: Tokens) -> None:
         if index < 0:
             first = row if side == KEPT else first
             tokens[row, 0] = kind if side == KEPT else feature(np.uint64(-index))
-            tokens[row, FLAGS] = side + 3 * _KIND_BIT + (FIRST if side == KEPT else 0)
+            tokens[row, FLAGS] = side + _HEADER_KIND * _KIND_BIT + (FIRST if side == KEPT else 0)
         elif tokens[row, 1]:
             for other in range(first + HEADER_ROWS, row):
                 if tokens[other, 0] == tokens[row, 0] and (places[other, _SIDE] == KEPT) != (side == KEPT):

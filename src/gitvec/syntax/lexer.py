@@ -5,6 +5,7 @@ nothing counts as a comment, so no change can be hidden in one.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,6 +72,8 @@ for _first, _second in b"== != <= >= += -= *= /= |= &= := && || -> => :: << >> +
     _IS_PAIR[_first, _second] = True
 _BEFORE_VALUE = np.zeros(256, np.bool_)
 _BEFORE_VALUE[list(b"(,=:[!&|?{;~")] = True
+_MAY_OPEN = np.zeros(256, np.bool_)
+_MAY_OPEN[list(b"/#-<?'\"`")] = True
 # A template engine or a browser may still act on what a markup comment holds.
 _IS_ACTIVE = np.zeros(256, np.bool_)
 _IS_ACTIVE[list(b"{%?[")] = True
@@ -88,11 +91,14 @@ class Lexed:
     tokens: NDArray[np.int32]
     hashes: NDArray[np.uint64]
     """Each token's text, hashed."""
+    span: slice
+    """The bytes that were cut into tokens."""
 
     def comments(self) -> list[bytes]:
         """Return each line of each comment."""
-        edges = np.flatnonzero(np.diff(self.regions == COMMENT, prepend=False, append=False)).tolist()
-        return b"\n".join(map(self.text.__getitem__, map(slice, edges[::2], edges[1::2]))).split(b"\n")
+        text, is_comment = self.text[self.span], self.regions[self.span] == COMMENT
+        edges = np.flatnonzero(np.diff(is_comment, prepend=False, append=False)).tolist()
+        return b"\n".join(map(text.__getitem__, map(slice, edges[::2], edges[1::2]))).split(b"\n")
 
 
 def file_type(path: str) -> str:
@@ -102,23 +108,60 @@ def file_type(path: str) -> str:
 
 def lex(text: bytes, kind: str, *, exact: bool = False) -> Lexed:
     """`kind` is a `file_type`. With `exact`, comments, white space and the kind of quotes count too."""
-    source, regions = as_array(text), np.zeros(len(text), np.uint8)
-    if not exact:
-        _mark_regions(source, _STYLES.get(kind, 0), regions)
-    tokens, hashes = np.empty((len(text), 5), np.int32), np.empty(len(text), np.uint64)
-    count = _cut_tokens(source, regions, exact, tokens, hashes)
-    return Lexed(text, regions, tokens[:count], hashes[:count])
+    return _lex(text, _regions(text, 0 if exact else _STYLES.get(kind, 0)), 0, len(text), exact)
+
+
+def lex_change(before: bytes, after: bytes, kind: str, margin: int, *, exact: bool = False) -> tuple[Lexed, Lexed]:
+    """Lex two versions from at least `margin` tokens before their first difference to as many after their last."""
+    old, new = (_regions(text, 0 if exact else _STYLES.get(kind, 0)) for text in (before, after))
+    head, tail = _shared_ends(as_array(before), old, as_array(after), new, margin)
+    return _lex(before, old, head, len(before) - tail, exact), _lex(after, new, head, len(after) - tail, exact)
+
+
+@lru_cache(maxsize=16)
+def _regions(text: bytes, style: int) -> Bytes:
+    """One commit's old version of a file is often the new version of the commit that is read next."""
+    regions = np.zeros(len(text), np.uint8)
+    _mark_regions(as_array(text), style, regions)
+    return regions
+
+
+def _lex(text: bytes, regions: Bytes, start: int, stop: int, exact: bool) -> Lexed:
+    tokens, hashes = np.empty((stop - start, 5), np.int32), np.empty(stop - start, np.uint64)
+    count = _cut_tokens(as_array(text)[:stop], regions, start, exact, tokens, hashes)
+    return Lexed(text, regions, tokens[:count].copy(), hashes[:count].copy(), slice(start, stop))
+
+
+@kernel()
+def _shared_ends(old: Bytes, old_regions: Bytes, new: Bytes, new_regions: Bytes, margin: int) -> tuple[int, int]:
+    """Count the bytes of the whole lines that two versions share at each end, less `margin` tokens."""
+    shorter, head, tail = min(len(old), len(new)), 0, 0
+    while head < shorter and old[head] == new[head] and old_regions[head] == new_regions[head]:
+        head += 1
+    while tail < shorter - head and old[-1 - tail] == new[-1 - tail] and old_regions[~tail] == new_regions[~tail]:
+        tail += 1
+    # Words and symbols that follow a space are fewer than tokens, so counting them leaves enough.
+    passed = 0
+    while head and (passed < margin or new[head - 1] != _NEWLINE):
+        head -= 1
+        passed += new[head] > _SPACE and new[head - 1] <= _SPACE and new_regions[head] != COMMENT
+    passed = 0
+    while tail and (passed < margin or new[-1 - tail] != _NEWLINE):
+        passed += new[-tail] > _SPACE and new[-1 - tail] <= _SPACE and new_regions[-tail] != COMMENT
+        tail -= 1
+    return head, tail
 
 
 @kernel()
 def _mark_regions(text: Bytes, style: int, regions: Bytes) -> None:
     """Mark the bytes of strings and comments."""
-    size, position, previous = len(text), 0, _COLON
+    # Numba would compile each helper once more for a plain literal.
+    size, position, previous = len(text), int(np.int64(0)), int(np.int64(_COLON))
     if style & _EMBEDDED:
-        position = _after(text, 0, _CODE_START)
+        position = _after(text, position, _CODE_START)
     while position < size:
         byte = text[position]
-        if _IS_WORD[byte] or byte <= _SPACE:
+        if not _MAY_OPEN[byte]:
             previous = byte if byte > _SPACE else previous
             position += 1
             continue
@@ -128,9 +171,9 @@ def _mark_regions(text: Bytes, style: int, regions: Bytes) -> None:
             is_triple = stop - position >= 6 and text[position + 1] == text[position + 2] == byte
             if is_triple and style & _DOCSTRINGS and _starts_statement(text, position, previous):
                 region = COMMENT
-        if stop > position:
-            regions[position:stop] = region
-        elif style & _EMBEDDED and byte == _QUESTION and position + 1 < size and text[position + 1] == _GREATER:
+        for inside in range(position, stop):
+            regions[inside] = region
+        if style & _EMBEDDED and byte == _QUESTION and position + 1 < size and text[position + 1] == _GREATER:
             stop = _after(text, position, _CODE_START)
         previous = previous if region == COMMENT else text[max(stop - 1, position)]
         position = max(stop, position + 1)
@@ -143,8 +186,12 @@ def _comment_end(text: Bytes, start: int, style: int) -> int:
     if byte == _SLASH and following == _STAR and style & (_SLASHES | _BLOCKS):
         return _after(text, start + 2, _BLOCK_END)
     if byte == _LESS and style & _MARKUP and _stands_at(text, start, _MARKUP_START):
-        stop = _after(text, start + 2, _MARKUP_END)
-        return start if _IS_ACTIVE[text[start:stop]].any() else stop
+        for position in range(start + 2, len(text)):
+            if _IS_ACTIVE[text[position]] or _stands_at(text, position, _MARKUP_START):
+                break
+            if _stands_at(text, position, _MARKUP_END):
+                return position + len(_MARKUP_END)
+        return start
     is_hash = byte == _HASH and style & _HASHES and not (style & _EMBEDDED and following == _OPEN)
     if (
         (byte == following == _SLASH and style & _SLASHES)
@@ -167,7 +214,7 @@ def _string_end(text: Bytes, start: int, style: int, previous: int) -> int:
         return _heredoc_end(text, start)
     is_regex = quote == _SLASH and style & _REGEXES and _BEFORE_VALUE[previous]
     is_backtick = quote == _BACKTICK and style & _BACKTICKS
-    if not (is_regex or is_backtick or (style & _QUOTES and (quote == _QUOTE or quote == _DOUBLE_QUOTE))):
+    if not (is_regex or is_backtick or (style & _QUOTES and quote in (_QUOTE, _DOUBLE_QUOTE))):
         return start
     if style & _TRIPLES and start + 2 < size and text[start + 1] == text[start + 2] == quote:
         position = start + 3
@@ -242,9 +289,13 @@ def _after(text: Bytes, start: int, mark: Bytes) -> int:
 
 
 @kernel()
-def _cut_tokens(text: Bytes, regions: Bytes, exact: bool, tokens: NDArray[np.int32], hashes: NDArray[np.uint64]) -> int:
-    """Write a row for each token outside comments, and return how many there are."""
-    size, start, line, count = len(text), 0, 0, 0
+def _cut_tokens(
+    text: Bytes, regions: Bytes, start: int, exact: bool, tokens: NDArray[np.int32], hashes: NDArray[np.uint64]
+) -> int:
+    """Write a row for each token outside comments from `start` on, and return how many there are."""
+    size, line, count = len(text), 0, 0
+    for position in range(start):
+        line += text[position] == _NEWLINE
     while start < size:
         byte, stop, kind = text[start], start + 1, SYMBOL
         if regions[start] == COMMENT or (byte <= _SPACE and not exact):

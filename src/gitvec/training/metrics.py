@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import metrics
 
-from gitvec.model.forward import Model
+from gitvec.model.base import Model
+from gitvec.model.hunk_network import HunkModel
+from gitvec.model.patch2vec import ContextModel
 from gitvec.model.words import word_hash
 from gitvec.training.datasets.format import Example
 
@@ -45,12 +47,19 @@ def word_metrics(model: Model, examples: Iterable[Example]) -> Metrics:
     hashes = np.array([word_hash(word) for word in model.config.outputs if word.isalpha()])
     correct = guessed = wanted = 0
     for example in examples:
-        logits = model.predict(example.bag).logits[: len(hashes)]
+        logits = _logits(model, example)[: len(hashes)]
         likely = np.flatnonzero(logits >= logits.max() + np.log(_WORD_ODDS))
         guess = set(hashes[likely[np.argsort(-logits[likely])[:_MOST_WORDS]]].tolist())
         correct += len(guess.intersection(example.words.tolist()))
         guessed, wanted = guessed + len(guess), wanted + len(example.words)
     return {"precision": correct / guessed, "recall": correct / wanted, "f1": 2 * correct / (guessed + wanted)}
+
+
+def _logits(model: Model, example: Example) -> Floats:
+    if isinstance(model, HunkModel):
+        return model.predict(example.hunks).logits
+    assert isinstance(model, ContextModel)
+    return model.predict(example.bag).logits
 
 
 def summarise(runs: Sequence[Metrics]) -> tuple[Metrics, Metrics]:

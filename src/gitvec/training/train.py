@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from gitvec.errors import GitvecError
+from gitvec.model.base import Model
 from gitvec.model.folder import CONFIG, WEIGHTS, write_model
-from gitvec.model.forward import Model, ModelSource, load_model
+from gitvec.model.loading import ModelSource, load_model
 from gitvec.model.settings import Architecture
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Path, Response
 
 from gitvec.commits.explain import explain
-from gitvec.model.forward import Model
+from gitvec.model.base import Model
 from gitvec.report.encoding import encode
 from gitvec.report.formats import write_records
 from gitvec.report.review import Diff, Ranking, diff

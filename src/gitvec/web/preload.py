@@ -1,11 +1,11 @@
 """Imported once by the process that workers are forked from, so that each starts with its kernels and models loaded."""
 
+from gitvec.commits.assessing import assess
 from gitvec.commits.explain import explain_many  # noqa: F401
-from gitvec.commits.scoring import assess
-from gitvec.commits.stream import load_kernels
-from gitvec.model.forward import DETECTOR, load_model
+from gitvec.commits.stream import TRIAL
+from gitvec.model.loading import DETECTOR, load_model
 from gitvec.repos import reading  # noqa: F401
 from gitvec.repos.models import DEFAULT, load_repo_model
 
-assess(load_model(DETECTOR), load_kernels())
+assess(load_model(DETECTOR), TRIAL, None)
 load_repo_model(DEFAULT).warm_up()

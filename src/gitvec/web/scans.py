@@ -16,7 +16,7 @@ from gitvec.errors import GitvecError, first_few
 from gitvec.git.process import redact
 from gitvec.git.remote import cloned
 from gitvec.git.repository import is_url, location
-from gitvec.model.forward import Model
+from gitvec.model.base import Model
 from gitvec.report.encoding import encode
 from gitvec.report.review import ranking
 from gitvec.report.text import plain

@@ -11,11 +11,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 
 import gitvec
-from gitvec.commits.scoring import assess
-from gitvec.commits.stream import load_kernels
+from gitvec.commits.assessing import assess
+from gitvec.commits.stream import TRIAL
 from gitvec.errors import GitvecError
 from gitvec.indexes.store import Index
-from gitvec.model.forward import ModelSource, load_classifier
+from gitvec.model.loading import ModelSource, load_classifier
 from gitvec.report.pages import page
 from gitvec.runtime import workers
 from gitvec.web.bad_input import refuse, require_text
@@ -37,7 +37,7 @@ def create_app(
     for kind in (GitvecError, RequestValidationError):
         app.add_exception_handler(kind, refuse)
     loaded, store = load_classifier(model), Index(index) if index else None
-    assess(loaded, load_kernels())
+    assess(loaded, TRIAL, None)
     app.include_router(commit_routes(Reviews(reviews), loaded, jobs, judge), prefix="/api")
     app.include_router(repo_routes(store), prefix="/api")
     workbench = page("gitvec", "workbench", {"indexed": store is not None})

@@ -6,10 +6,11 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gitvec.commits.difference import Difference
+from gitvec.commits.hunks import commit_hunks
 from gitvec.commits.records import Evidence
 from gitvec.commits.sources import SourceChange
-from gitvec.git.changes import printable_path
+from gitvec.git.changes import Commit, printable_path
+from gitvec.git.objects import ObjectReader
 from gitvec.syntax.align import Hunk, hunks
 from gitvec.syntax.files import is_test, language_of
 
@@ -57,7 +58,8 @@ def estimate_tokens(text: str) -> int:
     return math.ceil(_size(text) / _BYTES_PER_TOKEN)
 
 
-def commit_text(found: Difference) -> CommitText:
+def commit_text(commit: Commit, reader: ObjectReader | None) -> CommitText:
+    found = commit_hunks(commit, reader)
     passages = tuple(passage for source in found.sources for passage in _passages(source))
     paths = tuple(dict.fromkeys(printable_path(file.path) for file in found.commit.files))
     return CommitText(found.commit.id, found.commit.message, passages, paths)

@@ -9,14 +9,13 @@ from gitvec.commits.judge.prompt import INSTRUCTIONS, commit_text, estimate_toke
 from gitvec.commits.judge.ranking import TOP, candidates
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.selection import select_commits
-from gitvec.commits.stream import Selection, map_differences
+from gitvec.commits.stream import Selection, map_commits
 from gitvec.errors import GitvecError
 from gitvec.git.changes import Commit
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Source
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
-from gitvec.syntax.miner import Extraction
 
 TOKENS, FEWEST_TOKENS = 1500, 100
 
@@ -81,6 +80,6 @@ def judge_requests(
             chosen = Selection([item for item in chosen.commits if isinstance(item, Commit) and item.id in evidence])
         questions = {
             text.commit: question(text, evidence[text.commit], tokens, code_only=code_only)
-            for text in map_differences(chosen, Extraction(), commit_text, jobs=jobs, progress=progress)
+            for text in map_commits(chosen, commit_text, jobs=jobs, progress=progress)
         }
     return [JudgeRequest(commit, model, questions[commit]) for commit in evidence if commit in questions]

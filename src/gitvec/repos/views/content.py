@@ -12,8 +12,9 @@ from dataclasses import dataclass, replace
 from gitvec.errors import Reason, SkipError
 from gitvec.functions.extraction import find_functions, read_source
 from gitvec.git.tree import Snapshot, TreeFile, read_file
-from gitvec.model.forward import FUNCTIONS, Model, load_model
 from gitvec.model.kernels import Floats
+from gitvec.model.loading import FUNCTIONS, load_context_model
+from gitvec.model.patch2vec import ContextModel
 from gitvec.repos.views.words import code_words
 from gitvec.runtime.workers import watched
 from gitvec.sources.metadata import Metadata, is_manifest, prose, read_manifest, readme_among
@@ -63,7 +64,7 @@ def read_content(snapshot: Snapshot, stated: Metadata, budget: Budget) -> Conten
     code = sorted((file for file in files if language_of(file.path)), key=_sampling_order)
     languages = Counter(language.name for file in code if (language := language_of(file.path)))
     words, imports, functions = Counter[str](), Counter[str](), []
-    model, room = load_model(FUNCTIONS), budget.parsed_bytes
+    model, room = load_context_model(FUNCTIONS), budget.parsed_bytes
     for file, text in _texts(snapshot, code[: budget.files]):
         for counts, found in zip((words, imports), code_words(text[:_FILE_BYTES]), strict=True):
             counts.update(found)
@@ -133,7 +134,7 @@ def _texts(snapshot: Snapshot, files: Sequence[TreeFile]) -> Iterator[tuple[Tree
         raise SkipError(Reason.MISSING if snapshot.store else Reason.UNREADABLE)
 
 
-def _function_vectors(model: Model, path: str, text: bytes) -> list[Floats]:
+def _function_vectors(model: ContextModel, path: str, text: bytes) -> list[Floats]:
     settings = model.config.extraction
     try:
         bags = find_functions(path, text, settings).bags(settings.max_contexts)

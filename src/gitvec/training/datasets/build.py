@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from gitvec.commits.backports import group_backports, sketch
+from gitvec.commits.backports import group_backports, hunk_sketch, sketch
 from gitvec.errors import GitvecError, Reason
 from gitvec.runtime.workers import Progress, map_batches
 from gitvec.storage.files import write_atomically
@@ -48,7 +48,7 @@ class Outcome:
 def build(
     path: Path,
     kind: str,
-    extraction: Extraction,
+    extraction: Extraction | None,
     plan: Sequence[AnyJob],
     work: Callable[[Sequence[AnyJob]], list[Outcome]],
     *,
@@ -91,7 +91,8 @@ def build(
     if not len(dataset):
         raise GitvecError(f"no input gave an example; {path / 'skipped.csv'} has the reasons")
     if kind == "commits":
-        np.save(path / "groups.npy", group_backports([sketch(example.bag) for example in dataset.examples()]))
+        sketches = [sketch(one.bag) if extraction else hunk_sketch(one.hunks) for one in dataset.examples()]
+        np.save(path / "groups.npy", group_backports(sketches))
     return writer.finish()
 
 

@@ -1,29 +1,44 @@
 """Plan and build the data sets whose examples are commits: from labels, and from messages."""
 
-import random
-import time
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from gitvec.commits.stream import load_kernels
+from gitvec.commits.circumstances import Circumstances
 from gitvec.errors import GitvecError
-from gitvec.git.query import CommitQuery, list_commits
+from gitvec.git.objects import as_lines
 from gitvec.git.repository import Repository, Source, open_repository
+from gitvec.model.words import SECURITY_WORDS
 from gitvec.runtime.workers import Progress
 from gitvec.sources.clones import Clones, named_sources
 from gitvec.sources.names import project_name, repo_name
 from gitvec.storage.paths import StrPath
 from gitvec.syntax.miner import Extraction
 from gitvec.training.datasets.build import Skip, build
-from gitvec.training.datasets.commit_examples import CommitJob, Sampling, labelled_examples, message_examples
+from gitvec.training.datasets.commit_examples import (
+    CommitJob,
+    Planned,
+    Sampling,
+    labelled_examples,
+    load_kernels,
+    message_examples,
+)
 from gitvec.training.datasets.format import Dataset
 from gitvec.training.datasets.labels import POSITIVE_NAMES, Label, read_labels
+from gitvec.training.datasets.negatives import deal_candidates
 
 _DEFAULT_EXTRACTION = Extraction()
+_SAMPLED_CHARACTERS = 700
+_BUG_FIX = re.compile(r"fix|bug|prevent|avoid|check|ensure|validat|limit|only|don't|do not|crash|permission")
+_HINT = re.compile(
+    SECURITY_WORDS.pattern + r"|escap|fuzz|asan|\boob\b|bounds|underflow|harden|constant.time|timing|disallow"
+    r"|restrict|reject|forbid|malformed|crafted|segfault|segv|infinite loop|deref|uninitiali|disclos|sensitive"
+)
 
 
 def dataset_commits(
@@ -35,6 +50,7 @@ def dataset_commits(
     hard_negatives: int = 0,
     screen_negatives: bool = True,
     extraction: Extraction = _DEFAULT_EXTRACTION,
+    contexts: bool = True,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -42,7 +58,8 @@ def dataset_commits(
     """Build a data set from labelled commits.
 
     `negatives` is the number of random commits of the same project and year to add for each
-    row; by default one if the file lists only fixes, else none.
+    row without a probability; by default one if the file lists only fixes, else none. Without `contexts`
+    nothing is parsed, which is several times quicker, and only the hunk network can learn from the result.
     """
     rows, only_fixes = read_labels(Path(labels))
     sampling = Sampling(int(only_fixes) if negatives is None else negatives, hard_negatives, screen_negatives)
@@ -68,7 +85,9 @@ def dataset_commits(
                 unresolved += [(name, row.commit, str(error)) for row in group]
             else:
                 plan += with_candidates(repository, _resolve(repository, name, group, unresolved), sampling, seed)
-        return build_labelled(Path(output), plan, unresolved, extraction, sampling, jobs, progress)
+        return build_labelled(
+            Path(output), plan, unresolved, extraction if contexts else None, sampling, jobs, progress
+        )
 
 
 def dataset_messages(
@@ -77,33 +96,43 @@ def dataset_messages(
     *,
     repos: StrPath | None = None,
     max_count: int | None = None,
+    sample: float = 1,
     extraction: Extraction = _DEFAULT_EXTRACTION,
+    contexts: bool = True,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Dataset:
-    """Build a pre-training set in which each commit's code predicts the words of its message."""
+    """Build a pre-training set in which each commit's code predicts the words of its message.
+
+    `sample` is the share of ordinary commits to keep. Bug fixes are kept three times as often, and
+    commits whose messages hint at a vulnerability always.
+    """
+    if not 0 < sample <= 1:
+        raise GitvecError(f"the sample is a share above 0 and up to 1, not {sample}")
     with ExitStack() as stack:
         plan = []
         for name, source in named_sources(sources, Path(repos) if repos else None):
             repository = stack.enter_context(open_repository(source))
-            project = project_name(name)
-            ids, merges = list_commits(repository, CommitQuery(max_count=max_count))
-            plan += [CommitJob(repository.store, name, project, id) for id in ids if id not in merges]
-        load_kernels()
-        work = partial(message_examples, extraction)
-        return build(Path(output), "messages", extraction, plan, work, batch_size=500, jobs=jobs, progress=progress)
+            limit = [] if max_count is None else [f"--max-count={max_count}"]
+            ids = [entry.id for entry in repository.log(["--no-merges", *limit], repository.tips(None))]
+            ids, project = _sampled(repository, ids, sample), project_name(name)
+            plan += [CommitJob(repository.store, name, project, Planned(commit)) for commit in ids]
+        mined = extraction if contexts else None
+        load_kernels(mined)
+        work = partial(message_examples, mined)
+        return build(Path(output), "messages", mined, plan, work, batch_size=500, jobs=jobs, progress=progress)
 
 
 def build_labelled(
     output: Path,
     plan: Sequence[CommitJob],
     unresolved: Iterable[Skip],
-    extraction: Extraction,
+    extraction: Extraction | None,
     sampling: Sampling,
     jobs: int | None,
     progress: Progress | None,
 ) -> Dataset:
-    load_kernels()
+    load_kernels(extraction)
     return build(
         output,
         "commits",
@@ -118,27 +147,39 @@ def build_labelled(
     )
 
 
-def with_candidates(repository: Repository, fixes: list[CommitJob], sampling: Sampling, seed: int) -> list[CommitJob]:
-    """Deal out the unlabelled commits of each year to that year's fixes, so that none is drawn twice."""
-    if not fixes or not (sampling.random or sampling.hard):
-        return fixes
-    ids = [fix.id for fix in fixes]
-    years = {commit: time.gmtime(stamp).tm_year for stamp, commit in repository.dates(ids)}
-    pools, hands = defaultdict(list), defaultdict(list)
-    for stamp, commit in sorted(repository.history(ids)):
-        if commit not in years:
-            pools[time.gmtime(min(stamp, 2**33)).tm_year].append(commit)
-    for position, commit in enumerate(ids):
-        nearest = min(pools, key=lambda year: abs(year - years[commit]), default=0)
-        hands[nearest].append(position)
-    # Many candidates turn out to change no code, and few are bug fixes of the right size.
-    size = 10 + 4 * sampling.random + 20 * sampling.hard
-    dealt = list(fixes)
-    for year, positions in hands.items():
-        random.Random(f"{seed} {fixes[0].repo} {year}").shuffle(pools[year])
-        for turn, position in enumerate(positions):
-            dealt[position] = replace(fixes[position], candidates=tuple(pools[year][turn :: len(positions)][:size]))
-    return dealt
+def with_candidates(repository: Repository, jobs: list[CommitJob], sampling: Sampling, seed: int) -> list[CommitJob]:
+    """Give each job its commit's history, and the commits to draw its negatives from."""
+    if not jobs:
+        return jobs
+    circumstances, dealt = Circumstances(repository), {}
+    if sampling.random or sampling.hard:
+        fixes = [job.id for job in jobs if job.probability is None]
+        # Some candidates turn out to change no code, and few are bug fixes of the right size.
+        size = 10 + 2 * sampling.random + 15 * sampling.hard
+        labelled = {job.id for job in jobs if job.probability is None}
+        dealt = deal_candidates(repository, circumstances.events, fixes, labelled, size, f"{seed} {jobs[0].repo}")
+        judged = {job.id for job in jobs} - labelled
+        dealt = {fix: [commit for commit in commits if commit not in judged] for fix, commits in dealt.items()}
+    merges = circumstances.merge_messages([*(job.id for job in jobs), *chain.from_iterable(dealt.values())])
+
+    def planned(commit: str) -> Planned:
+        return Planned(commit, tuple(circumstances.facts(commit)), merges.get(commit, ""))
+
+    return [replace(job, commit=planned(job.id), candidates=tuple(map(planned, dealt.get(job.id, ())))) for job in jobs]
+
+
+def _sampled(repository: Repository, commits: list[str], share: float) -> list[str]:
+    if share == 1 or not commits:
+        return commits
+    listing = repository.store.git.run(
+        "rev-list", "--no-walk=unsorted", "--format=%B%x00", "--stdin", stdin=as_lines(commits)
+    )
+    kept = []
+    for commit, entry in zip(commits, listing.decode("latin-1").split("\0"), strict=False):
+        draw, message = int(commit[:8], 16) / 16**8, entry[:_SAMPLED_CHARACTERS].lower()
+        if draw < share or (draw < 3 * share and _BUG_FIX.search(message)) or _HINT.search(message):
+            kept.append(commit)
+    return kept
 
 
 def _resolve(repository: Repository, name: str, rows: Sequence[Label], unresolved: list[Skip]) -> list[CommitJob]:
@@ -147,7 +188,9 @@ def _resolve(repository: Repository, name: str, rows: Sequence[Label], unresolve
         if not commit:
             unresolved.append((name, row.commit, "unknown or ambiguous commit"))
             continue
-        job = CommitJob(repository.store, name, row.project or project_name(name), commit, row.label)
+        project = row.project or project_name(name)
+        opinions = row.label, row.probability, row.weakness, row.weight
+        job = CommitJob(repository.store, name, project, Planned(commit), *opinions)
         if (first := planned.setdefault(commit, job).label) != row.label:
             raise GitvecError(f"{name} {row.commit} is labelled both {first!r} and {row.label!r}; remove one row")
     return sorted(planned.values(), key=lambda job: job.id)

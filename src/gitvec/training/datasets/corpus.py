@@ -1,20 +1,24 @@
 """The few numbers about each example that splitting and training need in memory."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
-from gitvec.training.datasets.format import Dataset, Indices
+from gitvec.model.settings import MOST_WEAKNESSES
+from gitvec.training.datasets.format import Dataset, Indices, Row
 from gitvec.training.datasets.labels import POSITIVE_NAMES
 
 _VALIDATION_SHARE = 0.15
 _MOST_VALIDATION = 20_000
 _ENOUGH_PROJECTS = 8
+_ENOUGH_FOR_A_WEAKNESS = 20
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,12 @@ class Corpus:
     times: NDArray[np.float32]
     hard: NDArray[np.bool_]
     """Which examples are hard negatives: good to learn from, but no fair sample to measure on."""
+    beliefs: NDArray[np.float32]
+    """The probability that each example is of the positive class."""
+    weights: NDArray[np.float32]
+    weakness_names: list[str]
+    weaknesses: NDArray[np.int32]
+    """Each example's place in `weakness_names`, or -1."""
 
     @classmethod
     def read(cls, dataset: Dataset, positive: str | None = None, classes: list[str] | None = None) -> "Corpus":
@@ -49,6 +59,7 @@ class Corpus:
             positive = named[0] if named else min(classes, key=dataset.labels.__getitem__)
         names = sorted(dataset.projects)
         class_ids, project_ids = ({name: index for index, name in enumerate(values)} for values in (classes, names))
+        weakness_ids: dict[str | None, int] = defaultdict(count().__next__)
         table = np.fromiter(
             (
                 (
@@ -56,12 +67,33 @@ class Corpus:
                     project_ids[row.project],
                     datetime.fromisoformat(row.date).timestamp() if row.date else 0,
                     row.origin == "hard",
+                    row.label == positive if row.probability is None else row.probability,
+                    row.weight,
+                    weakness_ids[row.weakness if row.label == positive else None],
                 )
                 for row in dataset.rows()
             ),
-            [("label", np.int32), ("project", np.int32), ("time", np.float32), ("hard", bool)],
+            "i4, i4, f4, ?, f4, f4, i4",
         )
-        return cls(dataset, classes, positive, table["label"], names, table["project"], table["time"], table["hard"])
+        labels, projects, times, hard, beliefs, weights, weaknesses = (table[name] for name in table.dtype.names or ())
+        counts = dict(zip(weakness_ids, np.bincount(weaknesses).tolist(), strict=True))
+        common = sorted(filter(None, counts), key=lambda name: (-counts[name], name))[:MOST_WEAKNESSES]
+        learned = [name for name in common if counts[name] >= _ENOUGH_FOR_A_WEAKNESS]
+        places = np.array([learned.index(name) if name in learned else -1 for name in weakness_ids], np.int32)
+        return cls(
+            dataset,
+            classes,
+            positive,
+            labels,
+            names,
+            projects,
+            times,
+            hard,
+            beliefs,
+            weights,
+            learned,
+            places[weaknesses],
+        )
 
     @property
     def is_positive(self) -> NDArray[np.bool_]:
@@ -82,11 +114,14 @@ class Corpus:
         """Keep the examples of all other projects."""
         return indices.compress(np.isin(self.project_names, list(projects), invert=True)[self.projects[indices]])
 
-    def messages(self, indices: Indices) -> list[str]:
+    def rows(self, indices: Indices) -> list[Row]:
         """`indices` must ascend."""
         wanted = np.zeros(len(self.labels), bool)
         wanted[indices] = True
-        return [row.message for row, keep in zip(self.dataset.rows(), wanted, strict=True) if keep]
+        return list(compress(self.dataset.rows(), wanted))
+
+    def messages(self, indices: Indices) -> list[str]:
+        return [row.message for row in self.rows(indices)]
 
     def hold_out(self, indices: Indices, seed: int, *, by_project: bool = True) -> tuple[Indices, Indices]:
         """Split off examples for early stopping: whole projects if there are enough, else whole groups."""

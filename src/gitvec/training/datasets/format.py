@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,17 +15,23 @@ from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
 from gitvec.storage.files import write_atomically
-from gitvec.syntax.bag import FEATURE_VERSION, Bag
+from gitvec.syntax.bag import FEATURE_VERSION, SHAPE, Bag
+from gitvec.syntax.hunks import Tokens
 from gitvec.syntax.miner import Extraction
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has no hunks, and its rows end at `origin`."""
 MANIFEST = "dataset.json"
 
 Indices = NDArray[np.intp]
 """Positions of examples in a data set."""
 
-_RAGGED = ("terminals", "contexts", "words", "lines")
+_RAGGED = ("terminals", "contexts", "words", "lines", "hunks")
 _NOTHING = np.empty(0, np.uint32)
+
+NO_BAG = Bag(_NOTHING, _NOTHING, np.zeros(len(SHAPE), np.float32))
+PLAIN_TEXT = "plain text"
+"""The language of a commit that changes only files without a grammar."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +48,15 @@ class Row:
     message: str = ""
     origin: str = "labelled"
     """Or how a negative was sampled: "random" or "hard"."""
+    probability: float | None = None
+    """A judge's belief that the label is the positive class, where the label is not certain."""
+    weakness: str | None = None
+    weight: float = 1
+    """How much the example counts in training a network."""
+    texts: Mapping[str, str] = field(default_factory=dict)
+    """The words around the code, apart from the message."""
+    sizes: Sequence[float] = ()
+    history: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +66,7 @@ class Example:
     """Hashes of the words that a pretext task predicts."""
     lines: NDArray[np.uint32] = field(default_factory=_NOTHING.copy)
     """For the baselines, hashes of the changed lines' subtokens; the lowest bit is set if removed."""
+    hunks: Tokens = field(default_factory=_NOTHING.copy)
 
 
 class Dataset:
@@ -64,6 +80,9 @@ class Dataset:
         self.kind: str = manifest["kind"]
         """commits, messages or methods."""
         self.extraction = Extraction(**manifest["extraction"])
+        self.has_contexts: bool = manifest.get("contexts", True)
+        self.has_hunks = manifest["format"] > 1 and self.kind != "methods"
+        self._ragged = _RAGGED if manifest["format"] > 1 else _RAGGED[:-1]
         self.features: int = manifest["features"]
         self.digest: str = manifest["plan"]
         self.labels: dict[str, int] = manifest["labels"]
@@ -91,10 +110,10 @@ class Dataset:
             if shard != current:
                 current, arrays = shard, self._map(shard)
             starts, stops = arrays["offsets"][index : index + 2].tolist()
-            terminals, contexts, words, lines = (
-                arrays[name][start:stop].copy() for name, start, stop in zip(_RAGGED, starts, stops, strict=True)
+            terminals, contexts, *others = (
+                arrays[name][start:stop].copy() for name, start, stop in zip(self._ragged, starts, stops, strict=True)
             )
-            yield Example(Bag(terminals, contexts, arrays["shapes"][index].copy()), words, lines)
+            yield Example(Bag(terminals, contexts, arrays["shapes"][index].copy()), *others)
 
     @cached_property
     def groups(self) -> NDArray[np.intp]:
@@ -109,7 +128,7 @@ class Dataset:
     def _map(self, shard: int) -> dict[str, Any]:
         folder = _shard_path(self.path, shard)
         try:
-            names = (*_RAGGED, "offsets", "shapes")
+            names = (*self._ragged, "offsets", "shapes")
             return {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names}
         except (OSError, ValueError, EOFError) as error:
             raise _damaged(self.path, error) from None
@@ -118,19 +137,21 @@ class Dataset:
 class DatasetWriter:
     """Appends shards. The manifest counts the planned items that they cover, so a build can resume."""
 
-    def __init__(self, path: Path, kind: str, extraction: Extraction, plan: str) -> None:
+    def __init__(self, path: Path, kind: str, extraction: Extraction | None, plan: str) -> None:
+        """Without `extraction`, the examples have no path contexts."""
         self.path = path
-        identity = {"kind": kind, "extraction": asdict(extraction), "features": FEATURE_VERSION, "plan": plan}
+        identity: dict[str, object] = {"kind": kind, "extraction": asdict(extraction or Extraction()), "plan": plan}
+        identity |= {"format": FORMAT, "features": FEATURE_VERSION, "contexts": bool(extraction)}
         if (path / MANIFEST).exists():
             self.manifest = read_manifest(path)
-            if any(self.manifest[key] != value for key, value in identity.items()):
+            if any(self.manifest.get(key) != value for key, value in identity.items()):
                 raise GitvecError(f"{path} holds a data set from other input or settings; choose another folder")
         elif path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise GitvecError(f"{path} exists and is not a data set; choose a new or empty folder")
         else:
             path.mkdir(parents=True, exist_ok=True)
             counts: dict[str, Any] = {"shards": [], "labels": {}, "projects": {}, "skipped": {}}
-            self.manifest = {"format": FORMAT, **identity, "complete": False, "items_done": 0, **counts}
+            self.manifest = {**identity, "complete": False, "items_done": 0, **counts}
             self._save()
 
     def append(self, entries: Sequence[tuple[Row, Example]], skips: Sequence[tuple[str, str, str]], items: int) -> None:
@@ -139,13 +160,12 @@ class DatasetWriter:
         shutil.rmtree(folder, ignore_errors=True)  # left by an interrupted build
         folder.mkdir()
         examples = [example for _, example in entries]
-        parts = [(example.bag.terminals, example.bag.contexts, example.words, example.lines) for example in examples]
+        parts = [(one.bag.terminals, one.bag.contexts, one.words, one.lines, one.hunks) for one in examples]
         for column, name in enumerate(_RAGGED):
             np.save(folder / f"{name}.npy", np.concatenate([part[column] for part in parts] or [_NOTHING]))
         np.save(folder / "offsets.npy", np.cumsum([[0] * len(_RAGGED), *([*map(len, part)] for part in parts)], axis=0))
         np.save(folder / "shapes.npy", np.array([example.bag.shape for example in examples], np.float32))
-        fields = Row.__slots__
-        lines = (json.dumps({name: getattr(row, name) for name in fields}) + "\n" for row, _ in entries)
+        lines = (json.dumps({name: getattr(row, name) for name in Row.__slots__}) + "\n" for row, _ in entries)
         (folder / "rows.jsonl").write_text("".join(lines), encoding="utf-8")
         (folder / "skipped.json").write_text(json.dumps(skips), encoding="utf-8")
         for key, values in (

@@ -17,7 +17,7 @@ from gitvec.storage.paths import StrPath
 from gitvec.storage.tables import find_records, read_records, read_text
 from gitvec.syntax.miner import Extraction
 from gitvec.training.datasets.build import Skip
-from gitvec.training.datasets.commit_examples import CommitJob, Sampling
+from gitvec.training.datasets.commit_examples import CommitJob, Planned, Sampling
 from gitvec.training.datasets.commits import build_labelled, with_candidates
 from gitvec.training.datasets.format import Dataset
 from gitvec.training.datasets.labels import FIX
@@ -68,7 +68,7 @@ def dataset_jira(
             planned = []
             for commit, linked in links.items():
                 if label := _security_label(linked) if security else _priority(linked, names):
-                    planned.append(CommitJob(repository.store, name, project_name(name), commit, label))
+                    planned.append(CommitJob(repository.store, name, project_name(name), Planned(commit), label))
                 elif not security:
                     unresolved.append((name, commit, "the ticket's priority is unknown"))
             plan += with_candidates(repository, planned, sampling, seed)

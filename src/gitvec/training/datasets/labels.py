@@ -9,8 +9,10 @@ from gitvec.errors import GitvecError
 from gitvec.storage.tables import Record, find_records, one_spelling, read_text, split_rows
 
 FIX, OTHER = "fix", "other"
-POSITIVE_NAMES = ("fix", "pos", "positive", "security", "vulnerability", "vulnerable", "true", "yes", "1")
-"""Labels that are taken to mean a fix."""
+FIX_NAMES = ("fix", "security", "vulnerability")
+"""Labels that plainly mean a fix, whose revert is therefore none."""
+POSITIVE_NAMES = (*FIX_NAMES, "pos", "positive", "vulnerable", "true", "yes", "1")
+"""Labels that are taken to mean the class whose probability is the score."""
 
 _LABEL_LIKE = re.compile(r"label|^(class|target|y)$|^is[_ ]")
 _KB_LABELS = {"pos": FIX, "neg": OTHER}
@@ -22,6 +24,9 @@ class Label:
     commit: str
     label: str
     project: str = ""
+    probability: float | None = None
+    weakness: str | None = None
+    weight: float = 1
 
 
 def read_labels(path: Path) -> tuple[list[Label], bool]:
@@ -46,7 +51,10 @@ def read_labels(path: Path) -> tuple[list[Label], bool]:
         if empty := [column for column in ("repo", "commit", "label") if not record[column]]:
             raise GitvecError(f"{path}, line {line}: the {empty[0]} is empty; fill it in or remove the row")
         label = one_spelling(record["label"], spellings)
-        labels.append(Label(record["repo"], record["commit"], label, record.get("project", "")))
+        probability = float(record["probability"]) if record.get("probability") else None
+        weakness = record.get("weakness") or None
+        project, weight = record.get("project", ""), float(record.get("weight") or 1)
+        labels.append(Label(record["repo"], record["commit"], label, project, probability, weakness, weight))
     return labels, only_fixes
 
 

@@ -8,7 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
-from gitvec.model.forward import Model, ModelSource, load_model
+from gitvec.model.base import Model
+from gitvec.model.hunk_network import HunkModel
+from gitvec.model.loading import ModelSource, load_model
+from gitvec.model.patch2vec import ContextModel
 from gitvec.model.settings import Architecture
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
@@ -26,6 +29,7 @@ from gitvec.training.network.recipe import (
     choose_schedule,
     fit_model,
 )
+from gitvec.training.network.second_stage import second_stage_log_odds
 
 NETWORK = "patch2vec"
 DEFAULT_METHODS = (NETWORK, "strong", "bow-svm")
@@ -144,14 +148,25 @@ def _runs(model: Model, part: Part) -> Iterator[tuple[str, Run]]:
 
 def _guesses(model: Model, part: Part) -> dict[str, Guess]:
     corpus, indices = part
-    rows = []
-    for example, message in zip(corpus.dataset.examples(indices), corpus.messages(indices), strict=True):
-        prediction = model.predict(example.bag)
-        rows.append((*model.scores(prediction, message), corpus.classes.index(model.label(prediction))))
-    scores, code_scores, labels = map(np.array, zip(*rows, strict=True))
-    positive = corpus.classes.index(corpus.positive or "")
-    joint_labels = np.where(scores >= 0.5, positive, 1 - positive) if len(corpus.classes) == 2 else labels
-    return {"code_score": Guess(code_scores, labels), "score": Guess(scores, joint_labels)}
+    rows, examples = corpus.rows(indices), corpus.dataset.examples(indices)
+    if isinstance(model, HunkModel):
+        logits = [model.predict(example.hunks).logits for example in examples]
+        codes, calibration = list(map(model.log_odds, logits)), model.config.calibration
+        scores = code_scores = list(map(calibration.code_score, codes))
+        if model.surroundings:
+            scores = list(map(calibration.score, codes, second_stage_log_odds(model.surroundings, rows)))
+    else:
+        assert isinstance(model, ContextModel)
+        logits, scores, code_scores = [], [], []
+        for example, row in zip(examples, rows, strict=True):
+            prediction = model.predict(example.bag)
+            for column, value in zip((scores, code_scores), model.scores(prediction, row.message), strict=True):
+                column.append(value)
+            logits.append(prediction.logits)
+    return {
+        name: Guess(np.array(values), np.array([*map(corpus.classes.index, map(model.label, logits, values))]))
+        for name, values in (("code_score", code_scores), ("score", scores))
+    }
 
 
 def _run(guess: Guess, part: Part) -> Run:

@@ -1,7 +1,8 @@
 """The training loop: early stopping, checkpoints and resuming."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,23 +10,19 @@ import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
-from torch import Tensor
+from torch import Tensor, nn
 
 from gitvec.errors import GitvecError
+from gitvec.model.base import Model
 from gitvec.model.folder import Weights
-from gitvec.model.forward import Model
-from gitvec.model.settings import Architecture
-from gitvec.model.vocabulary import Batch, Vocabulary, encode
 from gitvec.runtime.workers import Progress
 from gitvec.storage.files import write_atomically
 from gitvec.training.datasets.format import Dataset, Example, Indices
-from gitvec.training.network.loader import batches, thinned
+from gitvec.training.network.loader import batches
 from gitvec.training.network.optimizer import RowAdam
-from gitvec.training.network.patch2vec import Network
-from gitvec.training.network.tasks import TEACHER_OUTPUT, Task
+from gitvec.training.network.tasks import Task
 
 _TABLES = ("tokens.weight", "paths.weight", "linear.weight")
-_TRANSFERRED = ("tokens.weight", "paths.weight", "flags", "context.weight", "attention.weight")
 _WARM_UP = 0.03
 _PREDICTION_BATCH = 128
 
@@ -45,6 +42,10 @@ class Schedule:
     """About how many of a bag's contexts one step sees."""
     patience: int = 3
     seed: int = 0
+    hunks: int = 12
+    """How many of a commit's hunks one step sees."""
+    reverts: float = 0.5
+    """The share of fixes that the hunk network also sees undone, as examples of no fix."""
 
     def __post_init__(self) -> None:
         if min(self.epochs, self.batch_size, self.patience) < 1 or self.learning_rate <= 0 or self.seed < 0:
@@ -59,30 +60,18 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-class Learner:
-    """A network with its vocabularies, on a device."""
+def inherit(network: nn.Module, init: Model, names: Iterable[str]) -> None:
+    """Copy some of a model's weights. The rows of new words keep their random values."""
+    for name in names:
+        inherited = torch.from_numpy(init.weights[name].astype(np.float32))
+        network.state_dict()[name][: len(inherited)] = inherited
 
-    def __init__(
-        self,
-        architecture: Architecture,
-        vocabularies: tuple[Vocabulary, Vocabulary],
-        outputs: Sequence[str],
-        schedule: Schedule,
-        device: torch.device,
-        init: Model | None = None,
-        positive: str | None = None,
-    ) -> None:
-        torch.manual_seed(schedule.seed)
-        self.vocabularies, self.schedule, self.device = vocabularies, schedule, device
-        sizes = [len(vocabulary.known) for vocabulary in vocabularies]
-        self.network = Network(architecture, sizes[0], sizes[1], len(outputs), schedule.dropout)
-        if init:
-            for name in _TRANSFERRED:  # New words keep their random rows, and the head is new.
-                inherited = torch.from_numpy(init.weights[name].astype(np.float32))
-                self.network.state_dict()[name][: len(inherited)] = inherited
-            if positive is not None and TEACHER_OUTPUT in init.config.outputs:
-                self._inherit_teacher(init, outputs.index(positive))
-        self.network.to(device).fused = device.type == "cpu"
+
+class Learner(ABC):
+    """A network on a device, with its optimizers."""
+
+    def __init__(self, network: nn.Module, schedule: Schedule, device: torch.device) -> None:
+        self.network, self.schedule, self.device = network.to(device), schedule, device
         named = dict(self.network.named_parameters())
         rates = dict.fromkeys(_TABLES, schedule.table_rate) | {"linear.weight": schedule.linear_rate}
         self._optimizers = (
@@ -112,10 +101,12 @@ class Learner:
             random = np.random.default_rng([schedule.seed, len(losses)])
             torch.manual_seed(int(random.integers(2**31)))
             done = len(losses) * len(indices)
+            self.network.train()
             for chosen, examples in batches(dataset, indices, schedule.batch_size, random):
-                batch = thinned(self._encode(examples), schedule.contexts, schedule.token_dropout, random)
                 done += len(chosen)
-                self._step(batch, task, chosen, examples, min(done / total / _WARM_UP, 1.02 - done / total))
+                self._step(
+                    self._loss(task, chosen, examples, random), min(done / total / _WARM_UP, 1.02 - done / total)
+                )
                 if progress:
                     progress(done, total)
             losses.append(validation_loss() if validation_loss else -len(losses))
@@ -128,43 +119,35 @@ class Learner:
         self.network.load_state_dict(best)
         return losses
 
-    def predict(self, dataset: Dataset, indices: Indices) -> Iterator[tuple[Indices, list[Example], Tensor, Tensor]]:
-        """Yield each batch's indices, examples, vectors and logits."""
+    def predict(self, dataset: Dataset, indices: Indices) -> Iterator[tuple[Indices, list[Example], Tensor]]:
+        """Yield each batch's indices, examples and logits."""
         self.network.eval()
         for chosen, examples in batches(dataset, indices, _PREDICTION_BATCH):
             with torch.no_grad():
-                vectors, logits = self.network(self._encode(examples))
-            yield chosen, examples, vectors, logits
+                logits = self._logits(examples)
+            yield chosen, examples, logits
 
     def loss(self, dataset: Dataset, indices: Indices, task: Task) -> float:
         parts = self.predict(dataset, indices)
-        return sum(float(task.loss(logits, at, examples)) * len(at) for at, examples, _, logits in parts) / len(indices)
+        return sum(float(task.loss(logits, at, examples)) * len(at) for at, examples, logits in parts) / len(indices)
 
     def weights(self) -> Weights:
         arrays = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
         # Half precision halves the files, and moves a logit by about a thousandth.
-        arrays = {name: array.astype(np.float16) if array.size > 2**16 else array for name, array in arrays.items()}
-        return arrays | {"token_slots": self.vocabularies[0].known, "path_slots": self.vocabularies[1].known}
+        return {name: array.astype(np.float16) if array.size > 2**16 else array for name, array in arrays.items()}
 
-    def _inherit_teacher(self, init: Model, positive: int) -> None:
-        """Start the positive class from what pre-training learned of fixes, instead of from nothing."""
-        state, taught = self.network.state_dict(), init.config.outputs.index(TEACHER_OUTPUT)
-        for name in state.keys() & init.weights.keys() - set(_TRANSFERRED):
-            inherited = torch.from_numpy(init.weights[name].astype(np.float32))
-            if name.startswith(("head.", "shape.2.")):
-                state[name].zero_()[positive] = inherited[taught]
-            elif name.startswith("shape."):
-                state[name][:] = inherited
+    @abstractmethod
+    def _logits(self, examples: Sequence[Example]) -> Tensor: ...
 
-    def _encode(self, examples: Sequence[Example]) -> Batch:
-        return encode([example.bag for example in examples], *self.vocabularies, self.network.architecture)
+    @abstractmethod
+    def _loss(self, task: Task, indices: Indices, examples: Sequence[Example], random: np.random.Generator) -> Tensor:
+        """The loss of one training step, in which no example is seen the same way twice."""
 
-    def _step(self, batch: Batch, task: Task, indices: Indices, examples: Sequence[Example], pace: float) -> None:
-        if not self.network.training:
-            self.network.train()
-        with torch.autocast(self.device.type, torch.bfloat16, self._half):
-            _, logits = self.network(batch)
-        task.loss(logits.float(), indices, examples).backward()
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, self._half)
+
+    def _step(self, loss: Tensor, pace: float) -> None:
+        loss.backward()
         for optimizer in self._optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * pace
             optimizer.step()

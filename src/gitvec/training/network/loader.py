@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gitvec.model.settings import Architecture
 from gitvec.model.vocabulary import SLOT_BITS, Batch, Vocabulary, path_features, slots, token_features
+from gitvec.syntax import hunks
 from gitvec.training.datasets.format import Dataset, Example, Indices
 
 _BLOCK = 32
@@ -55,7 +56,7 @@ def count_vocabularies(
     projects: NDArray[np.int32],
     architecture: Architecture,
     inherited: Sequence[Vocabulary] = (),
-) -> tuple[Vocabulary, Vocabulary]:
+) -> list[Vocabulary]:
     """Choose the tokens and paths to embed, after any inherited ones.
 
     Among many projects, those that the most projects use are taken: one project's own names
@@ -67,20 +68,22 @@ def count_vocabularies(
     uses, users, last_user = np.zeros((3, 2, 2**SLOT_BITS), np.int32)
     for index, example in zip(sample.tolist(), dataset.examples(sample), strict=True):
         user = 1 + (projects[index] if many else index)
-        features = (
-            token_features(example.bag.terminals, architecture),
-            path_features(example.bag.contexts, architecture),
-        )
-        for table, hashes in enumerate(features):
+        for table, hashes in enumerate(_features(example, architecture)):
             found = slots(hashes).ravel()
             uses[table, found] += 1
             users[table, found[last_user[table, found] != user]] += 1
             last_user[table, found] = user
-    chosen = []
-    for table, size in enumerate((architecture.tokens, architecture.paths)):
+    chosen, sizes = [], (architecture.tokens, architecture.paths)
+    for table, size in enumerate([architecture.tokens] if architecture.reads_hunks else sizes):
         known = inherited[table].known if inherited else np.empty(0, np.uint32)
         users[table, known] = users[table, 0] = 0
         candidates = np.flatnonzero(users[table] >= 2)
         ranked = candidates[np.argsort(-users[table, candidates] * np.log1p(uses[table, candidates]), kind="stable")]
         chosen.append(Vocabulary(np.concatenate([known, ranked[: max(0, size - len(known))].astype(np.uint32)])))
-    return chosen[0], chosen[1]
+    return chosen
+
+
+def _features(example: Example, architecture: Architecture) -> list[NDArray[np.uint32]]:
+    if architecture.reads_hunks:
+        return [example.hunks[:, : hunks.FLAGS]]
+    return [token_features(example.bag.terminals, architecture), path_features(example.bag.contexts, architecture)]

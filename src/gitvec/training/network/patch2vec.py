@@ -1,4 +1,4 @@
-"""The patch2vec attention network in PyTorch. `model/forward.py` is the same pass for inference.
+"""The patch2vec attention network in PyTorch. `model/patch2vec.py` is the same pass for inference.
 
 Batches are ragged. The context layer is linear before its tanh, so it is applied once to each
 distinct token of a batch instead of once to each context, and the path table holds its share
@@ -16,6 +16,7 @@ from gitvec.model.settings import Architecture
 from gitvec.model.vocabulary import Batch
 from gitvec.syntax.bag import FLAG_VALUES, SHAPE
 from gitvec.training.network.pooling import Rows, attention_pool, sum_rows
+from gitvec.training.network.tables import distinct_rows, embedding_table
 
 _SHAPE_UNITS = 32
 _EMBEDDING_SCALE = 0.1
@@ -28,7 +29,10 @@ class Network(nn.Module):
         self.architecture, size = architecture, architecture.dimensions
         self.fused = True
         """Whether to use the loops written for a CPU."""
-        self.tokens, self.paths = _table(tokens, size, _EMBEDDING_SCALE), _table(paths, size, _EMBEDDING_SCALE / 3)
+        self.tokens, self.paths = (
+            embedding_table(tokens, size, _EMBEDDING_SCALE),
+            embedding_table(paths, size, _EMBEDDING_SCALE / 3),
+        )
         self.flags = nn.Parameter(torch.randn(FLAG_VALUES, size) * _EMBEDDING_SCALE)
         """Added to every terminal, so these are the context layer's bias too."""
         self.context = nn.Linear(size, 2 * size, bias=False)
@@ -39,12 +43,12 @@ class Network(nn.Module):
         if architecture.shape:
             self.shape = nn.Sequential(nn.Linear(len(SHAPE), _SHAPE_UNITS), nn.ReLU(), nn.Linear(_SHAPE_UNITS, outputs))
         if architecture.linear:
-            self.linear = _table(tokens, FLAG_VALUES * outputs, 0)
+            self.linear = embedding_table(tokens, FLAG_VALUES * outputs, 0)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Return each bag's vector and logits."""
-        token_rows, tokens = _distinct(batch.tokens, len(self.tokens.weight))
-        path_rows, paths = _distinct(batch.paths, len(self.paths.weight))
+        token_rows, tokens = distinct_rows(batch.tokens, len(self.tokens.weight))
+        path_rows, paths = distinct_rows(batch.paths, len(self.paths.weight))
         # Matrix kernels are built anew for each shape, so the number of rows is rounded up.
         padding = self.flags.new_zeros(-(len(token_rows) + FLAG_VALUES) % _ROW_MULTIPLE, self.flags.shape[1])
         shares = self.context(torch.cat([self.tokens(self._tensor(token_rows)), self.flags, padding]))
@@ -70,16 +74,3 @@ class Network(nn.Module):
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.flags.device)
-
-
-def _table(rows: int, size: int, scale: float) -> nn.Embedding:
-    weight = torch.randn(rows + 1, size) * scale
-    weight[0] = 0
-    return nn.Embedding.from_pretrained(weight, freeze=False, sparse=True)  # type: ignore[no-any-return]
-
-
-def _distinct(rows: Rows, size: int) -> tuple[NDArray[np.intp], Rows]:
-    """Return row 0 and the other distinct rows, and each row's place among them, without sorting."""
-    used = np.zeros(size, bool)
-    used[0] = used[rows] = True
-    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1).take(rows)

@@ -9,10 +9,14 @@ import torch
 from scipy.special import expit
 
 from gitvec.errors import GitvecError
+from gitvec.model.base import Model
 from gitvec.model.folder import Config
-from gitvec.model.forward import Model
+from gitvec.model.hunk_network import HunkModel
+from gitvec.model.loading import make_model
 from gitvec.model.message import message_logit
+from gitvec.model.patch2vec import ContextModel
 from gitvec.model.settings import ARCHITECTURES, Architecture
+from gitvec.model.surroundings import Surroundings
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.runtime.workers import Progress
 from gitvec.syntax.bag import FEATURE_VERSION
@@ -20,14 +24,17 @@ from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Dataset, Indices
 from gitvec.training.metrics import ranking_metrics
 from gitvec.training.network.calibration import ENOUGH_EXAMPLES, calibrate, fit_messages
+from gitvec.training.network.context_learner import ContextLearner
 from gitvec.training.network.fitting import Learner, Schedule
+from gitvec.training.network.hunk_learner import HunkLearner
 from gitvec.training.network.loader import count_vocabularies
+from gitvec.training.network.second_stage import fit_second_stage, second_stage_log_odds, teacher_log_odds
 from gitvec.training.network.tasks import TEACHER_OUTPUT, Classes, Task, Words, common_words
 
 Part = tuple[Corpus, Indices]
 """Some examples of a data set."""
 
-_TEACHER_SHIFT = 1.0
+_HABIT_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,8 +51,14 @@ def choose_architecture(chosen: str | Architecture | None, init: Model | None, k
     if isinstance(chosen, str) and chosen not in ARCHITECTURES:
         raise GitvecError(f"unknown architecture {chosen!r}; choose {' or '.join(ARCHITECTURES)}")
     inherited = init.config.architecture if init else None
-    chosen = chosen or ("paper" if inherited and not inherited.subtokens else "default")
-    architecture = ARCHITECTURES[chosen] if isinstance(chosen, str) else chosen
+    if inherited and not chosen:
+        chosen = "hunks" if inherited.reads_hunks else "default" if inherited.subtokens else "paper"
+    architecture = chosen if isinstance(chosen, Architecture) else ARCHITECTURES[chosen or "default"]
+    if inherited and inherited.reads_hunks != architecture.reads_hunks:
+        raise GitvecError(
+            "the initial model is another kind of network than the chosen architecture; leave out --architecture, "
+            "or start from 'detector' for hunks and from 'patch2vec' for path contexts"
+        )
     for name in ("dimensions", "heads", "subtokens", "flags") if inherited else ():
         architecture = replace(architecture, **{name: getattr(inherited, name)})
     # A linear term for each of thousands of words would dwarf the network, and a function has no shape.
@@ -62,9 +75,12 @@ def choose_schedule(
     if dataset.kind != "commits":
         batch_size = int(np.clip(examples // 200, 8, 128))
         schedule = Schedule(epochs, batch_size, table_rate=0.015, dropout=0.1, token_dropout=0.03, contexts=100)
+        schedule = replace(schedule, learning_rate=0.003, hunks=6) if architecture.reads_hunks else schedule
     else:
         schedule = Schedule(epochs, int(np.clip(examples // 16, 4, 32)))
-        if init and TEACHER_OUTPUT in init.config.outputs:  # It knows the task already, and would forget it.
+        if init and (
+            TEACHER_OUTPUT in init.config.outputs or architecture.reads_hunks
+        ):  # It knows the task already, and would forget it.
             schedule = replace(schedule, learning_rate=0.0005, table_rate=0.001, linear_rate=0.001)
         if not architecture.subtokens:  # The paper's network sees every context.
             schedule = replace(schedule, contexts=dataset.extraction.max_contexts, token_dropout=0)
@@ -72,8 +88,23 @@ def choose_schedule(
     return replace(schedule, **overrides)
 
 
+def check_reading(architecture: Architecture, dataset: Dataset) -> None:
+    """Refuse a data set that lacks what the network reads."""
+    if architecture.reads_hunks and not dataset.has_hunks:
+        remedy = "build it again, or use" if dataset.kind != "methods" else "use"
+        raise GitvecError(f"{dataset.path} has no hunks for the hunk network to read; {remedy} the model 'patch2vec'")
+    if not architecture.reads_hunks and not dataset.has_contexts:
+        raise GitvecError(
+            f"{dataset.path} was built without path contexts; use --architecture hunks or --init detector"
+        )
+
+
 def check_extraction(model: Config | Dataset, name: str, dataset: Dataset, *, same_cap: bool) -> None:
     """Refuse a data set whose contexts were mined differently. Transfer can bear another cap on their number."""
+    if isinstance(model, Config):
+        check_reading(model.architecture, dataset)
+        if model.architecture.reads_hunks:
+            return
     theirs = dataset.extraction if same_cap else replace(dataset.extraction, max_contexts=model.extraction.max_contexts)
     if theirs != model.extraction:
         raise GitvecError(
@@ -91,10 +122,13 @@ def fit_model(
     dataset, init = corpus.dataset, recipe.init
     if init:
         check_extraction(init.config, "the initial model", dataset, same_cap=False)
-    inherited = [Vocabulary(init.weights[name]) for name in ("token_slots", "path_slots")] if init else []
+    for part in (train, validation):
+        check_reading(recipe.architecture, part[0].dataset)
+    known = init.weights if init else {}
+    inherited = [Vocabulary(known[name]) for name in ("token_slots", "path_slots") if name in known]
     vocabularies = count_vocabularies(dataset, indices, corpus.projects, recipe.architecture, inherited)
     task = _task(corpus, recipe.teacher)
-    learner = Learner(
+    learner = (HunkLearner if recipe.architecture.reads_hunks else ContextLearner)(
         recipe.architecture, vocabularies, task.outputs, recipe.schedule, recipe.device, init, corpus.positive
     )
     sources = dataset.digest, validation[0].dataset.digest, recipe.teacher and recipe.teacher[0].dataset.digest
@@ -120,7 +154,9 @@ def fit_model(
         "prevalence": recipe.prevalence,
     }
     config = Config(dataset.kind, task.outputs, dataset.extraction, recipe.architecture, corpus.positive)
-    model = Model(replace(config, projects=sorted(projects), training=training), learner.weights())
+    weaknesses = corpus.weakness_names if recipe.architecture.reads_hunks else []
+    config = replace(config, projects=sorted(projects), training=training, weaknesses=weaknesses)
+    model = make_model(config, learner.weights())
     return _calibrated(model, train, validation, recipe.prevalence) if corpus.classes else model
 
 
@@ -131,12 +167,11 @@ def _task(corpus: Corpus, teacher: Part | None) -> Task:
         return Classes(corpus)
     if not teacher:
         return Words(common_words(corpus))
-    weights = fit_messages(*teacher)
-    logits = np.fromiter((message_logit(weights, row.message) for row in corpus.dataset.rows()), np.float32)
-    # A project's style of writing says nothing about which of its commits are fixes.
+    logits = teacher_log_odds(*teacher, corpus.dataset.rows()).astype(np.float32)
+    # A project's style of writing says little about which of its commits are fixes.
     habits = np.bincount(corpus.projects, logits) / np.bincount(corpus.projects).clip(1)
-    logits += logits.mean() - habits[corpus.projects]
-    return Words(common_words(corpus), expit(logits + _TEACHER_SHIFT))
+    logits += _HABIT_SHARE * (logits.mean() - habits[corpus.projects])
+    return Words(common_words(corpus), expit(logits))
 
 
 def _validation_loss(learner: Learner, task: Task, train: Corpus, validation: Part) -> float:
@@ -146,7 +181,7 @@ def _validation_loss(learner: Learner, task: Task, train: Corpus, validation: Pa
     if len(corpus.classes) != 2:
         return learner.loss(corpus.dataset, indices, task)
     # Between two classes the ranking is what counts; calibration mends the rest.
-    logits = torch.cat([logits for _, _, _, logits in learner.predict(corpus.dataset, indices)]).cpu().numpy()
+    logits = torch.cat([logits for _, _, logits in learner.predict(corpus.dataset, indices)]).cpu().numpy()
     truth, margins = corpus.labels[indices] == 1, logits[:, 1] - logits[:, 0]
     if not np.isfinite(margins).all():
         return float("nan")
@@ -161,8 +196,15 @@ def _calibrated(model: Model, train: Part, validation: Part, prevalence: float |
         if prevalence:
             raise GitvecError(f"a prevalence needs at least {ENOUGH_EXAMPLES} validation examples of each class")
         return model
-    code = np.array([model.log_odds(model.predict(example.bag).logits) for example in corpus.dataset.examples(indices)])
-    weights = fit_messages(*train).astype(np.float16)
-    messages = np.array([message_logit(weights, message) for message in corpus.messages(indices)])
-    calibration = calibrate(truth, code, messages, prevalence)
-    return Model(replace(model.config, calibration=calibration), model.weights | {"message": weights})
+    examples = corpus.dataset.examples(indices)
+    if isinstance(model, HunkModel):
+        code = np.array([model.log_odds(model.predict(example.hunks).logits) for example in examples])
+        added = fit_second_stage(*train)
+        around = second_stage_log_odds(Surroundings(added), corpus.rows(indices))
+    else:
+        assert isinstance(model, ContextModel)
+        code = np.array([model.log_odds(model.predict(example.bag).logits) for example in examples])
+        added = {"message": fit_messages(*train).astype(np.float16)}
+        around = np.array([message_logit(added["message"], message) for message in corpus.messages(indices)])
+    calibration = calibrate(truth, code, around, prevalence)
+    return make_model(replace(model.config, calibration=calibration), model.weights | added)

@@ -1,9 +1,9 @@
 """What a network learns to predict: classes, or the words of a message or a function's name."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
-from typing import Protocol
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from gitvec.errors import GitvecError
 from gitvec.model.words import message_words, word_hash
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Example, Indices
+from gitvec.training.datasets.labels import FIX_NAMES
 
 TEACHER_OUTPUT = "<fix>"
 
@@ -24,21 +25,50 @@ _TEACHER_WEIGHT = 6.0
 _STOP_WORDS = frozenset("the to a an of in for and on is it that this with be as by from at are we was so or".split())
 
 
-class Task(Protocol):
+class Task(ABC):
     outputs: list[str]
 
+    @abstractmethod
     def loss(self, logits: Tensor, indices: Indices, examples: Sequence[Example]) -> Tensor: ...
 
+    @abstractmethod
+    def beliefs(self, indices: Indices) -> NDArray[np.float32]:
+        """The probability that each example fixes a vulnerability, or 0 where the task is not about that."""
 
-class Classes:
+    @abstractmethod
+    def importance(self, indices: Indices) -> NDArray[np.float32]:
+        """How much it counts in the loss that each example is a fix, or is none."""
+
+    def weaknesses(self, indices: Indices) -> NDArray[np.int32]:
+        """The place of each example's weakness among those to learn, or -1."""
+        return np.full(len(indices), -1, np.int32)
+
+
+class Classes(Task):
     def __init__(self, corpus: Corpus) -> None:
-        self.outputs, self._labels = corpus.classes, corpus.labels
+        self.outputs, self._corpus = corpus.classes, corpus
+        self._positive = corpus.classes.index(corpus.positive or "")
+        self._is_about_fixes = self.outputs[self._positive].lower() in FIX_NAMES
 
     def loss(self, logits: Tensor, indices: Indices, examples: Sequence[Example]) -> Tensor:
-        return functional.cross_entropy(logits, torch.from_numpy(self._labels[indices]).long().to(logits.device))
+        targets = np.eye(len(self.outputs), dtype=np.float32)[self._corpus.labels[indices]]
+        if len(self.outputs) == 2:
+            beliefs = self._corpus.beliefs[indices]
+            targets[:, self._positive], targets[:, 1 - self._positive] = beliefs, 1 - beliefs
+        weighted = torch.from_numpy(targets * self.importance(indices)[:, None]).to(logits.device)
+        return functional.cross_entropy(logits, weighted)
+
+    def beliefs(self, indices: Indices) -> NDArray[np.float32]:
+        return self._corpus.beliefs[indices] * np.float32(self._is_about_fixes)
+
+    def importance(self, indices: Indices) -> NDArray[np.float32]:
+        return self._corpus.weights[indices]
+
+    def weaknesses(self, indices: Indices) -> NDArray[np.int32]:
+        return self._corpus.weaknesses[indices]
 
 
-class Words:
+class Words(Task):
     """Each example's words share its probability. A teacher's soft labels get one more output."""
 
     def __init__(self, words: Sequence[str], soft_labels: NDArray[np.float32] | None = None) -> None:
@@ -60,6 +90,12 @@ class Words:
             soft_labels = torch.from_numpy(self._soft_labels[indices]).to(logits.device)
             loss = loss + _TEACHER_WEIGHT * functional.binary_cross_entropy_with_logits(logits[:, -1], soft_labels)
         return loss
+
+    def beliefs(self, indices: Indices) -> NDArray[np.float32]:
+        return np.zeros(len(indices), np.float32) if self._soft_labels is None else self._soft_labels[indices]
+
+    def importance(self, indices: Indices) -> NDArray[np.float32]:
+        return np.full(len(indices), _TEACHER_WEIGHT, np.float32)
 
 
 def common_words(corpus: Corpus) -> list[str]:

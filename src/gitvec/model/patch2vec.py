@@ -1,28 +1,20 @@
-"""The network's forward pass in NumPy: a bag of path contexts in, a vector and logits out."""
+"""The patch2vec network's forward pass in NumPy: a bag of path contexts in, a vector and logits out."""
 
-import os
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gitvec.errors import GitvecError
-from gitvec.model.folder import SHIPPED, Config, Weights, checking, locate, modified, read_model
+from gitvec.model.base import Model
+from gitvec.model.folder import Config, Weights
 from gitvec.model.kernels import Floats, add_rows, attend
 from gitvec.model.message import message_logit
 from gitvec.model.vocabulary import Batch, Vocabulary, encode
-from gitvec.runtime.workers import is_distributed
 from gitvec.syntax.bag import FLAG_VALUES, SHAPE, Bag
 from gitvec.syntax.miner import COLUMNS
 from gitvec.syntax.tokens import FEATURES
-
-DETECTOR, FUNCTIONS = "detector", "functions"
-"""The shipped models."""
 
 _BAGS_AT_ONCE = 16
 
@@ -39,11 +31,11 @@ class Prediction:
     """Each terminal's part in the linear term."""
 
 
-class Model:
-    """A trained network, ready for inference."""
+class ContextModel(Model):
+    """A network that reads path contexts."""
 
     def __init__(self, config: Config, weights: Weights, folder: Path | None = None) -> None:
-        self.config, self.weights, self.folder = config, weights, folder
+        super().__init__(config, weights, folder)
         self._tokens, self._paths = Vocabulary(weights["token_slots"]), Vocabulary(weights["path_slots"])
         self._layers = layers = {name: array.astype(np.float32) for name, array in weights.items()}
         size = config.architecture.dimensions
@@ -53,25 +45,13 @@ class Model:
         self._path_table = layers.pop("paths.weight")
         self._first_flag = len(self._end_table) - FLAG_VALUES
         self._head_of = np.arange(size) // (size // config.architecture.heads)
-        self._positive = config.outputs.index(config.positive) if config.positive is not None else 0
         if (self._first_flag, len(self._path_table)) != (len(self._tokens.known) + 1, len(self._paths.known) + 1):
             raise ValueError("the tables do not match the vocabularies")
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A worker has the model already, or loads it once; no batch should carry the weights.
-        if self.folder and self.folder.parent == SHIPPED:
-            return load_model, (self.folder.name,)
-        if self.folder and not is_distributed():
-            return load_model, (self.folder,)
-        return Model, (self.config, self.weights)
-
-    @cached_property
-    def digest(self) -> str:
-        """Differs between any two models that could give different results."""
-        checksum = 0
-        for name in sorted(self.weights):
-            checksum = zlib.crc32(self.weights[name].tobytes(), checksum)
-        return f"{checksum} {zlib.crc32(repr(self.config).encode())}"
+    def check(self) -> None:
+        empty = np.zeros((1, FEATURES + 1), np.uint32), np.zeros((1, COLUMNS), np.uint32)
+        if len(self.predict(Bag(*empty, np.zeros(len(SHAPE), np.float32))).logits) != len(self.config.outputs):
+            raise ValueError("the head does not match the outputs")
 
     def vectors(self, bags: Sequence[Bag]) -> Floats:
         """The vectors alone, several bags at a time, which spares small ones most of their overhead."""
@@ -112,24 +92,12 @@ class Model:
             logits += terminal_logits.sum(axis=0)
         return Prediction(vector, logits, contexts, attention, terminal_logits)
 
-    def log_odds(self, logits: Floats) -> float:
-        """The positive class against all the others."""
-        return float(logits[self._positive] - np.logaddexp.reduce(np.delete(logits, self._positive)))
-
     def scores(self, prediction: Prediction, message: str) -> tuple[float, float]:
         """Return the score with the message, and the score of the code alone."""
         code, calibration = self.log_odds(prediction.logits), self.config.calibration
         if "message" not in self._layers:
             return calibration.code_score(code), calibration.code_score(code)
         return calibration.score(code, message_logit(self._layers["message"], message)), calibration.code_score(code)
-
-    def label(self, prediction: Prediction) -> str:
-        """The likeliest class; between two, the calibrated `code_score` decides."""
-        outputs = self.config.outputs
-        if len(outputs) > 2:
-            return outputs[int(prediction.logits.argmax())]
-        is_positive = self.config.calibration.code_score(self.log_odds(prediction.logits)) >= 0.5
-        return outputs[self._positive if is_positive else 1 - self._positive]
 
     def contributions(self, prediction: Prediction) -> tuple[Floats, Floats | None]:
         """Split the log-odds, less the parts that no line causes, among the contexts and the terminals."""
@@ -141,35 +109,3 @@ class Model:
         by_head[np.arange(len(self._head_of)), self._head_of] = direction @ self._layers["head.weight"]
         contexts = (prediction.contexts @ by_head * prediction.attention).sum(axis=1)
         return contexts, None if prediction.terminal_logits is None else prediction.terminal_logits @ direction
-
-
-ModelSource = str | os.PathLike[str] | Model
-
-
-def load_classifier(model: ModelSource) -> Model:
-    loaded = load_model(model)
-    if loaded.config.positive is None:
-        raise GitvecError(
-            f"this model predicts the words of {loaded.config.task} and scores no commits; "
-            "embed with it, or train a classifier from it with --init"
-        )
-    return loaded
-
-
-def load_model(model: ModelSource) -> Model:
-    """Load a shipped model by name, or a model folder."""
-    if isinstance(model, Model):
-        return model
-    folder = locate(model)
-    return _load(folder, modified(folder))
-
-
-@lru_cache(maxsize=3)
-def _load(folder: Path, _modified: object) -> Model:
-    with checking(folder):
-        model = Model(*read_model(folder), folder)
-        # One trial shows that the config and the weights fit together.
-        empty = np.zeros((1, FEATURES + 1), np.uint32), np.zeros((1, COLUMNS), np.uint32)
-        if len(model.predict(Bag(*empty, np.zeros(len(SHAPE), np.float32))).logits) != len(model.config.outputs):
-            raise ValueError("the head does not match the outputs")
-    return model

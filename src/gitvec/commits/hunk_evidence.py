@@ -1,0 +1,46 @@
+"""Trace the hunk network's score back to changed lines."""
+
+import math
+
+import numpy as np
+
+from gitvec.commits.evidence import Span
+from gitvec.commits.hunks import CommitHunks
+from gitvec.model.hunk_network import HunkPrediction
+from gitvec.syntax.files import is_test
+from gitvec.syntax.hunks import REMOVED, changed_sides, owners, word_hashes
+
+_HARMLESS_SCORE = 0.001
+"""Lines are credited with what raises the log-odds above those of this score."""
+_LEAST_CREDIT = 0.01
+_EVEN_SHARE = 0.25
+_IMPORT_WEIGHT = 0.05
+
+
+def hunk_spans(found: CommitHunks, prediction: HunkPrediction, code_log_odds: float) -> list[Span]:
+    """Return a span for each changed line, in the order of the files and lines."""
+    sides, hunk_of = changed_sides(found.tokens), owners(found.tokens)
+    rows = np.flatnonzero(sides)
+    hunks = hunk_of[rows]
+    # What a kept token raised goes to the nearest changed token of its hunk.
+    distant = np.arange(len(sides)) + len(sides) * hunk_of
+    nearest = np.searchsorted((distant[rows][1:] + distant[rows][:-1]) / 2, distant)
+    saliences = np.bincount(nearest, prediction.saliences + 1e-9, len(rows))
+    weights = (1 - _EVEN_SHARE) * saliences / np.bincount(hunks, saliences)[hunks]
+    weights = (weights + _EVEN_SHARE / np.bincount(hunks)[hunks]) * prediction.shares[hunks]
+
+    places = {id(source): place for place, source in enumerate(found.sources)}
+    files = np.array([places[id(source)] for source in found.hunk_sources])[hunks]
+    keys, line_of = np.unique((2 * files + (sides[rows] == REMOVED)) * 2**32 + found.lines[rows], return_inverse=True)
+    totals = np.bincount(line_of, weights).astype(np.float64)
+    # An import can give a fix away, but the reader is looking for the line that uses it.
+    is_import = np.isin(found.tokens[rows, 0], word_hashes(b"import include use using require require_once"))
+    totals[line_of[is_import]] *= _IMPORT_WEIGHT
+    totals *= max(code_log_odds - math.log(_HARMLESS_SCORE), _LEAST_CREDIT) / totals.sum()
+
+    spans = []
+    for key, contribution in zip(keys.tolist(), totals.tolist(), strict=True):
+        source, removed = found.sources[key >> 33], bool(key >> 32 & 1)
+        line = 1 + key % 2**32 + (source.fragment or (0, 0))[:2][not removed]
+        spans.append(Span(source, removed, is_test(source.path), line, line, contribution))
+    return spans

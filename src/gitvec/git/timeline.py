@@ -1,0 +1,68 @@
+"""A repository's branches and tags as one list of commits: who made each, and how it was merged and released."""
+
+import os
+from dataclasses import dataclass
+
+from gitvec.git.objects import as_lines
+from gitvec.git.repository import ALL_REFS, Repository
+
+
+@dataclass(slots=True)
+class Event:
+    """One commit's place in the history."""
+
+    commit: str
+    time: int
+    authored: int
+    author: bytes
+    committer: bytes
+    subject: bytes
+    is_merge: bool
+    on_default_branch: bool
+    release: "Event | None" = None
+    """The commit of the oldest tag that contains it."""
+    merge: "Event | None" = None
+    """The merge that brought it in. None on the main line of a branch."""
+    tag: str | None = None
+
+
+def read_timeline(repository: Repository, since: int = 0) -> dict[str, Event]:
+    """Return the commits of all branches and tags, children before their parents, back to the time `since`."""
+    tips, (head,) = repository.tips(ALL_REFS), repository.resolve(["HEAD"])
+    if not tips:
+        return {}
+    tags = repository.tags()
+    lines = repository.store.git.run(
+        "rev-list", "--date-order", "--parents", "--format=%ct %at%x00%ae%x00%ce%x00%s",
+        *([f"--max-age={since}"] if since > 0 else []), "--stdin", stdin=as_lines(tips),
+    ).split(b"\n")  # fmt: skip
+    events: dict[str, Event] = {}
+    # What a commit's children hand down to it. Of several offers the highest holds: the oldest tag, and the way
+    # from the default branch that passes through the fewest merges and then through the oldest.
+    releases: dict[str, tuple[int, Event]] = {}
+    ways: dict[str, tuple[bool, int, int, Event | None]] = {}
+    for age, (ids, facts) in enumerate(zip(lines[::2], lines[1::2], strict=False)):
+        _, commit, *parents = os.fsdecode(ids).split()
+        times, author, committer, subject = facts.split(b"\0", 3)
+        time, _, authored = times.partition(b" ")
+        way = ways.pop(commit, None)
+        if way is None or commit == head:
+            way = commit == head, 0, -age, None
+        event = events[commit] = Event(
+            commit, _seconds(time), _seconds(authored), author, committer, subject, len(parents) > 1, way[0]
+        )
+        event.merge, event.tag, release = way[3], tags.get(commit), releases.pop(commit, None)
+        release = (age, event) if event.tag else release
+        event.release = release[1] if release else None
+        for parent in parents:
+            if release and release[0] >= releases.get(parent, release)[0]:
+                releases[parent] = release
+            offer = way if parent == parents[0] else (way[0], way[1] - 1, age, event)
+            if offer[:3] >= ways.get(parent, offer)[:3]:
+                ways[parent] = offer
+    return events
+
+
+def _seconds(text: bytes) -> int:
+    """Git prints nothing for a date that it cannot read."""
+    return min(int(text), 2**40) if text.isdigit() else 0

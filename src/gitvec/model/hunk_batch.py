@@ -1,0 +1,85 @@
+"""Lay out hunks for the hunk network, for inference and for training alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.model.kernels import Floats
+from gitvec.model.vocabulary import Vocabulary
+from gitvec.runtime.jit import kernel
+from gitvec.syntax.hunks import ECHOED, FIRST, FLAG_VALUES, FLAGS, SIDE, Tokens
+
+DILATIONS = (1, 2, 4)
+"""How far each convolution reaches to either side."""
+SHARPNESS = 2.0
+"""Hunks are pooled by a soft maximum. The sharper it is, the less the weaker hunks add."""
+SIZE_PENALTY = 0.6
+"""The most that the rest of a commit can take from the log-odds of its best hunk."""
+
+_GAP = max(DILATIONS)
+
+
+def _flag_traits() -> Floats:
+    """Spell out each value of `HunkBatch.flags`, so that rare combinations share what common ones learn."""
+    flags = np.arange(FLAG_VALUES)
+    sides, kinds, marks = flags & SIDE, flags >> 2 & 3, flags[:, None] >> np.arange(4, 7) & 1
+    traits = [sides[:, None] == np.arange(SIDE), kinds[:, None] == np.arange(4), marks, (flags & ECHOED) * sides > 0]
+    return np.pad(np.column_stack(traits), ((1, 0), (0, 0))).astype(np.float32)
+
+
+FLAG_TRAITS = _flag_traits()
+
+
+@dataclass(frozen=True)
+class HunkBatch:
+    """Hunks laid end to end, with empty rows between them so that no convolution reaches across."""
+
+    rows: NDArray[np.int32]
+    """For each position, the rows of its token's features in the vocabulary."""
+    flags: NDArray[np.int32]
+    """For each position, its token's flags plus 1, or 0 if it is empty."""
+    spans: NDArray[np.intp]
+    """The first position of each hunk, and the one after its last."""
+    counts: NDArray[np.intp]
+    """The number of hunks in each commit."""
+
+
+def encode_hunks(commits: Sequence[Tokens], vocabulary: Vocabulary, multiple: int = 1) -> HunkBatch:
+    """The number of positions is rounded up to a `multiple`."""
+    tokens = np.concatenate(commits)
+    is_first = tokens[:, FLAGS] >= FIRST
+    hunks = np.cumsum(is_first)
+    positions = np.arange(len(tokens)) + _GAP * hunks
+    size = -(-(positions[-1] + 1 + _GAP) // multiple) * multiple
+    rows, flags = np.zeros((size, FLAGS), np.int32), np.zeros(size, np.int32)
+    rows[positions], flags[positions] = vocabulary.rows(tokens[:, :FLAGS]), tokens[:, FLAGS] % FLAG_VALUES + 1
+    firsts = positions[is_first]
+    spans = np.column_stack([firsts, np.append(firsts[1:] - _GAP, positions[-1] + 1)])
+    counts = np.diff(hunks[np.cumsum([len(commit) for commit in commits]) - 1], prepend=0)
+    return HunkBatch(rows, flags, spans, counts)
+
+
+def table_rows(rows: NDArray[np.int32], flags: NDArray[np.int32], tokens: int) -> NDArray[np.int32]:
+    """Index a table that has a row for each of `tokens` on each side, and then one for each value of the flags."""
+    sides = (flags - 1) & SIDE
+    by_side = (rows * SIDE + sides[:, None]) * (rows > 0)
+    return np.column_stack([by_side, (flags + tokens * SIDE) * (flags > 0)]).astype(np.int32, copy=False)
+
+
+@kernel(fastmath=True)
+def peaks(values: Floats, spans: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Return for each hunk and channel the position with the highest value."""
+    found = np.empty((len(spans), values.shape[1]), np.int64)
+    highest = np.empty(values.shape[1], np.float32)
+    for hunk in range(len(spans)):
+        best = found[hunk]
+        for channel in range(len(best)):
+            highest[channel], best[channel] = values[spans[hunk, 0], channel], spans[hunk, 0]
+        for position in range(spans[hunk, 0] + 1, spans[hunk, 1]):
+            row = values[position]
+            for channel in range(len(best)):
+                best[channel] = position if row[channel] > highest[channel] else best[channel]
+                highest[channel] = max(highest[channel], row[channel])
+    return found

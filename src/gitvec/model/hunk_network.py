@@ -1,0 +1,107 @@
+"""The hunk network's forward pass in NumPy: hunks of tokens in, a vector and logits out.
+
+Convolutions read each hunk on its own and give it the log-odds of being a fix. A commit counts as
+much as its best hunk, so a fix stands out however many other edits surround it.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.model.base import Model
+from gitvec.model.folder import Config, Weights
+from gitvec.model.hunk_batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, encode_hunks, peaks, table_rows
+from gitvec.model.kernels import Floats, add_rows
+from gitvec.model.surroundings import Surroundings
+from gitvec.model.vocabulary import Vocabulary
+from gitvec.syntax.hunks import COLUMNS, FIRST, FLAGS, Tokens
+
+NORM_EPSILON = 1e-5
+
+
+@dataclass(frozen=True)
+class HunkPrediction:
+    vector: Floats
+    logits: Floats
+    weakness_logits: Floats
+    shares: Floats
+    """Each hunk's part in the commit's log-odds. They sum to 1."""
+    saliences: NDArray[np.float64]
+    """How much each token raised the log-odds of its own hunk."""
+
+
+class HunkModel(Model):
+    """A network that reads hunks."""
+
+    def __init__(self, config: Config, weights: Weights, folder: Path | None = None) -> None:
+        super().__init__(config, weights, folder)
+        self.surroundings = Surroundings(weights) if "prose" in weights else None
+        self._vocabulary = Vocabulary(weights["token_slots"])
+        self._layers = layers = {
+            name: array.astype(np.float32) for name, array in weights.items() if name not in ("prose", "token_slots")
+        }
+        tokens = layers.pop("tokens.weight")
+        if len(tokens) != len(self._vocabulary.known) + 1:
+            raise ValueError("the table does not match the vocabulary")
+        by_side = (tokens[:, None] * layers["sides"]).reshape(-1, tokens.shape[1])
+        self._table = np.vstack([by_side, (FLAG_TRAITS[:, :, None] * layers["flags"]).sum(1)])
+        # Each convolution becomes three matrices: for the token before, the token itself and the one after.
+        self._convolutions = [
+            np.ascontiguousarray(layers[f"convolutions.{layer}.weight"][:, :, 0].T) for layer in range(len(DILATIONS))
+        ]
+
+    def check(self) -> None:
+        tokens = np.zeros((1, COLUMNS), np.uint32)
+        tokens[0, FLAGS] = FIRST
+        if len(self.predict(tokens).logits) != len(self.config.outputs):
+            raise ValueError("the head does not match the outputs")
+
+    def predict(self, tokens: Tokens) -> HunkPrediction:
+        batch = encode_hunks([tokens], self._vocabulary)
+        states = np.zeros((len(batch.rows), self._table.shape[1]), np.float32)
+        add_rows(self._table, table_rows(batch.rows, batch.flags, len(self._vocabulary.known) + 1), states)
+        is_token = batch.flags > 0
+        for layer, (reach, (before, own, after)) in enumerate(zip(DILATIONS, self._convolutions, strict=True)):
+            update = states @ own + self._layers[f"convolutions.{layer}.bias"]
+            update[reach:] += states[:-reach] @ before
+            update[:-reach] += states[reach:] @ after
+            update[~is_token] = 0
+            states += np.maximum(update, 0, out=update)
+        channels = self._linear("channels", states)
+        positions = peaks(channels, batch.spans)
+        pooled = np.take_along_axis(channels, positions, 0)
+        pooled = (pooled - pooled.mean(1, keepdims=True)) / np.sqrt(pooled.var(1, keepdims=True) + NORM_EPSILON)
+        hunks = np.maximum(self._linear("hunk", pooled), 0)
+
+        fixes, attention, bulk = self._linear("verdicts", hunks).T
+        shares, size = _softmax(SHARPNESS * fixes), np.logaddexp(0, bulk).sum()
+        log_odds = np.logaddexp.reduce(SHARPNESS * fixes) / SHARPNESS - SIZE_PENALTY * size / (1 + size)
+        vector = _softmax(attention) @ hunks
+        others = self._linear("head", vector)
+        if self.config.positive is not None:
+            logits = np.insert(others - np.logaddexp.reduce(others), self._positive, log_odds)
+        else:
+            logits = np.append(others, log_odds)[: len(self.config.outputs)]
+
+        # A channel's part in its hunk's log-odds goes to the token at which that channel peaked.
+        slopes = ((hunks > 0) * self._layers["verdicts.weight"][0]) @ self._layers["hunk.weight"]
+        credits = np.maximum(slopes * (pooled - pooled.min(1, keepdims=True)), 0)
+        saliences = np.bincount(positions.ravel(), credits.ravel(), len(is_token))[is_token].astype(np.float64)
+        return HunkPrediction(vector, logits, self._linear("weakness", shares @ hunks), shares, saliences)
+
+    def weakness(self, prediction: HunkPrediction, code_score: float) -> str | None:
+        """The likeliest weakness, if the model is sure of it and the commit may be a fix at all."""
+        names, calibration = self.config.weaknesses, self.config.calibration
+        if not names or code_score < calibration.weakness_score:
+            return None
+        beliefs = _softmax(prediction.weakness_logits)[: len(names)]
+        return names[int(beliefs.argmax())] if beliefs.max() >= calibration.weakness_belief else None
+
+    def _linear(self, name: str, inputs: Floats) -> Floats:
+        return inputs @ self._layers[f"{name}.weight"].T + self._layers[f"{name}.bias"]
+
+
+def _softmax(logits: Floats) -> Floats:
+    return np.exp(logits - np.logaddexp.reduce(logits))  # type: ignore[no-any-return]

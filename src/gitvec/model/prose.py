@@ -1,0 +1,103 @@
+"""Hashed features of the words around a commit, for a linear model.
+
+Each word counts once for the place where it stands, and once for prose anywhere, so that what
+messages teach about "overflow" also holds in a changelog or a comment.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.model.words import PRIVATE_MERGE, SECURITY_WORDS, message_words, name_words, word_hash
+
+SLOTS = 2**20
+
+_NAMES = ("paths", "functions", "tests")
+"""These places hold identifiers, which are split into their words."""
+_NOT_PROSE = ("paths", "functions")
+_STEM_LETTERS, _WORDS, _CHARACTERS = 6, 150, 2000
+_GRAM_SIZES = (3, 4, 5)
+_GRAM_VALUE, _ALARM_VALUE = 0.8, 0.35
+# Abbreviations that messages use for a vulnerability, beside the words that announce one.
+_ALARMS = re.compile(
+    SECURITY_WORDS.pattern + r"|\boob\b|\buaf\b|\bidor\b|\bsqli\b|\blfi\b|\btoctou\b|\b[am]san\b|fuzz|huntr|hackerone"
+    r"|bounds?.check|smuggl|open.redirect|zip.?slip|timing.(safe|leak)|constant.time|harden|crafted"
+)
+
+
+@dataclass(frozen=True)
+class Features:
+    slots: NDArray[np.intp]
+    values: NDArray[np.float32]
+    terms: list[str]
+    """The words and pairs of words that were found, then the word of each alarm."""
+    owners: NDArray[np.intp]
+    """The term that each slot stands for."""
+
+
+def features(place: str, text: str) -> Features:
+    """`place` is one of `TEXTS`."""
+    text = text[:_CHARACTERS].replace(PRIVATE_MERGE, "Merge pull request from GHSA")  # That is its older name.
+    words = (name_words(text) if place in _NAMES else message_words(text))[:_WORDS]
+    subject = set(message_words(text.partition("\n")[0])) if place == "message" else ()
+    distinct, pairs = list(dict.fromkeys(words)), list(dict.fromkeys(map(" ".join, pairwise(words))))
+    alarms = list(dict.fromkeys(alarm[0] for alarm in _ALARMS.finditer(text.lower())))
+    # An alarm counts in full however long the text is.
+    scale = max(len(distinct) + len(pairs), 6) ** -0.5
+    found = [
+        *((_word_slots(place, word, word in subject), scale) for word in distinct),
+        *((_pair_slots(place, pair), scale) for pair in pairs),
+        *((_alarm_slots(place, alarm), _ALARM_VALUE / len(alarms) ** 0.5) for alarm in alarms),
+    ]
+    sizes = [len(slots) for (slots, _), _ in found]
+    owners = np.repeat(np.arange(len(found)), sizes)
+    values = np.fromiter(chain.from_iterable(values for (_, values), _ in found), np.float32, len(owners))
+    return Features(
+        np.fromiter(chain.from_iterable(slots for (slots, _), _ in found), np.intp, len(owners)),
+        values * np.array([scale for _, scale in found], np.float32)[owners],
+        [*distinct, *pairs, *(next((word for word in distinct if alarm in word), alarm) for alarm in alarms)],
+        owners,
+    )
+
+
+def logit(weights: NDArray[np.float32], place: str, text: str) -> float:
+    if not text:
+        return 0.0
+    found = features(place, text)
+    # Rounding hides the last bits, which depend on the order in which a library adds.
+    return round(float(weights[found.slots].astype(np.float64) @ found.values), 6)
+
+
+Slots = tuple[tuple[int, ...], tuple[float, ...]]
+
+
+@lru_cache(maxsize=2**16)
+def _word_slots(place: str, word: str, in_subject: bool) -> Slots:
+    stem, padded = word[:_STEM_LETTERS], f"<{word[:20]}>"
+    names = _in_place_and_prose(place, stem) + [f"subject:{stem}"] * in_subject
+    if place in _NOT_PROSE:
+        return _slots(dict.fromkeys(names, 1))
+    grams = [padded[start : start + size] for size in _GRAM_SIZES for start in range(len(padded) - size + 1)]
+    return _slots(dict.fromkeys(names, 1) | {f"letters:{gram}": _GRAM_VALUE / len(grams) ** 0.5 for gram in grams})
+
+
+@lru_cache(maxsize=2**16)
+def _pair_slots(place: str, pair: str) -> Slots:
+    stems = " ".join(word[:_STEM_LETTERS] for word in pair.split())
+    return _slots({f"{'names' if place in _NOT_PROSE else 'prose'}:{stems}": 1})
+
+
+def _alarm_slots(place: str, alarm: str) -> Slots:
+    return _slots(dict.fromkeys([f"{place}:alarm", _in_place_and_prose(place, f"alarm {alarm}")[1]], 1))
+
+
+def _in_place_and_prose(place: str, name: str) -> list[str]:
+    return [f"{place}:{name}", f"{'names' if place in _NOT_PROSE else 'prose'}:{name}"]
+
+
+def _slots(values: dict[str, float]) -> Slots:
+    return tuple(word_hash(name) % SLOTS for name in values), tuple(values.values())
