@@ -1,6 +1,6 @@
 """Build the data sets of the shipped models, with a fixed split by project.
 
-Usage: detector_data.py FIXES.csv REPOS WORK [fixes] [messages] [methods]
+Usage: detector_data.py FIXES.csv REPOS WORK [held-out] [train] [messages] [methods]
 """
 
 import csv
@@ -13,8 +13,13 @@ import gitvec
 
 HELD_OUT_FIXES = 8
 """Only a project with this many fixes gives figures steady enough to be held out."""
+RARE_LANGUAGE_TESTS = frozenset(
+    """comrak immer iperf lepton libzip newsbeuter ntopng pgbouncer qbittorrent quassel sfntly sharpcompress upx
+    uwebsockets ytnef""".split()
+)
+"""Smaller projects that are tested on all the same, so that no one project speaks for C or C++."""
 MOST_FIXES = 80
-MOST_COMMITS = 12_000
+MOST_COMMITS, SAMPLE = 25_000, 0.1
 MOST_FILES = {"train": 1500, "validation": 60, "test": 150}
 
 
@@ -33,7 +38,7 @@ def split_fixes(fixes, repos):
     for project, rows in by_project.items():
         side = {0: "test", 1: "validation"}.get(digest(project) % 5) if len(rows) >= HELD_OUT_FIXES else None
         present = sorted((row for row in rows if row[0].lower() in cloned), key=lambda row: digest(row[1]))
-        splits[side or "train"] += present[:MOST_FIXES]
+        splits["test" if project in RARE_LANGUAGE_TESTS else side or "train"] += present[:MOST_FIXES]
     return splits
 
 
@@ -43,14 +48,16 @@ def main(fixes, repos, work, parts):
     for side, rows in splits.items():
         names = sorted({repo for repo, _ in rows})
         built = []
-        if "fixes" in parts:
+        if ("train" if side == "train" else "held-out") in parts:
             labels = work / f"{side}.csv"
             labels.write_text("repo,commit\n" + "".join(f"{repo},{commit}\n" for repo, commit in rows))
-            counts = {"negatives": 10, "hard_negatives": 3} if side == "train" else {"negatives": 20}
+            counts = {"negatives": 12} if side == "train" else {"negatives": 24}
             # Screening negatives by their messages would flatter any score that reads messages.
-            built += [gitvec.dataset_commits(labels, work / side, repos=repos, screen_negatives=False, **counts)]
+            options = {"repos": repos, "screen_negatives": False, "contexts": False, **counts}
+            built += [gitvec.dataset_commits(labels, work / side, **options)]
         if "messages" in parts and side == "train":
-            built += [gitvec.dataset_messages(names, work / "messages", repos=repos, max_count=MOST_COMMITS)]
+            options = {"repos": repos, "max_count": MOST_COMMITS, "sample": SAMPLE, "contexts": False}
+            built += [gitvec.dataset_messages(names, work / "messages", **options)]
         if "methods" in parts:
             built += [gitvec.dataset_methods(names, work / f"methods-{side}", repos=repos, max_files=MOST_FILES[side])]
         for dataset in built:
@@ -58,4 +65,4 @@ def main(fixes, repos, work, parts):
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:4]), sys.argv[4:] or ["fixes", "messages", "methods"])
+    main(*map(Path, sys.argv[1:4]), sys.argv[4:] or ["held-out", "train", "messages", "methods"])
