@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gitvec.commits.difference import difference
+from gitvec.commits.reading.difference import difference
 from gitvec.git.changes import Commit, FileChange
 from gitvec.syntax.miner import Extraction
 

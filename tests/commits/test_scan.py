@@ -10,7 +10,7 @@ from histories import by_id, java, run_json
 
 import gitvec
 from gitvec import GitvecError, Reason
-from gitvec.commits import assessing, cache
+from gitvec.commits.scores import assessing, cache
 
 GUARD = 'if (index < 0 || name.contains("..")) throw new SecurityException("invalid path");'
 

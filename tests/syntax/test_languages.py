@@ -6,7 +6,7 @@ from histories import FIXTURES, diff
 
 import gitvec
 from gitvec import Reason
-from gitvec.commits.difference import difference
+from gitvec.commits.reading.difference import difference
 from gitvec.git.changes import Commit, FileChange
 from gitvec.syntax import files
 from gitvec.syntax.bag import FLAGS, TEST

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.syntax import hunks
 from gitvec.syntax.bag import FLAGS, REMOVED, TEST, Bag
 from gitvec.syntax.miner import LEFT, PATH, RIGHT
+from gitvec.syntax.text import hunks
 
 Sketch = NDArray[np.uint32]
 

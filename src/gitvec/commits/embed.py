@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from gitvec.commits.scoring import assessments
+from gitvec.commits.scores.scoring import assessments
 from gitvec.commits.selection import select_commits
 from gitvec.errors import Reason
 from gitvec.git.query import CommitQuery

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from gitvec.commits.assessing import Study, study
+from gitvec.commits.reading.sources import SourceChange
 from gitvec.commits.records import ScanRecord
-from gitvec.commits.second_stage import Completed, complete
+from gitvec.commits.scores.assessing import Study, study
+from gitvec.commits.scores.second_stage import Completed, complete
 from gitvec.commits.selection import select_commits
-from gitvec.commits.sources import SourceChange
 from gitvec.commits.stream import Selection, map_commits
 from gitvec.git.changes import Commit, printable_path
 from gitvec.git.objects import ObjectReader

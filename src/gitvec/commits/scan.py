@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.relations import related
-from gitvec.commits.scoring import assessments
-from gitvec.commits.second_stage import complete
+from gitvec.commits.scores.scoring import assessments
+from gitvec.commits.scores.second_stage import complete
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError

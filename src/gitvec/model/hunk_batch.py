@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gitvec.model.kernels import Floats
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.runtime.jit import kernel
-from gitvec.syntax.hunks import ECHOED, FIRST, FLAG_VALUES, FLAGS, SIDE, Tokens
+from gitvec.syntax.text.hunks import ECHOED, FIRST, FLAG_VALUES, FLAGS, SIDE, Tokens
 
 DILATIONS = (1, 2, 4)
 """How far each convolution reaches to either side."""

@@ -16,7 +16,7 @@ from gitvec.model.hunk_batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENA
 from gitvec.model.kernels import Floats, add_rows
 from gitvec.model.surroundings import Surroundings
 from gitvec.model.vocabulary import Vocabulary
-from gitvec.syntax.hunks import COLUMNS, FIRST, FLAGS, Tokens
+from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, Tokens
 
 NORM_EPSILON = 1e-5
 

@@ -1,7 +1,7 @@
 """Imported once by the process that workers are forked from, so that each starts with its kernels and models loaded."""
 
-from gitvec.commits.assessing import assess
 from gitvec.commits.explain import explain_many  # noqa: F401
+from gitvec.commits.scores.assessing import assess
 from gitvec.commits.stream import TRIAL
 from gitvec.model.loading import DETECTOR, load_model
 from gitvec.repos import reading  # noqa: F401

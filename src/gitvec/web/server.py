@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 
 import gitvec
-from gitvec.commits.assessing import assess
+from gitvec.commits.scores.assessing import assess
 from gitvec.commits.stream import TRIAL
 from gitvec.errors import GitvecError
 from gitvec.indexes.store import Index

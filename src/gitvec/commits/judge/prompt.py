@@ -6,9 +6,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gitvec.commits.hunks import commit_hunks
+from gitvec.commits.reading.hunks import commit_hunks
+from gitvec.commits.reading.sources import SourceChange
 from gitvec.commits.records import Evidence
-from gitvec.commits.sources import SourceChange
 from gitvec.git.changes import Commit, printable_path
 from gitvec.git.objects import ObjectReader
 from gitvec.syntax.align import Hunk, hunks

@@ -9,9 +9,9 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.commits.difference import difference
-from gitvec.commits.hunks import MOST_HUNKS, commit_hunks
-from gitvec.commits.sources import SourceChange
+from gitvec.commits.reading.difference import difference
+from gitvec.commits.reading.hunks import MOST_HUNKS, commit_hunks
+from gitvec.commits.reading.sources import SourceChange
 from gitvec.commits.stream import TRIAL
 from gitvec.errors import Reason, SkipError
 from gitvec.git.changes import Commit

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from gitvec.commits.circumstances import Circumstances
+from gitvec.commits.scores.circumstances import Circumstances
 from gitvec.errors import GitvecError
 from gitvec.git.objects import as_lines
 from gitvec.git.repository import Repository, Source, open_repository

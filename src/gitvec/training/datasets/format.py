@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from gitvec.errors import GitvecError
 from gitvec.storage.files import write_atomically
 from gitvec.syntax.bag import FEATURE_VERSION, SHAPE, Bag
-from gitvec.syntax.hunks import Tokens
 from gitvec.syntax.miner import Extraction
+from gitvec.syntax.text.hunks import Tokens
 
 FORMAT = 2
 """Format 1 has no hunks, and its rows end at `origin`."""

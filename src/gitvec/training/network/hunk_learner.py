@@ -12,7 +12,7 @@ from gitvec.model.folder import Weights
 from gitvec.model.hunk_batch import encode_hunks
 from gitvec.model.settings import Architecture
 from gitvec.model.vocabulary import Vocabulary
-from gitvec.syntax.hunks import Tokens, reverted, starts
+from gitvec.syntax.text.hunks import Tokens, reverted, starts
 from gitvec.training.datasets.format import Example, Indices
 from gitvec.training.network.fitting import Learner, Schedule, inherit
 from gitvec.training.network.hunks import HunkNetwork, HunkOutputs

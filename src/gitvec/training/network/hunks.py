@@ -11,7 +11,7 @@ from torch.nn import functional
 from gitvec.model.hunk_batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, HunkBatch, peaks, table_rows
 from gitvec.model.hunk_network import NORM_EPSILON
 from gitvec.model.settings import MOST_WEAKNESSES, Architecture
-from gitvec.syntax.hunks import SIDE
+from gitvec.syntax.text.hunks import SIDE
 from gitvec.training.network.pooling import sum_rows
 from gitvec.training.network.tables import distinct_rows, embedding_table
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gitvec.model.settings import Architecture
 from gitvec.model.vocabulary import SLOT_BITS, Batch, Vocabulary, path_features, slots, token_features
-from gitvec.syntax import hunks
+from gitvec.syntax.text import hunks
 from gitvec.training.datasets.format import Dataset, Example, Indices
 
 _BLOCK = 32

@@ -3,8 +3,8 @@
 import pytest
 
 import gitvec
-from gitvec.commits.naming import function_at
-from gitvec.commits.sources import SourceChange
+from gitvec.commits.reading.naming import function_at
+from gitvec.commits.reading.sources import SourceChange
 from gitvec.syntax.files import language_of
 
 

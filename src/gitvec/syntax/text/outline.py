@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gitvec.syntax.lexer import CODE, lex
+from gitvec.syntax.text.lexer import CODE, lex
 from gitvec.syntax.tokens import as_array
 
 _C = frozenset("c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tcc m mm xs inc y cu".split())

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from gitvec.commits.evidence import Span
-from gitvec.commits.hunks import CommitHunks
+from gitvec.commits.reading.hunks import CommitHunks
+from gitvec.commits.scores.evidence import Span
 from gitvec.model.hunk_network import HunkPrediction
 from gitvec.syntax.files import is_test
-from gitvec.syntax.hunks import REMOVED, changed_sides, owners, word_hashes
+from gitvec.syntax.text.hunks import REMOVED, changed_sides, owners, word_hashes
 
 _HARMLESS_SCORE = 0.001
 """Lines are credited with what raises the log-odds above those of this score."""

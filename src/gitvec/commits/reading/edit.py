@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tree_sitter import Node
 
-from gitvec.commits.sources import SourceChange
+from gitvec.commits.reading.sources import SourceChange
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.align import Hunk, differing, hunks
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST, context_keys
@@ -20,11 +20,11 @@ from gitvec.syntax.grammar import load_grammar
 from gitvec.syntax.languages import Language
 from gitvec.syntax.miner import COLUMNS, LEFT, RIGHT, Extraction, mine
 from gitvec.syntax.parser import VersionParser, parse
-from gitvec.syntax.plain import TextChange, text_change, text_kind
 from gitvec.syntax.preprocessor import prepared
-from gitvec.syntax.uncovered import uncovered_change
+from gitvec.syntax.text.plain import TextChange, text_change, text_kind
+from gitvec.syntax.text.uncovered import uncovered_change
+from gitvec.syntax.text.word_trees import word_forest
 from gitvec.syntax.units import changed_units
-from gitvec.syntax.word_trees import word_forest
 
 _versions = VersionParser()
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gitvec.runtime.jit import kernel
 from gitvec.syntax import align
-from gitvec.syntax.lexer import KIND, LINE, REGION, START, STOP, SYMBOL, WORD, Bytes, Lexed, lex
+from gitvec.syntax.text.lexer import KIND, LINE, REGION, START, STOP, SYMBOL, WORD, Bytes, Lexed, lex
 from gitvec.syntax.tokens import as_array, feature, mix, subtoken_hashes
 
 Tokens = NDArray[np.uint32]

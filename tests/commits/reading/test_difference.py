@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitvec import Reason
-from gitvec.commits.difference import difference
-from gitvec.commits.edit import unmatched
+from gitvec.commits.reading.difference import difference
+from gitvec.commits.reading.edit import unmatched
 from gitvec.git.changes import Commit, FileChange
 from gitvec.runtime import limits
 from gitvec.syntax.bag import CHANGED, FLAGS, REMOVED, context_keys

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.commits.comparison import compare_files
-from gitvec.commits.edit import find_edit, plain_change
+from gitvec.commits.reading.comparison import compare_files
+from gitvec.commits.reading.edit import find_edit, plain_change
+from gitvec.commits.reading.sources import SourceChange
+from gitvec.commits.reading.texts import changelog_lines, surrounding_texts
 from gitvec.commits.records import UnreadFile
-from gitvec.commits.sources import SourceChange
-from gitvec.commits.texts import changelog_lines, surrounding_texts
 from gitvec.errors import Reason, SkipError
 from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader
@@ -19,7 +19,8 @@ from gitvec.model.surroundings import SIZE_FACTS
 from gitvec.runtime import limits
 from gitvec.syntax.files import is_test
 from gitvec.syntax.fragment import completed
-from gitvec.syntax.hunks import (
+from gitvec.syntax.miner import Extraction
+from gitvec.syntax.text.hunks import (
     ADDED,
     MARGIN,
     REMOVED,
@@ -32,9 +33,8 @@ from gitvec.syntax.hunks import (
     owners,
     starts,
 )
-from gitvec.syntax.lexer import lex_change
-from gitvec.syntax.miner import Extraction
-from gitvec.syntax.plain import TextChange, text_kind
+from gitvec.syntax.text.lexer import lex_change
+from gitvec.syntax.text.plain import TextChange, text_kind
 
 MOST_HUNKS = 256
 _MOST_WITH_MINOR = 24

@@ -7,10 +7,10 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.commits.comparison import compare_files
-from gitvec.commits.edit import Edit, find_edit, plain_change, text_edit, unmatched
+from gitvec.commits.reading.comparison import compare_files
+from gitvec.commits.reading.edit import Edit, find_edit, plain_change, text_edit, unmatched
+from gitvec.commits.reading.sources import SourceChange
 from gitvec.commits.records import UnreadFile
-from gitvec.commits.sources import SourceChange
 from gitvec.errors import Reason, SkipError
 from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader
@@ -19,7 +19,7 @@ from gitvec.syntax import files
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST, Bag, lowest, make_bag
 from gitvec.syntax.forest import UNIT_ID
 from gitvec.syntax.miner import PATH, Extraction
-from gitvec.syntax.plain import TextChange
+from gitvec.syntax.text.plain import TextChange
 
 # These are indexed by a context's REMOVED and TEST flags. A context outside tests is 2**3 times as likely
 # to be kept, so that a long test cannot crowd out the fix.

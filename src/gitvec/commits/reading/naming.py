@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from gitvec.commits.edit import parsed_versions
-from gitvec.commits.sources import SourceChange
+from gitvec.commits.reading.edit import parsed_versions
+from gitvec.commits.reading.sources import SourceChange
 from gitvec.errors import SkipError
 from gitvec.syntax.grammar import load_grammar
-from gitvec.syntax.outline import function_around
-from gitvec.syntax.plain import text_kind
+from gitvec.syntax.text.outline import function_around
+from gitvec.syntax.text.plain import text_kind
 from gitvec.syntax.units import is_sound_until, unit_at
 
 

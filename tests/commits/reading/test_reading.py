@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import gitvec
 from gitvec import Reason
-from gitvec.commits.difference import difference
+from gitvec.commits.reading.difference import difference
 from gitvec.git.changes import Commit, FileChange
 from gitvec.syntax import files
 from gitvec.syntax.miner import Extraction

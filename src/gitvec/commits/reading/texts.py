@@ -7,13 +7,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from gitvec.commits.sources import SourceChange, read_side
+from gitvec.commits.reading.sources import SourceChange, read_side
 from gitvec.errors import SkipError
 from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader
 from gitvec.syntax.files import is_changelog, is_test
-from gitvec.syntax.hunks import FileHunks
-from gitvec.syntax.lexer import LINE, START
+from gitvec.syntax.text.hunks import FileHunks
+from gitvec.syntax.text.lexer import LINE, START
 
 _DESCRIBED_FILES, _DESCRIBED_HUNKS, _CHANGELOGS = 12, 6, 3
 _CHARACTERS = 600

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.syntax.files import true_suffix
-from gitvec.syntax.lexer import COMMENT, LINE, START, STOP, STRING, Lexed, file_type, lex
+from gitvec.syntax.text.lexer import COMMENT, LINE, START, STOP, STRING, Lexed, file_type, lex
 from gitvec.syntax.tokens import as_array
 
 _C = "c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tcc m mm"

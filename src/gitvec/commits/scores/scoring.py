@@ -5,9 +5,9 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from gitvec.commits.assessing import assess
-from gitvec.commits.cache import Cache
 from gitvec.commits.records import Assessment
+from gitvec.commits.scores.assessing import assess
+from gitvec.commits.scores.cache import Cache
 from gitvec.commits.stream import Selection, map_commits
 from gitvec.model.base import Model
 from gitvec.runtime.workers import Progress

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from gitvec.commits.backports import hunk_sketch, sketch
-from gitvec.commits.difference import difference
-from gitvec.commits.evidence import Span, strongest, terminal_spans
-from gitvec.commits.hunk_evidence import hunk_spans
-from gitvec.commits.hunks import commit_hunks
+from gitvec.commits.reading.difference import difference
+from gitvec.commits.reading.hunks import commit_hunks
+from gitvec.commits.reading.sources import SourceChange
+from gitvec.commits.reading.texts import changelog_text
 from gitvec.commits.records import Announcement, Assessment, ScanRecord, UnreadFile
-from gitvec.commits.sources import SourceChange
-from gitvec.commits.texts import changelog_text
+from gitvec.commits.scores.evidence import Span, strongest, terminal_spans
+from gitvec.commits.scores.hunk_evidence import hunk_spans
 from gitvec.errors import Reason
 from gitvec.git.changes import Commit, printable_path
 from gitvec.git.objects import ObjectReader

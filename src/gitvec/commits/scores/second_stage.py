@@ -7,9 +7,9 @@ from datetime import datetime
 
 import numpy as np
 
-from gitvec.commits.assessing import DIGITS
-from gitvec.commits.circumstances import Circumstances
 from gitvec.commits.records import Assessment, ScanRecord
+from gitvec.commits.scores.assessing import DIGITS
+from gitvec.commits.scores.circumstances import Circumstances
 from gitvec.git.process import GitError
 from gitvec.git.repository import Repository
 from gitvec.model.base import Model

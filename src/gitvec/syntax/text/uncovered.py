@@ -8,8 +8,8 @@ import numpy as np
 from tree_sitter import Node
 
 from gitvec.syntax.grammar import Grammar
-from gitvec.syntax.lexer import STRING, Lexed, lex
-from gitvec.syntax.plain import TextChange, compared, obeyed_comments, selected, text_change
+from gitvec.syntax.text.lexer import STRING, Lexed, lex
+from gitvec.syntax.text.plain import TextChange, compared, obeyed_comments, selected, text_change
 from gitvec.syntax.tokens import as_array
 from gitvec.syntax.units import is_comment
 

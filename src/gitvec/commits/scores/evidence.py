@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gitvec.commits.difference import Difference
-from gitvec.commits.naming import function_at
+from gitvec.commits.reading.difference import Difference
+from gitvec.commits.reading.naming import function_at
+from gitvec.commits.reading.sources import SourceChange
 from gitvec.commits.records import Evidence
-from gitvec.commits.sources import SourceChange
 from gitvec.git.changes import printable_path
 from gitvec.model.patch2vec import ContextModel, Prediction
 from gitvec.syntax.bag import CHANGED, REMOVED, TEST

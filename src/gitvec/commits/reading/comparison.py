@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from gitvec.commits.reading.sources import SourceChange, holds_code, read_excluded, read_sources
 from gitvec.commits.records import UnreadFile
-from gitvec.commits.sources import SourceChange, holds_code, read_excluded, read_sources
 from gitvec.errors import Reason, SkipError
 from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader

@@ -1,0 +1,1 @@
+"""Read what a commit changes: its files, path contexts, hunks and words."""

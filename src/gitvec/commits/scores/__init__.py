@@ -1,0 +1,1 @@
+"""Give a commit that has been read its scores and their evidence."""
