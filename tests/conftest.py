@@ -18,7 +18,8 @@ def isolated(tmp_path_factory, monkeypatch):
     """No test sees the user's cache, git settings or credentials."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
-    monkeypatch.setenv("GITVEC_GITHUB_API", "http://127.0.0.1:9")
+    for name in ("GITVEC_GITHUB_API", "GITVEC_DEPS_DEV_API", "GITVEC_OSV_API"):
+        monkeypatch.setenv(name, "http://127.0.0.1:9")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     for name in ("JIRA_TOKEN", "JIRA_EMAIL", "FORCE_COLOR", "GITHUB_TOKEN", "GH_TOKEN", "GITVEC_INDEX", "GITVEC_TOKEN"):
         monkeypatch.delenv(name, raising=False)

@@ -20,6 +20,15 @@ from .commits.records import ScanRecord as ScanRecord
 from .commits.records import UnreadFile as UnreadFile
 from .commits.scan import scan as scan
 from .commits.scan_many import scan_many as scan_many
+from .dependencies.audit import audit as audit
+from .dependencies.baseline import read_baseline as read_baseline
+from .dependencies.baseline import reviewed_commits as reviewed_commits
+from .dependencies.dependency import Dependency as Dependency
+from .dependencies.dependency import Skip as Skip
+from .dependencies.project import read_dependencies as read_dependencies
+from .dependencies.records import Advisory as Advisory
+from .dependencies.records import AuditRecord as AuditRecord
+from .dependencies.records import Finding as Finding
 from .errors import GitvecError as GitvecError
 from .errors import Reason as Reason
 from .functions.c2v_writer import ContextCounts as ContextCounts

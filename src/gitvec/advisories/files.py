@@ -30,7 +30,7 @@ def read_records(path: Path) -> Iterator[tuple[str, Record]]:
     found = False
     for name, content in _files(path):
         with invalid_as_error(name):
-            for document in _yaml_documents(content) if name.lower().endswith(_YAML) else _json_documents(content):
+            for document in yaml_documents(content) if name.lower().endswith(_YAML) else _json_documents(content):
                 listed = document.get("vulns", [document]) if isinstance(document, dict) else document
                 for record in listed if isinstance(listed, list) else ():
                     if isinstance(record, dict) and "id" in record:
@@ -87,7 +87,7 @@ def _json_documents(content: bytes) -> Iterator[Any]:
         yield document
 
 
-def _yaml_documents(content: bytes) -> Iterator[Any]:
+def yaml_documents(content: bytes) -> Iterator[Any]:
     # The loader is written in C, and would overflow the stack on deep nesting.
     depth = 0
     for event in yaml.parse(content, yaml.CSafeLoader):

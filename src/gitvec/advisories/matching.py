@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gitvec.advisories.osv import read_fixes
+from gitvec.advisories.osv import KnownFix, read_fixes
 from gitvec.git.objects import as_lines
 from gitvec.git.process import GitError
 from gitvec.git.repository import Repository
@@ -17,12 +17,12 @@ _MERGED_COMMITS = 20
 class KnownCommits:
     """The commits that advisories name, each with the advisories' ids and aliases."""
 
-    def __init__(self, path: Path, repository: Repository | None) -> None:
+    def __init__(self, advisories: Path | Iterable[KnownFix], repository: Repository | None) -> None:
         # Among the advisories of a whole ecosystem, a very short id could match by chance.
         place = Path(repository.name).absolute().as_posix().lower() if repository else ""
         fixes = [
             fix
-            for fix in read_fixes(path)
+            for fix in (read_fixes(advisories) if isinstance(advisories, Path) else advisories)
             if len(fix.commit) >= _SAFE_PREFIX or fix.repo.lower().removesuffix(".git").rpartition("/")[2] in place
         ]
         resolved = repository.resolve([fix.commit for fix in fixes]) if repository else [None] * len(fixes)

@@ -1,11 +1,15 @@
 """Find the fixing commits that OSV records name (schema 1.7)."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 from gitvec.advisories.files import Record, invalid_as_error, read_records
 from gitvec.advisories.links import linked_commit
+
+Extract = TypeVar("Extract")
 
 
 @dataclass(frozen=True)
@@ -19,17 +23,24 @@ class KnownFix:
 
 
 def read_fixes(path: Path) -> list[KnownFix]:
-    """Of several copies of a record the one modified last counts. Withdrawn records are dropped."""
-    latest: dict[str, tuple[datetime, list[KnownFix]]] = {}
-    for name, record in read_records(path):
+    return list(dict.fromkeys(fix for fixes in current(read_records(path), fixes_of) for fix in fixes))
+
+
+def current(records: Iterable[tuple[str, Record]], extract: Callable[[Record], Extract]) -> list[Extract]:
+    """Return `extract` of each record that holds. Each comes with the name of its file, for errors.
+
+    Of several copies of a record the one modified last counts. Withdrawn records are dropped.
+    """
+    latest: dict[str, tuple[datetime, list[Extract]]] = {}
+    for name, record in records:
         with invalid_as_error(name):
             advisory, modified = str(record["id"]), _modified(record)
-            fixes = [] if record.get("withdrawn") else _fixes(record)
+            extracts = [] if record.get("withdrawn") else [extract(record)]
         if advisory not in latest or modified > latest[advisory][0]:
-            latest[advisory] = modified, fixes
+            latest[advisory] = modified, extracts
         elif modified == latest[advisory][0]:
-            latest[advisory][1].extend(fixes)
-    return list(dict.fromkeys(fix for _, fixes in latest.values() for fix in fixes))
+            latest[advisory][1].extend(extracts)
+    return [extracted for _, extracts in latest.values() for extracted in extracts]
 
 
 def _modified(record: Record) -> datetime:
@@ -37,7 +48,7 @@ def _modified(record: Record) -> datetime:
     return modified.replace(tzinfo=modified.tzinfo or UTC)
 
 
-def _fixes(record: Record) -> list[KnownFix]:
+def fixes_of(record: Record) -> list[KnownFix]:
     advisory, aliases = str(record["id"]), tuple(map(str, record.get("aliases") or ()))
     events = _events(record, "fixed")
     # Many databases file their fixes under WEB, but also the commit that introduced the flaw.

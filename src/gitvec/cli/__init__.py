@@ -13,6 +13,7 @@ import typer
 
 import gitvec
 from gitvec.cli import (
+    audit,
     classify,
     cluster,
     contexts,
@@ -31,8 +32,8 @@ from gitvec.report.text import plain
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
-    scan.scan, explain.explain, index.index, similar.similar, similar.compare, cluster.cluster, classify.classify,
-    serve.serve, contexts.contexts, train.train, evaluate.evaluate,
+    audit.audit, scan.scan, explain.explain, index.index, similar.similar, similar.compare, cluster.cluster,
+    classify.classify, serve.serve, contexts.contexts, train.train, evaluate.evaluate,
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(embed.app, name="embed")

@@ -46,7 +46,7 @@ def explain(
         explanation = replace(explanation, record=judged.records[0])
         if format_name == "table":
             tables.print_explanation(explanation, stream)
-        elif format_name == "csv":
+        elif format_name in ("csv", "markdown"):
             console.write(explanation.lines, gitvec.DiffLine, format_name, stream)
         elif format_name == "html":
             from gitvec.report.review import review_page

@@ -1,7 +1,7 @@
-"""Decide whether --fail-above or --strict fails a scan. Neither passes code that was not read."""
+"""Decide whether --fail-above or --strict fails a scan or an audit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import gitvec
@@ -15,16 +15,18 @@ _INCOMPLETE_CLONE = {Reason.SHALLOW, Reason.MISSING}
 
 @dataclass(frozen=True)
 class Gate:
+    """Neither option passes code that was not read."""
+
     fail_above: float | None
     strict: bool
     allow_empty: bool = False
     allow_unread: bool = False
 
-    def objections(self, scans: "Sequence[gitvec.RepoScan]") -> Iterator[str]:
-        """Yield each cause for which the scans must not pass."""
+    def objections(self, scans: "Sequence[gitvec.RepoScan]", reviewed: Collection[str] = ()) -> Iterator[str]:
+        """Yield each cause for which the scans must not pass. A commit that a person has `reviewed` is no cause."""
         if self.fail_above is None and not self.strict:
             return
-        records = [record for scan in scans for record in scan.records]
+        records = [record for scan in scans for record in scan.records if record.commit not in reviewed]
         if self.fail_above is not None:
             yield from _above(records, self.fail_above)
         yield from self._unread(records)
@@ -54,6 +56,44 @@ class Gate:
             yield f"{counted(len(unread), 'commit')} changed code that was not read ({reason}): {_ids(unread)}"
         if not self.strict and commits.keys() - _INCOMPLETE_CLONE:
             yield "review what was not read by hand, or give --allow-unread to go by the scores alone"
+
+
+@dataclass(frozen=True)
+class AuditGate:
+    """Nearly every project has a dependency that cannot be audited, so only --strict minds all of those."""
+
+    fail_above: float | None
+    strict: bool
+    allow_upgrades: bool = False
+    allow_unread: bool = False
+
+    def objections(self, records: "Sequence[gitvec.AuditRecord]") -> Iterator[str]:
+        records = [record for record in records if record.skipped not in (gitvec.Skip.LOCAL, gitvec.Skip.UNCHANGED)]
+        if self.fail_above is not None:
+            for record in records:
+                if not (self.allow_upgrades and record.change == "upgraded"):
+                    yield from (f"{record.package} {record.version}: {it}" for it in _lacks(record, self.fail_above))
+        if self.strict:
+            if names := [it.package for it in records if it.skipped or it.warning or _unread_reasons(it)]:
+                yield f"not audited in full: {first_few(names)}"
+        elif self.fail_above is not None:
+            if names := [record.package for record in records if _unread_reasons(record) & _INCOMPLETE_CLONE]:
+                yield f"the clone is shallow or lacks objects, so fetch it in full: {first_few(names)}"
+            none_audited = all(record.skipped for record in records) and not any(it.change for it in records)
+            if not self.allow_unread and (names := [it.package for it in records if it.has_failed or none_audited]):
+                yield f"could not audit {first_few(names)}; give --allow-unread to go by the other dependencies alone"
+
+
+def _lacks(record: "gitvec.AuditRecord", threshold: float) -> Iterator[str]:
+    """An advisory is a certainty, and so counts as a score of 1."""
+    yield from _above([finding for finding in record.findings if not finding.verdict], threshold)
+    if threshold < 1 and (known := [advisory.id for advisory in record.advisories if not advisory.verdict]):
+        yield f"affected by {first_few(known)}"
+
+
+def _unread_reasons(record: "gitvec.AuditRecord") -> set[Reason]:
+    commits = [commit for commit in record.commits if not commit.complete and not commit.verdict]
+    return {reason for it in commits for reason in (it.skipped, *(file.reason for file in it.unread)) if reason}
 
 
 def _above(records: "Sequence[gitvec.ScanRecord]", threshold: float) -> Iterator[str]:

@@ -26,6 +26,9 @@ NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the 
 Strict = Annotated[bool, Option("--strict", help="Exit with 1 if any code could not be read.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no counts.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://host:8786.")]
+Baseline = Annotated[
+    Path | None, Option(metavar="FILE", help="The review page's labels. Reviewed commits do not fire --fail-above.")
+]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds every random choice.")]
 
 Repo = Annotated[str | None, Argument(metavar="[REPO]", help="A work tree, bare repository or URL. [default: .]")]

@@ -12,7 +12,7 @@ from gitvec.cli import console, judging, options
 from gitvec.cli.gate import Gate
 from gitvec.errors import GitvecError
 from gitvec.report.encoding import as_dict
-from gitvec.report.formats import format_of, write_records
+from gitvec.report.formats import format_of, markdown, sarif, write_records
 
 FIELDS = ("commit", "score", "code_score", "subject", "date", "evidence", "skipped", "unread", "announced", "weakness")
 
@@ -38,6 +38,7 @@ def scan(
         float | None,
         Option(min=0, max=1, metavar="SCORE", help="Exit with 1 if a commit scores higher or was not read."),
     ] = None,
+    baseline: options.Baseline = None,
     allow_empty: Annotated[
         bool, Option("--allow-empty", help="Let --fail-above and --strict pass no commits.")
     ] = False,
@@ -66,7 +67,8 @@ def scan(
         raise GitvecError(
             "--list takes no REPO, RANGE, --commits, --patch or --like; a range goes in its revision column"
         )
-    format_name = format_of(format, output)
+    format_name = format_of(format, output, findings=True)
+    labels = gitvec.read_baseline(baseline) if baseline else None
     judge = judging.Judging(
         url=judge_url, model=judge_model, top=judge_top, tokens=judge_tokens, jobs=judge_jobs, timeout=judge_timeout,
         requests_file=judge_requests, answers_file=judge_answers, results_file=output,
@@ -91,7 +93,12 @@ def scan(
             raise GitvecError("no repository of the list could be scanned")
         reading = {name: chosen[name] for name in ("patch", "paths", "jobs", "cache")}
         scans, unjudged = judge.run(scans, reading | {"code_only": code_only}, quiet)
-        _write([*map(_unannounced, scans)] if silent else scans, top, fields, chosen, format_name, stream)
+        reviewed = None if labels is None else _reviewed(scans, labels, chosen)
+        shown = [*map(_unannounced, scans)] if silent else scans
+        if format_name in ("sarif", "markdown"):
+            _write_report(shown, top, fail_above, reviewed or {}, format_name, stream)
+        else:
+            _write(shown, top, fields, chosen, reviewed, format_name, stream)
     records = [record for scanned in scans for record in scanned.records]
     scored = [record for record in records if not record.skipped]
     partly = sum(bool(record.unread) for record in scored)
@@ -99,7 +106,7 @@ def scan(
     console.summary(done, (record.skipped for record in records if record.skipped), "commit", quiet)
     if not records:
         console.note("No commit was selected; check the range, date and paths.", quiet)
-    objections = list(Gate(fail_above, strict, allow_empty, allow_unread).objections(scans))
+    objections = list(Gate(fail_above, strict, allow_empty, allow_unread).objections(scans, reviewed or ()))
     for objection in objections:
         console.note(f"gitvec: {objection}")
     judging.fail_if_unjudged(unjudged)
@@ -114,20 +121,58 @@ def _unannounced(scanned: "gitvec.RepoScan") -> "gitvec.RepoScan":
     return replace(scanned, records=records)
 
 
+def _reviewed(scans: "list[gitvec.RepoScan]", labels: dict[str, str], chosen: dict[str, Any]) -> dict[str, str]:
+    reading = {name: chosen[name] for name in ("paths", "model", "jobs", "cache")}
+    verdicts: dict[str, str] = {}
+    for scanned in scans:
+        repo = (scanned.source or ".") if scanned.records and chosen["patch"] is None else None
+        verdicts |= gitvec.reviewed_commits(repo, scanned.records, labels, **reading)
+    return verdicts
+
+
+def _ranked(scans: "list[gitvec.RepoScan]") -> "list[tuple[str, gitvec.ScanRecord]]":
+    from gitvec.commits.judge.ranking import by_judgement
+
+    ranked = [(scanned.name, record) for scanned in scans for record in scanned.records]
+    if scans[0].name:
+        ranked.sort(key=lambda pair: (pair[1].score is None, -(pair[1].score or 0)))
+        ranked.sort(key=lambda pair: by_judgement(pair[1]))
+    return ranked
+
+
+def _write_report(
+    scans: "list[gitvec.RepoScan]",
+    top: int | None,
+    fail_above: float | None,
+    reviewed: dict[str, str],
+    format: str,
+    stream: TextIO,
+) -> None:
+    """A report has the commits of the table and, unless --top is given, every other likely fix."""
+    from gitvec.dependencies.records import MIN_SCORE, likelihood
+
+    ranked, threshold = _ranked(scans), MIN_SCORE if fail_above is None else fail_above
+    leaders = [pair for pair in ranked if not pair[1].skipped and not pair[1].backport_of]
+    shown = leaders[: top or _TABLE_ROWS]
+    if not top:
+        shown += [pair for pair in leaders[_TABLE_ROWS:] if likelihood(pair[1]) > threshold or pair[1].advisories]
+    if format == "markdown":
+        markdown.write_scan(shown, len(ranked), reviewed, stream)
+    else:
+        problems = [f"{scanned.name}: {scanned.error}" for scanned in scans if scanned.error]
+        sarif.write_scan(shown, problems, reviewed, threshold, stream)
+
+
 def _write(
     scans: "list[gitvec.RepoScan]",
     top: int | None,
     fields: list[str],
     chosen: dict[str, Any],
+    reviewed: dict[str, str] | None,
     format: str,
     stream: TextIO,
 ) -> None:
-    from gitvec.commits.judge.ranking import by_judgement
-
-    ranked = [(scanned.name, record) for scanned in scans for record in scanned.records]
-    if listed := bool(scans[0].name):
-        ranked.sort(key=lambda pair: (pair[1].score is None, -(pair[1].score or 0)))
-        ranked.sort(key=lambda pair: by_judgement(pair[1]))
+    ranked, listed = _ranked(scans), bool(scans[0].name)
     if format == "table":
         from gitvec.report.tables import print_scan
 
@@ -147,6 +192,9 @@ def _write(
         rows: Iterable[dict[str, Any]]
         rows = (({"repo": name} if listed else {}) | as_dict(record, fields) for name, record in ranked[:top])
         columns = ["repo", *fields] if listed else [*fields]
+        if reviewed is not None:
+            rows = (row | {"verdict": reviewed.get(row["commit"])} for row in rows)
+            columns.append("verdict")
         if format == "csv" and "judgement" in fields:
             pairs = zip(rows, ranked[:top], strict=True)
             rows = (row | _judgement_columns(record.judgement) for row, (_, record) in pairs)

@@ -63,6 +63,7 @@ class HttpClient:
         auth: tuple[str, str] | None = None,
         timeout: float = 60.0,
         retries: Retries | None = None,
+        follow_redirects: bool = True,
     ) -> None:
         import httpx
 
@@ -78,7 +79,7 @@ class HttpClient:
                 headers={"User-Agent": "gitvec", **(headers or {})},
                 auth=auth,
                 timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
-                follow_redirects=True,
+                follow_redirects=follow_redirects,
             )
         except (httpx.InvalidURL, ValueError, ImportError) as error:
             raise UnreachableError(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from gitvec.errors import GitvecError
-from gitvec.report.formats import csv, html, json, jsonl
+from gitvec.report.formats import csv, html, json, jsonl, markdown
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Format:
     endings: tuple[str, ...]
     """The endings of a file's name that choose the format."""
     write: Callable[[Iterable[dict[str, Any]], Sequence[str], TextIO], None] | None
-    """Writes records, given their fields. None for the table, which each command lays out for its own results."""
+    """Writes records, given their fields. None if each command lays out its own results."""
 
 
 FORMATS = {
@@ -23,11 +23,23 @@ FORMATS = {
     "jsonl": Format((".jsonl", ".ndjson"), jsonl.write),
     "csv": Format((".csv",), csv.write),
     "html": Format((".html", ".htm"), html.write),
+    "sarif": Format((".sarif",), None),
+    "markdown": Format((".md", ".markdown"), markdown.write),
 }
 
 
-def format_of(chosen: str | None, path: Path | None) -> str:
-    """Name the format that was asked for, or else the one that the ending of `path` stands for."""
+def format_of(chosen: str | None, path: Path | None, *, findings: bool = False) -> str:
+    """Name the format that was asked for, or else the one that the ending of `path` stands for.
+
+    `findings` says that the command reports findings in files, which is all that SARIF can hold.
+    """
+    name = _named(chosen, path)
+    if name == "sarif" and not findings:
+        raise GitvecError("only scan and audit write SARIF; choose another format")
+    return name
+
+
+def _named(chosen: str | None, path: Path | None) -> str:
     if chosen is not None:
         if chosen.lower() not in FORMATS:
             raise GitvecError(f"there is no format {chosen!r}; choose one of {', '.join(FORMATS)}")

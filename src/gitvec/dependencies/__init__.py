@@ -1,0 +1,1 @@
+"""From a project's lock files to the fixes that its dependencies lack."""

@@ -1,0 +1,209 @@
+"""List the likely security fixes that a project's pinned dependencies lack."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from gitvec.dependencies.addresses import is_private
+from gitvec.dependencies.baseline import read_baseline, reviewed_commits
+from gitvec.dependencies.changes import Question, questions
+from gitvec.dependencies.clones import fetch_all
+from gitvec.dependencies.comparison import NotComparableError
+from gitvec.dependencies.dependency import Skip
+from gitvec.dependencies.ecosystems import ECOSYSTEMS
+from gitvec.dependencies.findings import Lacked, with_advisories, with_verdict
+from gitvec.dependencies.history import Histories, Plan
+from gitvec.dependencies.known import Database, Published, merged
+from gitvec.dependencies.locating import Located, Sources, locate
+from gitvec.dependencies.project import read_dependencies, read_earlier
+from gitvec.dependencies.records import MIN_SCORE, AuditRecord
+from gitvec.errors import GitvecError
+from gitvec.git.process import redact
+from gitvec.git.repository import Source
+from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
+from gitvec.runtime.workers import Progress, keeping_workers
+from gitvec.services.deps_dev import DepsDev
+from gitvec.services.lookups import NotCachedError
+from gitvec.services.osv import Osv
+from gitvec.storage.cache import KeyValueCache
+from gitvec.storage.paths import StrPath
+
+MAX_COMMITS = 20_000
+
+_CACHE_BYTES = 256 * 2**20
+_THREADS = 8
+
+
+@dataclass
+class _Case:
+    """One dependency on its way through the audit."""
+
+    question: Question
+    skipped: str | None
+    located: Located = field(default_factory=Located)
+    published: Sequence[Published] = ()
+    """The advisories that may concern it."""
+    warning: str | None = None
+    clone: Path | None = None
+    history: Plan | Lacked | None = None
+
+    def attempt(self, step: "Callable[[_Case], None]") -> None:
+        """One dependency's failure costs only itself."""
+        try:
+            if not self.skipped:
+                step(self)
+        except NotComparableError as error:
+            self.skipped = str(error)
+        except (GitvecError, OSError) as error:
+            self.skipped = Skip.FAILED.because(redact(str(error)))
+
+
+def audit(
+    paths: Sequence[StrPath] = (".",),
+    *,
+    earlier: StrPath | None = None,
+    sources: StrPath | Mapping[str, Source] | None = None,
+    offline: bool = False,
+    mirrors: Collection[str] = (),
+    advisories: StrPath | None = None,
+    baseline: StrPath | None = None,
+    min_score: float = MIN_SCORE,
+    unreleased: bool = True,
+    max_commits: int = MAX_COMMITS,
+    code_only: bool = False,
+    model: ModelSource = DETECTOR,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> list[AuditRecord]:
+    """Return a record for each dependency in the lock files, folders or environments `paths`, in their order.
+
+    `earlier` is an older lock file or a revision of the project; then only what has changed since is compared.
+    `sources` gives packages' repositories. `mirrors` are the hosts of indexes that serve only public packages.
+    `advisories` takes the place of OSV's API. `unreleased` includes the commits after the newest release.
+    """
+    asked = questions(read_dependencies(paths), None if earlier is None else read_earlier(earlier, paths))
+    cases = [_Case(question, question.current.skipped) for question in asked]
+    listed, verdicts = Sources(sources), read_baseline(baseline) if baseline else {}
+    database = Database.read(Path(advisories)) if advisories else None
+    loaded = load_classifier(model)
+    with ExitStack() as stack:
+        memory = stack.enter_context(KeyValueCache("audits-1", _CACHE_BYTES)) if cache else None
+        histories = Histories(
+            model=loaded, code_only=code_only, unreleased=unreleased, max_commits=max_commits, jobs=jobs, memory=memory
+        )
+        with closing(DepsDev(memory, offline)) as deps_dev, closing(Osv(memory, offline)) as osv:
+            _in_threads(cases, partial(_look_up, listed, deps_dev, database or osv, mirrors))
+        _fetch(cases, offline, memory, progress)
+        _in_threads(cases, partial(_plan, histories))
+        context, records = stack.enter_context(keeping_workers()), []
+        for case in cases:
+            context.run(case.attempt, partial(_scan, histories))
+            record = _record(case, min_score)
+            records.append(context.run(_reviewed, record, verdicts, histories) if verdicts else record)
+            if progress:
+                progress(len(records), len(cases))
+    return records
+
+
+def _in_threads(cases: Sequence[_Case], step: Callable[[_Case], None]) -> None:
+    """The threads end before this returns, because workers are forked afterwards."""
+    threads = ThreadPoolExecutor(_THREADS)
+    try:
+        list(threads.map(lambda case: case.attempt(step), cases))
+    finally:
+        threads.shutdown(cancel_futures=True)
+
+
+def _look_up(sources: Sources, deps_dev: DepsDev, known: Database | Osv, mirrors: Collection[str], case: _Case) -> None:
+    old, new = case.question.old, case.question.new
+    private = any(is_private(pin.ecosystem, pin.index, mirrors) for pin in (old, new) if pin)
+    case.located = locate(case.question.current, sources, deps_dev, private=private)
+    case.skipped = case.located.skipped
+    if isinstance(known, Database):
+        case.published = known.about(old, case.located.source)
+    elif not private and not old.from_git and old.version and old.ecosystem in ECOSYSTEMS:
+        try:
+            version = old.version.removeprefix("v") if old.ecosystem in ("Go", "Packagist") else old.version
+            records = known.affecting(old.ecosystem, old.name, version)
+            case.published = Database(("OSV's answer", record) for record in records).records
+        except NotCachedError:
+            pass
+        except GitvecError as error:
+            case.warning = f"advisories were not checked: {error}"
+
+
+def _fetch(cases: Sequence[_Case], offline: bool, memory: KeyValueCache | None, progress: Progress | None) -> None:
+    wanted = [(case, case.located.source) for case in cases if case.located.source and not case.skipped]
+    trusted = {source: False for _, source in wanted} | {
+        source: True for case, source in wanted if case.located.trusted
+    }
+    clones = fetch_all(trusted, offline=offline, memory=memory, progress=progress)
+    for case, source in wanted:
+        clone = clones[source]
+        case.clone, case.skipped = (clone, None) if isinstance(clone, Path) else (None, clone)
+
+
+def _plan(histories: Histories, case: _Case) -> None:
+    assert case.clone and case.located.source
+    question = case.question
+    question = replace(question, old=replace(question.old, folder=case.located.folder or question.old.folder))
+    fixes = [fix for record in case.published for fix in record.fixes]
+    case.history = histories.plan(question, redact(case.located.source), case.clone, fixes)
+
+
+def _scan(histories: Histories, case: _Case) -> None:
+    if isinstance(case.history, Plan):
+        case.history = histories.run(case.history)
+
+
+def _record(case: _Case, min_score: float) -> AuditRecord:
+    old, new, current = case.question.old, case.question.new, case.question.current
+    lacked = case.history if isinstance(case.history, Lacked) else Lacked("", new.pin if new else None, [], (), [])
+    findings = lacked.findings()
+    named = {name for finding in findings for name in finding.advisories or ()}
+    affecting, cleared = [], set()
+    for record in case.published:
+        affects = record.affects(old)
+        if affects is False:
+            cleared |= {record.advisory.id, *record.advisory.aliases}
+        # What affects both of two versions is not changed by going from one to the other.
+        elif (affects and not (new and record.affects(new))) or record.advisory.id in named:
+            affecting.append(record.for_version(old))
+    cleared -= {name for advisory in affecting for name in (advisory.id, *advisory.aliases)}
+    findings, advisories = with_advisories(findings, merged(affecting), cleared)
+    return AuditRecord(
+        package=current.name,
+        ecosystem=current.ecosystem,
+        version=old.pin,
+        target=lacked.target,
+        repo=case.located.source and redact(case.located.source),
+        skipped=str(case.skipped) if case.skipped else lacked.skipped,
+        file=current.file,
+        line=current.line,
+        change=case.question.change,
+        tag=lacked.tag or None,
+        paths=lacked.paths,
+        advisories=tuple(advisories),
+        warning=case.warning,
+        commits=tuple(findings),
+        releases=tuple(version for version, _ in lacked.releases),
+        clone=str(case.clone) if case.clone else None,
+        min_score=min_score,
+    )
+
+
+def _reviewed(record: AuditRecord, baseline: Mapping[str, str], histories: Histories) -> AuditRecord:
+    verdicts = dict(baseline)
+    if record.commits:
+        options = {"model": histories.model, "jobs": histories.jobs, "cache": histories.memory is not None}
+        # Backports outside the range cost another scan, which is only worth it while a finding has no verdict.
+        is_settled = all(finding.commit in baseline for finding in record.findings)
+        repo = None if is_settled else record.clone
+        verdicts |= reviewed_commits(repo, record.commits, baseline, paths=record.paths, **options)
+    commits = (replace(it, verdict=verdicts[it.commit]) if it.commit in verdicts else it for it in record.commits)
+    advisories = (with_verdict(advisory, verdicts) for advisory in record.advisories)
+    return replace(record, commits=tuple(commits), advisories=tuple(advisories))

@@ -1,0 +1,1 @@
+"""JavaScript's lock files and installed packages."""

@@ -1,0 +1,1 @@
+"""Python's lock files and installed environments."""
