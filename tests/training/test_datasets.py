@@ -61,7 +61,7 @@ def test_bad_label_files_are_named(projects, build):
     repo, commit, _ = projects[1][0]
     for rows, header, message in [
         ([], "repo,commit", "no rows"),
-        ([(repo, commit, "1"), (repo, "abc", "0")], "repo,commit,is_fix", "name the column 'is_fix' 'label'"),
+        ([(repo, commit, "1"), (repo, "abc", "0")], "repo,commit,is_fix", "--label-column is_fix"),
         ([], "", "it is empty"),
         ([(repo, commit, "")], "repo,commit,label", "line 2: the label is empty"),
         ([(repo, commit, "a"), (repo, commit[:9], "b")], "repo,commit,label", "labelled both 'a' and 'b'"),

@@ -17,18 +17,25 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build a dat
 Folder = Annotated[Path, Option("-o", "--output", metavar="DATASET", help="A new folder, or one to resume.")]
 Repos = Annotated[Path | None, Option(metavar="DIR", help="A folder of OWNER/NAME clones.")]
 Sources = Annotated[list[str] | None, Argument(metavar="[SOURCE]...", help="Repositories. [default: all in --repos]")]
+NoContexts = Annotated[bool, Option("--no-contexts", help="Parse nothing: quicker, but only for the hunk network.")]
 
 
 @app.command()
 def commits(
-    labels: Annotated[Path, Argument(metavar="LABELS", help="A CSV, project KB's CSV, or OSV records.")],
+    labels: Annotated[Path, Argument(metavar="LABELS", help="A CSV, project KB's CSV, OSV records, or a judged scan.")],
     output: Folder,
     repos: Repos = None,
+    label_column: Annotated[str | None, Option(metavar="NAME", help="The CSV's labels. [default: label]")] = None,
+    all_fixes: Annotated[bool, Option("--all-fixes", help="Take every row of the CSV for a fix.")] = False,
     negatives: Annotated[
-        int | None, Option(min=0, metavar="N", help="Random commits for each row. [default: 1 if all are fixes]")
+        int | None,
+        Option(
+            min=0, metavar="N", help="Random commits for each row without a probability. [default: 1 if all are fixes]"
+        ),
     ] = None,
     hard_negatives: Annotated[int, Option(min=0, metavar="N", help="Ordinary bug fixes of the same size, too.")] = 0,
     screen_negatives: Annotated[bool, Option(help="Pass over commits whose messages have security words.")] = True,
+    no_contexts: NoContexts = False,
     max_length: options.MaxLength = 8,
     max_width: options.MaxWidth = 2,
     max_contexts: options.MaxContexts = 500,
@@ -40,7 +47,8 @@ def commits(
 ) -> None:
     """Labelled commits, with any classes."""
     build = partial(gitvec.dataset_commits, labels, output, repos=repos, seed=seed, screen_negatives=screen_negatives)
-    build = partial(build, negatives=negatives, hard_negatives=hard_negatives)
+    build = partial(build, negatives=negatives, hard_negatives=hard_negatives, contexts=not no_contexts)
+    build = partial(build, label_column=label_column, all_fixes=all_fixes)
     _build(build, (max_length, max_width, max_contexts), "commit", jobs, scheduler, strict, quiet)
 
 
@@ -96,6 +104,10 @@ def messages(
     sources: Sources = None,
     repos: Repos = None,
     max_count: options.MaxCount = None,
+    sample: Annotated[
+        float, Option(metavar="SHARE", help="Keep this share of ordinary commits, and more of the likely fixes.")
+    ] = 1,
+    no_contexts: NoContexts = False,
     max_length: options.MaxLength = 8,
     max_width: options.MaxWidth = 2,
     max_contexts: options.MaxContexts = 500,
@@ -106,23 +118,24 @@ def messages(
 ) -> None:
     """Unlabelled commits and the words of their messages."""
     build = partial(gitvec.dataset_messages, sources or (), output, repos=repos, max_count=max_count)
+    build = partial(build, sample=sample, contexts=not no_contexts)
     _build(build, (max_length, max_width, max_contexts), "commit", jobs, scheduler, strict, quiet)
 
 
 def _build(
     build: "Callable[..., gitvec.Dataset]",
     settings: tuple[int, int, int],
-    unit: str,
+    noun: str,
     jobs: int | None,
     scheduler: str | None,
     strict: bool,
     quiet: bool,
 ) -> None:
-    with gitvec.scheduler(scheduler), console.progress_bar(f"{unit}s", quiet) as progress:
+    with gitvec.scheduler(scheduler), console.progress_bar(f"{noun}s", quiet) as progress:
         dataset = build(extraction=gitvec.Extraction(*settings), jobs=jobs, progress=progress)
     labels = ", ".join(f"{count:,} {label}" for label, count in sorted(dataset.labels.items()))
     sizes = f"{console.counted(len(dataset), 'example')} from {console.counted(len(dataset.projects), 'project')}"
-    console.summary(f"Stored {sizes}{f' ({labels})' if labels else ''}", dataset.skipped, unit, quiet)
+    console.summary(f"Stored {sizes}{f' ({labels})' if labels else ''}", dataset.skipped, noun, quiet)
     if dataset.skipped:
         console.note(f"{dataset.path / 'skipped.csv'} names each one.", quiet)
     console.fail_if(strict and dataset.skipped.keys() - HARMLESS, "some input gave no example")

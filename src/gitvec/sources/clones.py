@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from gitvec.errors import GitvecError
-from gitvec.git.repository import Source, is_url
+from gitvec.git.repository import Source, is_url, open_repository
 from gitvec.sources.names import repo_name
 
 
@@ -27,6 +28,22 @@ class Clones:
         if known := self._folded.get(name.lower()):
             return known, self.paths[known]
         return (name, repo) if _is_repository(Path(repo)) or (is_url(repo) and not self.folder) else None
+
+    def holding(self, commits: Sequence[str], name: str = "") -> tuple[str, Source] | None:
+        """Find the clone that has the most of these commits, among those whose path has `name` in it.
+
+        The folder itself may be the clone. Without a folder, the current one is tried.
+        """
+        folder = self.folder or Path()
+        paths = {repo_name(folder.absolute()): folder} if _is_repository(folder) else self.paths
+        best, most = None, 0
+        for known, path in paths.items():
+            if name.lower() in known.lower() and most < len(commits):
+                # A damaged clone must not hide the one that is looked for.
+                with suppress(GitvecError), open_repository(path) as repository:
+                    if (count := sum(map(bool, repository.resolve(commits)))) > most:
+                        best, most = (known, path), count
+        return best
 
 
 def named_sources(sources: Sequence[Source], repos: Path | None) -> list[tuple[str, Source]]:

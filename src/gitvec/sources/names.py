@@ -7,6 +7,7 @@ from gitvec.git.process import redact
 from gitvec.git.repository import Source, is_url
 
 _OWNER_AND_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+_PLACEHOLDERS = ("repo", "repository", "clone")
 
 
 def repo_name(source: Source) -> str:
@@ -27,8 +28,15 @@ def longer_and_longer_names(source: Source, revision: str | None = None) -> list
 
 
 def project_name(repo: str) -> str:
-    """Forks, moves and numbered branches such as tomcat70 are one project, which no split may divide."""
-    name = repo.rpartition("/")[2].lower()
+    """Forks, moves and numbered branches such as tomcat70 are one project, which no split may divide.
+
+    A clone in a folder called `repo` is known by the folder above, which may be called OWNER+NAME.
+    """
+    *above, name = repo.lower().split("/")
+    if above and name in _PLACEHOLDERS:
+        owner, _, name = above[-1].partition("+")
+        if not (owner and name.strip("+")):
+            return above[-1]
     return re.sub(r"(?<=[a-z]{4})\d{2}$", "", name)
 
 

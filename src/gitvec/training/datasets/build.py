@@ -33,7 +33,7 @@ class Job(Protocol):
     def id(self) -> str: ...
     @property
     def identity(self) -> object:
-        """All that decides the job's examples, and nothing of where its repository lies."""
+        """What decides the job's examples, apart from the repository's location, so that a moved one can resume."""
 
 
 AnyJob = TypeVar("AnyJob", bound=Job)
@@ -60,7 +60,7 @@ def build(
 ) -> Dataset:
     skips = list(unresolved)
     if not plan:
-        cause = f"; for example {' '.join(skips[0][:2])}: {skips[0][2]}" if skips else ""
+        cause = f"; for example {' '.join(skips[0][:2]).strip()}: {skips[0][2]}" if skips else ""
         raise GitvecError(f"there is nothing to put in the data set{cause}")
     digest = hashlib.sha256(repr((options, skips)).encode())
     for job in plan:

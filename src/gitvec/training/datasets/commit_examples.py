@@ -153,7 +153,7 @@ def _negatives(
 
 
 def _size(row: Row) -> float:
-    """Count the changed tokens outside tests. Tiny changes are all alike."""
+    """Count the changed tokens outside tests. The constant makes all tiny changes count as about the same size."""
     return 10 + sum(row.sizes[SIZE_FACTS.index(name)] for name in ("tokens added", "tokens removed"))
 
 

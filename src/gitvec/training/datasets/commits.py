@@ -46,6 +46,8 @@ def dataset_commits(
     output: StrPath,
     *,
     repos: StrPath | None = None,
+    label_column: str | None = None,
+    all_fixes: bool = False,
     negatives: int | None = None,
     hard_negatives: int = 0,
     screen_negatives: bool = True,
@@ -55,27 +57,21 @@ def dataset_commits(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Dataset:
-    """Build a data set from labelled commits.
+    """Build a data set from labelled commits, or from the judged output of a scan.
 
+    `label_column` names a CSV's column of labels. With `all_fixes`, every row of a CSV is a fix whatever it says.
     `negatives` is the number of random commits of the same project and year to add for each
     row without a probability; by default one if the file lists only fixes, else none. Without `contexts`
     nothing is parsed, which is several times quicker, and only the hunk network can learn from the result.
     """
-    rows, only_fixes = read_labels(Path(labels))
+    rows, only_fixes = read_labels(Path(labels), label_column, all_fixes)
     sampling = Sampling(int(only_fixes) if negatives is None else negatives, hard_negatives, screen_negatives)
     classes = {row.label for row in rows}
     if len(classes) == 2 and len(own := {name for name in classes if name.lower() not in POSITIVE_NAMES}) == 1:
         sampling = replace(sampling, label=own.pop())  # The file has its own name for negatives.
     if min(sampling.random, sampling.hard) < 0:
         raise GitvecError("the number of negatives cannot be below 0")
-    clones = Clones(Path(repos) if repos else None)
-    by_source: dict[tuple[str, Source], list[Label]] = defaultdict(list)
-    unresolved: list[Skip] = []
-    for row in rows:
-        if found := clones.find(row.repo):
-            by_source[found].append(row)
-        else:
-            unresolved.append((repo_name(row.repo), row.commit, "no clone of the repository (see --repos)"))
+    by_source, unresolved = _by_clone(rows, Clones(Path(repos) if repos else None))
     with ExitStack() as stack:
         plan: list[CommitJob] = []
         for (name, source), group in sorted(by_source.items(), key=lambda item: item[0][0]):
@@ -166,6 +162,25 @@ def with_candidates(repository: Repository, jobs: list[CommitJob], sampling: Sam
         return Planned(commit, tuple(circumstances.facts(commit)), merges.get(commit, ""))
 
     return [replace(job, commit=planned(job.id), candidates=tuple(map(planned, dealt.get(job.id, ())))) for job in jobs]
+
+
+def _by_clone(rows: Sequence[Label], clones: Clones) -> tuple[dict[tuple[str, Source], list[Label]], list[Skip]]:
+    """Group the rows by their clone's name and place, and report those that have none."""
+    found = {repo: clones.find(repo) for repo in {row.repo for row in rows} if repo}
+    # A scan of one repository does not name it, and a scan of a list gives a folder's name without its owner.
+    judged = defaultdict[str, list[str]](list)
+    for row in rows:
+        if row.probability is not None and not found.get(row.repo):
+            judged[row.repo].append(row.commit)
+    found |= {repo: clones.holding(commits, repo.partition("@")[0]) for repo, commits in judged.items()}
+    by_source: dict[tuple[str, Source], list[Label]] = defaultdict(list)
+    unresolved = []
+    for row in rows:
+        if clone := found[row.repo]:
+            by_source[clone].append(row)
+        else:
+            unresolved.append((repo_name(row.repo), row.commit, "no clone of the repository (see --repos)"))
+    return by_source, unresolved
 
 
 def _sampled(repository: Repository, commits: list[str], share: float) -> list[str]:

@@ -26,7 +26,10 @@ MANIFEST = "dataset.json"
 Indices = NDArray[np.intp]
 """Positions of examples in a data set."""
 
+_REBUILD = "an older gitvec made it (format 1), and this one cannot add to it: build into another folder, or delete it"
 _RAGGED = ("terminals", "contexts", "words", "lines", "hunks")
+_SIZES = "shapes"
+"""The name of the file that holds the sizes of each change."""
 _NOTHING = np.empty(0, np.uint32)
 
 NO_BAG = Bag(_NOTHING, _NOTHING, np.zeros(len(SHAPE), np.float32))
@@ -47,9 +50,9 @@ class Row:
     date: str | None = None
     message: str = ""
     origin: str = "labelled"
-    """Or how a negative was sampled: "random" or "hard"."""
+    """Whether it was "labelled" in the input, or sampled as a "random" or a "hard" negative."""
     probability: float | None = None
-    """A judge's belief that the label is the positive class, where the label is not certain."""
+    """The probability that the commit is a fix, where that is not certain."""
     weakness: str | None = None
     weight: float = 1
     """How much the example counts in training a network."""
@@ -76,7 +79,8 @@ class Dataset:
         self.path = Path(path)
         manifest = read_manifest(self.path)
         if not (manifest["complete"] or unfinished):
-            raise GitvecError(f"the data set {path} is unfinished; run the command that builds it again to resume")
+            remedy = "run the command that builds it again to resume" if manifest["format"] == FORMAT else _REBUILD
+            raise GitvecError(f"the data set {path} is unfinished; {remedy}")
         self.kind: str = manifest["kind"]
         """commits, messages or methods."""
         self.extraction = Extraction(**manifest["extraction"])
@@ -113,7 +117,7 @@ class Dataset:
             terminals, contexts, *others = (
                 arrays[name][start:stop].copy() for name, start, stop in zip(self._ragged, starts, stops, strict=True)
             )
-            yield Example(Bag(terminals, contexts, arrays["shapes"][index].copy()), *others)
+            yield Example(Bag(terminals, contexts, arrays[_SIZES][index].copy()), *others)
 
     @cached_property
     def groups(self) -> NDArray[np.intp]:
@@ -128,7 +132,7 @@ class Dataset:
     def _map(self, shard: int) -> dict[str, Any]:
         folder = _shard_path(self.path, shard)
         try:
-            names = (*self._ragged, "offsets", "shapes")
+            names = (*self._ragged, "offsets", _SIZES)
             return {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names}
         except (OSError, ValueError, EOFError) as error:
             raise _damaged(self.path, error) from None
@@ -144,6 +148,11 @@ class DatasetWriter:
         identity |= {"format": FORMAT, "features": FEATURE_VERSION, "contexts": bool(extraction)}
         if (path / MANIFEST).exists():
             self.manifest = read_manifest(path)
+            if self.manifest["format"] < FORMAT:
+                # Only a data set of methods is the same in both formats, so only that can be used again.
+                if not (self.manifest["complete"] and kind == "methods"):
+                    raise GitvecError(f"{path} already holds a data set; {_REBUILD}")
+                del identity["format"], identity["contexts"]
             if any(self.manifest.get(key) != value for key, value in identity.items()):
                 raise GitvecError(f"{path} holds a data set from other input or settings; choose another folder")
         elif path.exists() and (not path.is_dir() or any(path.iterdir())):
@@ -157,14 +166,14 @@ class DatasetWriter:
     def append(self, entries: Sequence[tuple[Row, Example]], skips: Sequence[tuple[str, str, str]], items: int) -> None:
         """Store the examples of the next `items` planned items, and the repo, id and reason of each skip."""
         folder = _shard_path(self.path, len(self.manifest["shards"]))
-        shutil.rmtree(folder, ignore_errors=True)  # left by an interrupted build
+        shutil.rmtree(folder, ignore_errors=True)  # An interrupted build may have left it.
         folder.mkdir()
         examples = [example for _, example in entries]
         parts = [(one.bag.terminals, one.bag.contexts, one.words, one.lines, one.hunks) for one in examples]
         for column, name in enumerate(_RAGGED):
             np.save(folder / f"{name}.npy", np.concatenate([part[column] for part in parts] or [_NOTHING]))
         np.save(folder / "offsets.npy", np.cumsum([[0] * len(_RAGGED), *([*map(len, part)] for part in parts)], axis=0))
-        np.save(folder / "shapes.npy", np.array([example.bag.shape for example in examples], np.float32))
+        np.save(folder / f"{_SIZES}.npy", np.array([example.bag.shape for example in examples], np.float32))
         lines = (json.dumps({name: getattr(row, name) for name in Row.__slots__}) + "\n" for row, _ in entries)
         (folder / "rows.jsonl").write_text("".join(lines), encoding="utf-8")
         (folder / "skipped.json").write_text(json.dumps(skips), encoding="utf-8")
