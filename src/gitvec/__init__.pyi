@@ -68,9 +68,9 @@ from .training.datasets.commits import dataset_messages as dataset_messages
 from .training.datasets.format import Dataset as Dataset
 from .training.datasets.jira import dataset_jira as dataset_jira
 from .training.datasets.methods import dataset_methods as dataset_methods
-from .training.evaluation.evaluate import Result as Result
-from .training.evaluation.evaluate import Run as Run
 from .training.evaluation.evaluate import evaluate as evaluate
+from .training.evaluation.measuring import Result as Result
+from .training.evaluation.measuring import Run as Run
 from .training.repos.models import train_repo_model as train_repo_model
 from .training.train import train as train
 

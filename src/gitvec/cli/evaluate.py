@@ -1,7 +1,8 @@
 """gitvec evaluate"""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -9,13 +10,20 @@ import gitvec
 from gitvec.cli import console, options
 from gitvec.report.formats import format_of, write_records
 
+if TYPE_CHECKING:
+    from gitvec.training.evaluation.measuring import Result
+
 
 def evaluate(
     dataset: options.DatasetPath,
     model: Annotated[str | None, Option(metavar="NAME|DIR", help="Test this model instead of training any.")] = None,
     methods: Annotated[
         list[str] | None,
-        Option("--method", metavar="NAME", help="patch2vec, strong, bow-svm or lstm. [default: all but lstm]"),
+        Option(
+            "--method",
+            metavar="NAME",
+            help="patch2vec, hunks, strong, bow-svm or lstm. Repeatable. [default: one network, strong and bow-svm]",
+        ),
     ] = None,
     split: Annotated[Literal["project", "random", "time"], Option(help="What keeps the folds apart.")] = "project",
     folds: Annotated[int, Option(metavar="N", help="The number of folds.")] = 5,
@@ -25,6 +33,9 @@ def evaluate(
     init: options.Init = None,
     architecture: options.Architecture = None,
     positive: options.Positive = None,
+    include_seen: Annotated[
+        bool, Option("--include-seen", help="Also test on the projects that --model or --init has seen.")
+    ] = False,
     epochs: options.Epochs = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
@@ -32,7 +43,7 @@ def evaluate(
     output: options.Output = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Cross-validate patch2vec and baselines, or test a trained model."""
+    """Cross-validate networks and baselines, or test a trained model."""
     from gitvec.report import tables
 
     format_name = format_of(format, output)
@@ -50,6 +61,7 @@ def evaluate(
                 init=init,
                 architecture=architecture,
                 positive=positive,
+                include_seen=include_seen,
                 epochs=epochs,
                 seed=seed,
                 device=device,
@@ -57,11 +69,33 @@ def evaluate(
             )
         if format_name == "table":
             tables.print_results(results, stream)
-        else:
-            records = [
-                {"method": result.method, **result.mean, **{f"{name}_sd": sd for name, sd in result.deviation.items()}}
+            by_class = [
+                replace(part, method=f"{result.method}: {label} ({_tested(part):,})")
                 for result in results
+                for label, part in result.classes.items()
             ]
+            if by_class:
+                stream.write("\n")
+                tables.print_results(by_class, stream)
+        else:
+            records = list(map(_record, results))
             write_records(records, list(records[0]), format_name, stream)
-    tested = len({index for run in results[0].runs for index in run.indices.tolist()})
-    console.note(f"Tested {tested:,} of {console.counted(len(gitvec.Dataset(dataset)), 'example')}", quiet)
+    tested = f"Tested {_tested(results[0]):,} of {console.counted(len(gitvec.Dataset(dataset)), 'example')}"
+    unseen = "; projects whose commits the model has seen are left out"
+    console.note(tested + (unseen if (model or init) and not include_seen else ""), quiet)
+    for result in results:
+        if result.caveat:
+            console.note(f"Warning, {result.method}: {result.caveat}", quiet)
+
+
+def _record(result: "Result") -> dict[str, object]:
+    classes = {label: {"examples": _tested(part), **_figures(part)} for label, part in result.classes.items()}
+    return {"method": result.method, **_figures(result), "classes": classes, "caveat": result.caveat}
+
+
+def _figures(result: "Result") -> dict[str, float]:
+    return result.mean | {f"{name}_sd": deviation for name, deviation in result.deviation.items()}
+
+
+def _tested(result: "Result") -> int:
+    return len({index for run in result.runs for index in run.indices.tolist()})

@@ -57,7 +57,10 @@ MaxContexts = Annotated[int, Option(metavar="N", help="The most contexts kept of
 
 DatasetPath = Annotated[Path, Argument(metavar="DATASET", help="A folder that 'gitvec dataset' built.")]
 Init = Annotated[str | None, Option(metavar="MODEL", help="Start from this model, with a new head.")]
-Architecture = Annotated[Literal["default", "paper"] | None, Option(help="Ours, or the network as the paper has it.")]
+Architecture = Annotated[
+    Literal["default", "paper", "hunks"] | None,
+    Option(help="Path contexts in gitvec's way or the paper's, or hunks of tokens. [default: that of --init, if any]"),
+]
 Positive = Annotated[str | None, Option(metavar="LABEL", help="The class to score. [default: fix, or the rarest]")]
 Epochs = Annotated[int | None, Option(min=1, metavar="N", help="The most epochs. [default: by the data's size]")]
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to train.")]

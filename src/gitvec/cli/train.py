@@ -21,6 +21,7 @@ def train(
     architecture: options.Architecture = None,
     positive: options.Positive = None,
     prevalence: Annotated[float | None, Option(metavar="SHARE", help="Calibrate for this share of positives.")] = None,
+    code_only: Annotated[bool, Option("--code-only", help="Learn nothing from messages or the history.")] = False,
     epochs: options.Epochs = None,
     batch_size: Annotated[int | None, Option(min=1, metavar="N", help="[default: by the data's size]")] = None,
     learning_rate: Annotated[float | None, Option(metavar="RATE", help="Adam's peak rate. [default: 0.002]")] = None,
@@ -42,6 +43,7 @@ def train(
             architecture=architecture,
             positive=positive,
             prevalence=prevalence,
+            code_only=code_only,
             epochs=epochs,
             batch_size=batch_size,
             learning_rate=learning_rate,
@@ -59,3 +61,5 @@ def train(
     for name, metrics in facts["metrics"].items():
         figures = ", ".join(f"{metric} {value:.3f}" for metric, value in metrics.items())
         console.note(f"Validation, {name}: {figures}", quiet)
+    for name, reason in facts["withheld"].items():
+        console.note(f"Validation, {name}: not reported. {reason}", quiet)

@@ -20,7 +20,7 @@ class Model:
         self._positive = config.outputs.index(config.positive) if config.positive is not None else 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A worker has the model already, or loads it once; no batch should carry the weights.
+        # A worker that can read the folder loads the model once, so the weights are not sent with every batch.
         import gitvec
 
         if self.folder and self.folder.parent == SHIPPED:
@@ -37,12 +37,17 @@ class Model:
             checksum = zlib.crc32(self.weights[name].tobytes(), checksum)
         return f"{checksum} {zlib.crc32(repr(self.config).encode())}"
 
+    @property
+    def reads_messages(self) -> bool:
+        """Whether it has a message model or a second stage, without which `score` is `code_score`."""
+        return "message" in self.weights or "prose" in self.weights
+
     def check(self) -> None:
         """Make one trial prediction, and raise ValueError unless the settings and the weights fit together."""
         raise NotImplementedError
 
     def log_odds(self, logits: Floats) -> float:
-        """The positive class against all the others."""
+        """Return the log-odds of the positive class against all the others together."""
         return float(logits[self._positive] - np.logaddexp.reduce(np.delete(logits, self._positive)))
 
     def label(self, logits: Floats, score: float) -> str:

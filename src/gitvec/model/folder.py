@@ -38,7 +38,7 @@ class Calibration:
     code_weight: float = 1.0
     message_weight: float = 0.0
     message_floor: float = 0.0
-    """A message counts only above this, so a bland one cannot pull a commit down."""
+    """Only log-odds above this count, so that a message that says nothing cannot lower a score."""
     joint_intercept: float = 0.0
     weakness_score: float = 0.02
     """A commit with a lower `code_score` gets no weakness."""
@@ -51,7 +51,7 @@ class Calibration:
     def score(self, code: float, message: float) -> float:
         alarm = max(message - self.message_floor, 0)
         joint = _sigmoid(self.code_weight * code + self.message_weight * alarm + self.joint_intercept)
-        # Known fixes are mostly announced, so the fit alone would trust silence too much.
+        # Most known fixes say so in their messages, so the fit alone would score the silent ones too low.
         return max(joint, self.code_score(code) / 2)
 
 
@@ -73,6 +73,13 @@ class Config:
     features: int = FEATURE_VERSION
     weaknesses: list[str] = field(default_factory=list)
     """The CWE ids that it can tell apart."""
+    validation_projects: list[str] | None = None
+    """The projects whose examples chose the epoch and the calibration. Format 1 does not record them."""
+
+    @property
+    def seen_projects(self) -> set[str]:
+        """The projects on which a test of the model would not be fair."""
+        return {*self.projects, *(self.validation_projects or ())}
 
 
 def locate(model: str | os.PathLike[str]) -> Path:
@@ -112,6 +119,8 @@ def read_model(folder: Path) -> tuple[Config, Weights]:
     stored, weights = read_folder(folder, ("commits", "messages", "methods"))
     with checking(folder):
         del stored["checksum"]
+        # Format 1 does not name the variant. There, only the paper's network has no subtokens.
+        stored["architecture"].setdefault("variant", "default" if stored["architecture"]["subtokens"] else "paper")
         for key, kind in (("extraction", Extraction), ("architecture", Architecture), ("calibration", Calibration)):
             stored[key] = kind(**stored[key])
         return Config(**stored), weights
@@ -122,7 +131,7 @@ def write_model(folder: Path, config: Config, weights: Weights, card: str) -> No
 
 
 def modified(folder: Path) -> tuple[int, ...]:
-    """A key under which a loaded model may be kept."""
+    """Return when each file last changed, so that a model is loaded again after it was replaced."""
     return tuple(file.stat().st_mtime_ns for file in sorted(folder.iterdir()))
 
 

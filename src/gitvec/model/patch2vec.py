@@ -39,7 +39,7 @@ class ContextModel(Model):
         self._tokens, self._paths = Vocabulary(weights["token_slots"]), Vocabulary(weights["path_slots"])
         self._layers = layers = {name: array.astype(np.float32) for name, array in weights.items()}
         size = config.architecture.dimensions
-        # The context layer is linear before its tanh, so it folds into the table.
+        # The context layer is linear before its tanh, so it can be applied to the whole table once, in advance.
         with threadpool_limits(1):  # Another number of threads would round differently.
             self._end_table = np.vstack([layers.pop("tokens.weight"), layers["flags"]]) @ layers["context.weight"].T
         self._path_table = layers.pop("paths.weight")
@@ -54,7 +54,7 @@ class ContextModel(Model):
             raise ValueError("the head does not match the outputs")
 
     def vectors(self, bags: Sequence[Bag]) -> Floats:
-        """The vectors alone, several bags at a time, which spares small ones most of their overhead."""
+        """Return only the vectors. Bags are computed several at a time, which is much quicker for small ones."""
         chunks = (bags[start : start + _BAGS_AT_ONCE] for start in range(0, len(bags), _BAGS_AT_ONCE))
         none = np.empty((0, self.config.architecture.dimensions), np.float32)
         return np.concatenate([none, *(self._attend(chunk)[-1] for chunk in chunks)])
@@ -81,7 +81,7 @@ class ContextModel(Model):
         batch, contexts, attention, (vector,) = self._attend([bag])
         logits = layers["head.weight"] @ vector + layers["head.bias"]
         if architecture.shape:
-            hidden = np.maximum(layers["shape.0.weight"] @ batch.shapes[0] + layers["shape.0.bias"], 0)
+            hidden = np.maximum(layers["shape.0.weight"] @ batch.sizes[0] + layers["shape.0.bias"], 0)
             logits += layers["shape.2.weight"] @ hidden + layers["shape.2.bias"]
         terminal_logits = None
         if architecture.linear:
@@ -100,7 +100,7 @@ class ContextModel(Model):
         return calibration.score(code, message_logit(self._layers["message"], message)), calibration.code_score(code)
 
     def contributions(self, prediction: Prediction) -> tuple[Floats, Floats | None]:
-        """Split the log-odds, less the parts that no line causes, among the contexts and the terminals."""
+        """Return how much each context and each terminal adds to the log-odds. The bias and the sizes are left out."""
         others = np.exp(prediction.logits - np.delete(prediction.logits, self._positive).max(), dtype=np.float64)
         others[self._positive] = 0
         direction = (-others / others.sum()).astype(np.float32)

@@ -22,7 +22,7 @@ def slots(hashes: NDArray[np.uint32]) -> NDArray[np.uint32]:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Row n + 1 of a table belongs to `known[n]`. Row 0 is all zeros and stands for the rest."""
+    """Row n + 1 of a table belongs to `known[n]`. Row 0 is all zeros and stands for every unknown hash."""
 
     known: NDArray[np.uint32]
 
@@ -49,7 +49,8 @@ class Batch:
     """For each context, the rows of its path and half paths."""
     terminal_counts: NDArray[np.int64]
     context_counts: NDArray[np.int64]
-    shapes: NDArray[np.float32]
+    sizes: NDArray[np.float32]
+    """For each bag, the logarithms of the counts that describe how large its change is."""
 
     @property
     def end_shares(self) -> NDArray[np.int32]:

@@ -8,7 +8,7 @@ SECURITY_WORDS = re.compile(
     r"|\bssrf\b|\brce\b|\b(re|d)?dos\b|denial.of.service|injection|overflow|over-?read|out.of.bounds|use.after.free"
     r"|double.free|traversal|privilege|saniti[sz]|cross.site|unauthori[sz]|bypass|spoof|pollution|untrusted|unsafe"
 )
-"""What gives a security fix away in a lower-cased message. Ignoring case would be several times slower."""
+"""The words that announce a security fix. Search lower-cased text: ignoring case is several times slower."""
 
 PRIVATE_MERGE = "Merge commit from fork"
 """What GitHub writes when it merges the private fork of a security advisory."""

@@ -34,7 +34,7 @@ def ranking_metrics(truth: NDArray[np.bool_], scores: Floats) -> Metrics:
 def class_metrics(
     truth: NDArray[np.integer], predicted: NDArray[np.integer], scores: Floats, classes: int, positive: int
 ) -> Metrics:
-    """Precision, recall and F1 are the positive class's among two classes, and else the mean over all."""
+    """With two classes, precision, recall and F1 are those of the positive one. With more they are means over all."""
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         truth, predicted, labels=[positive] if classes == 2 else None, average="macro", zero_division=0
     )
@@ -42,12 +42,20 @@ def class_metrics(
     return {name: float(value) for name, value in found.items()} | ranking_metrics(truth == positive, scores)
 
 
+def one_class_metrics(truth: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> Metrics:
+    """Precision, recall and F1 of one class against all the others."""
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        truth, predicted, average="binary", zero_division=0
+    )
+    return {"precision": float(precision), "recall": float(recall), "f1": float(f1)}
+
+
 def word_metrics(model: Model, examples: Iterable[Example]) -> Metrics:
     """Subtoken precision, recall and F1 as in code2vec. A word that the model lacks counts as missed."""
     hashes = np.array([word_hash(word) for word in model.config.outputs if word.isalpha()])
     correct = guessed = wanted = 0
     for example in examples:
-        logits = _logits(model, example)[: len(hashes)]
+        logits = logits_of(model, example)[: len(hashes)]
         likely = np.flatnonzero(logits >= logits.max() + np.log(_WORD_ODDS))
         guess = set(hashes[likely[np.argsort(-logits[likely])[:_MOST_WORDS]]].tolist())
         correct += len(guess.intersection(example.words.tolist()))
@@ -55,7 +63,7 @@ def word_metrics(model: Model, examples: Iterable[Example]) -> Metrics:
     return {"precision": correct / guessed, "recall": correct / wanted, "f1": 2 * correct / (guessed + wanted)}
 
 
-def _logits(model: Model, example: Example) -> Floats:
+def logits_of(model: Model, example: Example) -> Floats:
     if isinstance(model, HunkModel):
         return model.predict(example.hunks).logits
     assert isinstance(model, ContextModel)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from gitvec.storage.paths import StrPath
 from gitvec.training.card import model_card
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Dataset
-from gitvec.training.evaluation.evaluate import measure
+from gitvec.training.evaluation.measuring import measure
 from gitvec.training.network.fitting import choose_device
 from gitvec.training.network.recipe import (
     Part,
@@ -42,6 +43,7 @@ def train(
     architecture: str | Architecture | None = None,
     positive: str | None = None,
     prevalence: float | None = None,
+    code_only: bool = False,
     epochs: int | None = None,
     batch_size: int | None = None,
     learning_rate: float | None = None,
@@ -56,6 +58,7 @@ def train(
     Without `validation`, about 15% of the data set is held out, by project if it has enough.
     `teacher` is a labelled data set whose message classifier adds soft labels to a messages data set.
     `exclude` is a data set whose projects are left out, so that it can serve as a test.
+    With `code_only` nothing is learned from messages or from the history, and `score` is `code_score`.
     """
     folder = Path(output)
     _check_output(folder, overwrite)
@@ -63,6 +66,10 @@ def train(
         raise GitvecError(f"the prevalence is a share between 0 and 1, not {prevalence}")
     corpus, indices = _examples(dataset, positive, exclude)
     kind = corpus.dataset.kind
+    if code_only and kind == "messages":
+        raise GitvecError(
+            f"{dataset} teaches nothing but messages; leave out --code-only, or train on labelled commits"
+        )
     if validation is None:
         held_corpus = corpus
         indices, held = corpus.hold_out(indices, seed)
@@ -79,13 +86,24 @@ def train(
     network = choose_architecture(architecture, initial, kind)
     schedule = choose_schedule(corpus.dataset, len(indices), network, initial, **given)
     teaching = None if teacher is None else _examples(teacher, None, exclude)
-    recipe = Recipe(network, schedule, choose_device(device), initial, teaching, prevalence)
+    recipe = Recipe(network, schedule, choose_device(device), initial, teaching, prevalence, code_only)
     model = fit_model((corpus, indices), (held_corpus, held), recipe, folder / CHECKPOINT, progress)
-    metrics = measure(model, (held_corpus, held)) if len(held) else {}
-    config = replace(model.config, training=model.config.training | {"metrics": metrics, "credit": credit})
-    write_model(folder, config, model.weights, model_card(config))
+    facts = _validation_facts(model, (held_corpus, held)) | {"credit": credit}
+    config = replace(model.config, training=model.config.training | facts)
+    write_model(folder, config, model.weights, model_card(config, model.reads_messages))
     (folder / CHECKPOINT).unlink()
     return load_model(folder)
+
+
+def _validation_facts(model: Model, validation: Part) -> dict[str, Any]:
+    """Return the metrics for the card. A figure that would mislead is replaced by the reason why."""
+    results = measure(model, validation) if len(validation[1]) else []
+    shown = [one for one in results if not one.caveat and (one.method != "score" or model.reads_messages)]
+    return {
+        "metrics": {one.method: one.mean for one in shown},
+        "class_metrics": {one.method: {label: part.mean for label, part in one.classes.items()} for one in shown},
+        "withheld": {one.method: one.caveat for one in results if one.caveat},
+    }
 
 
 def _examples(dataset: StrPath, positive: str | None, exclude: StrPath | None) -> Part:

@@ -1,9 +1,9 @@
 """The few numbers about each example that splitting and training need in memory."""
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress, count
 
@@ -32,7 +32,7 @@ class Corpus:
     projects: NDArray[np.int32]
     times: NDArray[np.float32]
     hard: NDArray[np.bool_]
-    """Which examples are hard negatives: good to learn from, but no fair sample to measure on."""
+    """Which examples are hard negatives: they are learned from, but are not a fair sample to measure on."""
     beliefs: NDArray[np.float32]
     """The probability that each example is of the positive class."""
     weights: NDArray[np.float32]
@@ -48,7 +48,7 @@ class Corpus:
             if len(classes) == 1:
                 raise GitvecError(
                     f"every example in {dataset.path} is labelled {classes[0]!r}; training needs two classes, "
-                    "so add rows of another, or build it with --negatives 1"
+                    "so add rows of another, or build it with --negatives 1 from rows that have no probability"
                 )
         if unknown := set(dataset.labels) - set(classes):
             raise GitvecError(f"{dataset.path} has the label {min(unknown)!r}, but the model knows only {classes}")
@@ -58,8 +58,10 @@ class Corpus:
             named = [name for name in classes if name.lower() in POSITIVE_NAMES]
             positive = named[0] if named else min(classes, key=dataset.labels.__getitem__)
         names = sorted(dataset.projects)
+        # A row's probability is that of being a fix, so it says nothing when another class is scored.
+        is_soft = (positive or "").lower() in POSITIVE_NAMES
         class_ids, project_ids = ({name: index for index, name in enumerate(values)} for values in (classes, names))
-        weakness_ids: dict[str | None, int] = defaultdict(count().__next__)
+        weakness_ids: dict[str, int] = defaultdict(count().__next__)
         table = np.fromiter(
             (
                 (
@@ -67,19 +69,15 @@ class Corpus:
                     project_ids[row.project],
                     datetime.fromisoformat(row.date).timestamp() if row.date else 0,
                     row.origin == "hard",
-                    row.label == positive if row.probability is None else row.probability,
+                    row.probability if is_soft and row.probability is not None else row.label == positive,
                     row.weight,
-                    weakness_ids[row.weakness if row.label == positive else None],
+                    weakness_ids[row.weakness] if row.weakness and row.label == positive else -1,
                 )
                 for row in dataset.rows()
             ),
             "i4, i4, f4, ?, f4, f4, i4",
         )
         labels, projects, times, hard, beliefs, weights, weaknesses = (table[name] for name in table.dtype.names or ())
-        counts = dict(zip(weakness_ids, np.bincount(weaknesses).tolist(), strict=True))
-        common = sorted(filter(None, counts), key=lambda name: (-counts[name], name))[:MOST_WEAKNESSES]
-        learned = [name for name in common if counts[name] >= _ENOUGH_FOR_A_WEAKNESS]
-        places = np.array([learned.index(name) if name in learned else -1 for name in weakness_ids], np.int32)
         return cls(
             dataset,
             classes,
@@ -91,9 +89,18 @@ class Corpus:
             hard,
             beliefs,
             weights,
-            learned,
-            places[weaknesses],
+            list(weakness_ids),
+            weaknesses,
         )
+
+    def with_common_weaknesses(self, indices: Indices) -> "Corpus":
+        """Keep only the weaknesses that these examples have often enough to learn, the commonest first."""
+        found = self.weaknesses[indices]
+        counts = Counter(self.weakness_names[place] for place in found[found >= 0].tolist())
+        common = sorted(counts, key=lambda name: (-counts[name], name))[:MOST_WEAKNESSES]
+        learned = [name for name in common if counts[name] >= _ENOUGH_FOR_A_WEAKNESS]
+        places = [learned.index(name) if name in learned else -1 for name in self.weakness_names]
+        return replace(self, weakness_names=learned, weaknesses=np.array([*places, -1], np.int32)[self.weaknesses])
 
     @property
     def is_positive(self) -> NDArray[np.bool_]:
@@ -126,14 +133,14 @@ class Corpus:
     def hold_out(self, indices: Indices, seed: int, *, by_project: bool = True) -> tuple[Indices, Indices]:
         """Split off examples for early stopping: whole projects if there are enough, else whole groups."""
         by_project &= len(np.unique(self.projects[indices])) >= _ENOUGH_PROJECTS
-        units, members, sizes = np.unique(
+        blocks, members, sizes = np.unique(
             (self.projects if by_project else self.dataset.groups)[indices], return_inverse=True, return_counts=True
         )
         room = min(_VALIDATION_SHARE * len(indices), _MOST_VALIDATION)
-        held = np.zeros(len(units), bool)
-        for unit in np.random.default_rng(zlib.crc32(b"hold out %d" % seed)).permutation(len(units)):
-            if sizes[unit] <= room:
-                held[unit], room = True, room - sizes[unit]
+        held = np.zeros(len(blocks), bool)
+        for block in np.random.default_rng(zlib.crc32(b"hold out %d" % seed)).permutation(len(blocks)):
+            if sizes[block] <= room:
+                held[block], room = True, room - sizes[block]
         train, validation = indices[~held[members]], indices[held[members]]
         # With a class missing on either side, early stopping would only mislead.
         if len({len(np.unique(self.labels[part])) for part in (indices, train, validation)}) > 1:

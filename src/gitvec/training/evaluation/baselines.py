@@ -21,7 +21,7 @@ from gitvec.training.network.recipe import Part
 Tokens = list[NDArray[np.uint32]]
 
 _DICTIONARY = 20_000
-_SEQUENCE, _EMBEDDING, _UNITS, _EPOCHS, _BATCH = 500, 32, 100, 6, 64
+_SEQUENCE, _EMBEDDING, _STATE_SIZE, _EPOCHS, _BATCH = 500, 32, 100, 6, 64
 # The paper drops Java's keywords, single letters and numbers.
 _STOP_WORDS = b"""abstract assert boolean break byte case catch char class const continue default do double else enum
     extends final finally float for goto if implements import instanceof int interface long native new package private
@@ -75,8 +75,8 @@ def lstm(train: Part, test: Part, seed: int) -> Guess:
     dictionary = _dictionary(tokens[0], _DICTIONARY)
     known, unknown = ([torch.from_numpy(_rows(line, dictionary)[:_SEQUENCE] + 1) for line in part] for part in tokens)
     labels, classes = torch.from_numpy(train[0].labels[train[1]]).long(), len(train[0].classes)
-    embedding, recurrent = nn.Embedding(len(dictionary) + 1, _EMBEDDING), nn.LSTM(_EMBEDDING, _UNITS)
-    head = nn.Linear(_UNITS, classes)
+    embedding, recurrent = nn.Embedding(len(dictionary) + 1, _EMBEDDING), nn.LSTM(_EMBEDDING, _STATE_SIZE)
+    head = nn.Linear(_STATE_SIZE, classes)
     nn.init.uniform_(embedding.weight, -0.05, 0.05)  # as in Keras, which the paper used
 
     def logits(sequences: list[torch.Tensor]) -> torch.Tensor:

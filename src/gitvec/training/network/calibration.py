@@ -29,7 +29,7 @@ def fit_messages(corpus: Corpus, indices: Indices) -> NDArray[np.float32]:
     slots, values = zip(*map(message_features, corpus.messages(indices)), strict=True)
     bounds = np.cumsum([0, *map(len, slots)])
     matrix = csr_matrix((np.concatenate(values), np.concatenate(slots), bounds), (len(indices), MESSAGE_SLOTS))
-    # Words that few projects use are their names and habits.
+    # A word that few projects use would only teach the model to recognise those projects.
     projects = np.repeat(corpus.projects[indices], np.diff(bounds)).astype(np.int64)
     users = np.bincount(np.unique(projects * MESSAGE_SLOTS + matrix.indices) % MESSAGE_SLOTS, minlength=MESSAGE_SLOTS)
     kept = np.flatnonzero(users >= min(3, 1 + len(np.unique(projects)) // 10))
@@ -42,10 +42,10 @@ def fit_messages(corpus: Corpus, indices: Indices) -> NDArray[np.float32]:
 
 
 def calibrate(truth: NDArray[np.bool_], code: Floats, messages: Floats, prevalence: float | None) -> Calibration:
-    """Fit on held-out examples. `prevalence` is the share of positives to expect in use, if not theirs."""
+    """Fit on held-out examples. `prevalence` is the share of positives to expect in use, if it differs."""
     shift = _logit(prevalence) - _logit(float(truth.mean())) if prevalence else 0.0
     (slope,), intercept = _fit([code], truth)
-    slope = max(slope, 0.05)  # On a small sample the fit may come out flat or upside down.
+    slope = max(slope, 0.05)  # On a small sample the fit may come out as zero or negative.
     floor = float(np.quantile(messages[~truth], _FLOOR_QUANTILE))
     (code_weight, message_weight), joint = _fit([code, np.maximum(messages - floor, 0)], truth)
     return Calibration(slope, intercept + shift, max(code_weight, 0.05), max(message_weight, 0), floor, joint + shift)

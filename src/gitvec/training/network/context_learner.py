@@ -14,7 +14,7 @@ from gitvec.training.datasets.format import Example, Indices
 from gitvec.training.network.fitting import Learner, Schedule, inherit
 from gitvec.training.network.loader import thinned
 from gitvec.training.network.patch2vec import Network
-from gitvec.training.network.tasks import TEACHER_OUTPUT, Task
+from gitvec.training.network.tasks import FIX_OUTPUT, Task
 
 _TRANSFERRED = ("tokens.weight", "paths.weight", "flags", "context.weight", "attention.weight")
 
@@ -38,8 +38,8 @@ class ContextLearner(Learner):
         network.fused = device.type == "cpu"
         if init:
             inherit(network, init, _TRANSFERRED)
-            if positive is not None and TEACHER_OUTPUT in init.config.outputs:
-                _inherit_teacher(network, init, outputs.index(positive))
+            if positive is not None and FIX_OUTPUT in init.config.outputs:
+                _inherit_fix_output(network, init, outputs.index(positive))
         super().__init__(network, schedule, device)
 
     def weights(self) -> Weights:
@@ -58,9 +58,9 @@ class ContextLearner(Learner):
         return encode([example.bag for example in examples], self._tokens, self._paths, self.network.architecture)
 
 
-def _inherit_teacher(network: Network, init: Model, positive: int) -> None:
+def _inherit_fix_output(network: Network, init: Model, positive: int) -> None:
     """Start the positive class from what pre-training learned of fixes, instead of from nothing."""
-    state, taught = network.state_dict(), init.config.outputs.index(TEACHER_OUTPUT)
+    state, taught = network.state_dict(), init.config.outputs.index(FIX_OUTPUT)
     for name in state.keys() & init.weights.keys() - set(_TRANSFERRED):
         inherited = torch.from_numpy(init.weights[name].astype(np.float32))
         if name.startswith(("head.", "shape.2.")):

@@ -141,7 +141,7 @@ class Learner(ABC):
 
     @abstractmethod
     def _loss(self, task: Task, indices: Indices, examples: Sequence[Example], random: np.random.Generator) -> Tensor:
-        """The loss of one training step, in which no example is seen the same way twice."""
+        """Return the loss of one training step, with random parts of each example hidden."""
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, self._half)

@@ -16,7 +16,7 @@ from gitvec.syntax.text.hunks import Tokens, reverted, starts
 from gitvec.training.datasets.format import Example, Indices
 from gitvec.training.network.fitting import Learner, Schedule, inherit
 from gitvec.training.network.hunks import HunkNetwork, HunkOutputs
-from gitvec.training.network.tasks import TEACHER_OUTPUT, Task
+from gitvec.training.network.tasks import FIX_OUTPUT, Task
 
 # Matrix kernels are built anew for each shape, so the number of positions is rounded up.
 _ROW_MULTIPLE = 2048
@@ -39,7 +39,7 @@ class HunkLearner(Learner):
         torch.manual_seed(schedule.seed)
         self._tokens, self._outputs = vocabularies[0], len(outputs)
         self._positive = None if positive is None else outputs.index(positive)
-        others = sum(output not in (positive, TEACHER_OUTPUT) for output in outputs)
+        others = sum(output not in (positive, FIX_OUTPUT) for output in outputs)
         network = HunkNetwork(architecture, len(self._tokens.known), others, schedule.dropout)
         network.fused = device.type == "cpu"
         if init:

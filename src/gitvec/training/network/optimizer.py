@@ -10,9 +10,9 @@ _DECAY, _EPSILON = 0.999, 1e-8
 
 
 class RowAdam(torch.optim.Optimizer):
-    """For sparse gradients with distinct rows. It keeps one second moment a row, and no momentum.
+    """For sparse gradients with distinct rows. It keeps one second moment for each row, and no momentum.
 
-    A row is met too seldom for momentum to help, and torch's SparseAdam would take a third of each step.
+    A row is in too few batches for momentum to help, and torch's SparseAdam would take a third of each step.
     """
 
     def __init__(self, tables: Iterable[Tensor], lr: float) -> None:
@@ -30,7 +30,7 @@ class RowAdam(torch.optim.Optimizer):
                 state["step"] += 1
                 step = float(state["step"])
                 rows, gradient = table.grad._indices()[0], table.grad._values()
-                # Decaying by the steps since a row was last met gives what dense Adam would hold.
+                # Decaying once for each step since the row was last used gives the same value as dense Adam.
                 squares = state["squares"][rows] * _DECAY ** (step - state["seen"][rows])
                 squares += (1 - _DECAY) * gradient.square().mean(1)
                 state["squares"][rows], state["seen"][rows] = squares, step

@@ -1,8 +1,8 @@
 """The patch2vec attention network in PyTorch. `model/patch2vec.py` is the same pass for inference.
 
-Batches are ragged. The context layer is linear before its tanh, so it is applied once to each
-distinct token of a batch instead of once to each context, and the path table holds its share
-of that layer's output directly.
+The bags of a batch lie end to end, without padding. The context layer is linear before its tanh,
+so it is applied once to each distinct token of a batch instead of once to each context. For the
+same reason the path table directly holds what a path adds to that layer's output.
 """
 
 from typing import Any
@@ -18,7 +18,7 @@ from gitvec.syntax.bag import FLAG_VALUES, SHAPE
 from gitvec.training.network.pooling import Rows, attention_pool, sum_rows
 from gitvec.training.network.tables import distinct_rows, embedding_table
 
-_SHAPE_UNITS = 32
+_SIZE_LAYER_WIDTH = 32
 _EMBEDDING_SCALE = 0.1
 _ROW_MULTIPLE = 256
 
@@ -41,7 +41,9 @@ class Network(nn.Module):
         self.dropout = nn.Dropout(dropout)
         self.head = nn.Linear(size, outputs)
         if architecture.shape:
-            self.shape = nn.Sequential(nn.Linear(len(SHAPE), _SHAPE_UNITS), nn.ReLU(), nn.Linear(_SHAPE_UNITS, outputs))
+            width = _SIZE_LAYER_WIDTH
+            self.shape = nn.Sequential(nn.Linear(len(SHAPE), width), nn.ReLU(), nn.Linear(width, outputs))
+            """Reads the sizes of the change. The attribute's name is that of its stored weights."""
         if architecture.linear:
             self.linear = embedding_table(tokens, FLAG_VALUES * outputs, 0)
 
@@ -59,7 +61,7 @@ class Network(nn.Module):
         logits = self.head(self.dropout(vectors)).float()
         with torch.autocast(logits.device.type, enabled=False):
             if self.architecture.shape:
-                logits = logits + self.shape(self._tensor(batch.shapes))
+                logits = logits + self.shape(self._tensor(batch.sizes))
             if self.architecture.linear:
                 logits = logits + self._linear_term(batch, token_rows, tokens)
         return vectors, logits

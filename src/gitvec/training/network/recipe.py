@@ -10,11 +10,10 @@ from scipy.special import expit
 
 from gitvec.errors import GitvecError
 from gitvec.model.base import Model
-from gitvec.model.folder import Config
+from gitvec.model.folder import Config, Weights
 from gitvec.model.hunk_network import HunkModel
 from gitvec.model.loading import make_model
 from gitvec.model.message import message_logit
-from gitvec.model.patch2vec import ContextModel
 from gitvec.model.settings import ARCHITECTURES, Architecture
 from gitvec.model.surroundings import Surroundings
 from gitvec.model.vocabulary import Vocabulary
@@ -22,19 +21,20 @@ from gitvec.runtime.workers import Progress
 from gitvec.syntax.bag import FEATURE_VERSION
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Dataset, Indices
-from gitvec.training.metrics import ranking_metrics
+from gitvec.training.metrics import logits_of, ranking_metrics
 from gitvec.training.network.calibration import ENOUGH_EXAMPLES, calibrate, fit_messages
 from gitvec.training.network.context_learner import ContextLearner
 from gitvec.training.network.fitting import Learner, Schedule
 from gitvec.training.network.hunk_learner import HunkLearner
 from gitvec.training.network.loader import count_vocabularies
 from gitvec.training.network.second_stage import fit_second_stage, second_stage_log_odds, teacher_log_odds
-from gitvec.training.network.tasks import TEACHER_OUTPUT, Classes, Task, Words, common_words
+from gitvec.training.network.tasks import FIX_OUTPUT, Classes, Task, Words, common_words
 
 Part = tuple[Corpus, Indices]
 """Some examples of a data set."""
 
 _HABIT_SHARE = 0.5
+_FIXED_BY_WEIGHTS = ("dimensions", "heads", "subtokens", "flags")
 
 
 @dataclass(frozen=True)
@@ -44,24 +44,31 @@ class Recipe:
     device: torch.device
     init: Model | None = None
     teacher: Part | None = None
+    """The labelled commits from which the commits of a messages data set get their soft labels."""
     prevalence: float | None = None
+    code_only: bool = False
+    """Whether to leave out the message model or the second stage, so that `score` is `code_score`."""
 
 
 def choose_architecture(chosen: str | Architecture | None, init: Model | None, kind: str) -> Architecture:
+    """Without a choice it is that of the initial model, or else the default one."""
     if isinstance(chosen, str) and chosen not in ARCHITECTURES:
-        raise GitvecError(f"unknown architecture {chosen!r}; choose {' or '.join(ARCHITECTURES)}")
+        raise GitvecError(f"unknown architecture {chosen!r}; choose {', '.join(ARCHITECTURES)}")
     inherited = init.config.architecture if init else None
-    if inherited and not chosen:
-        chosen = "hunks" if inherited.reads_hunks else "default" if inherited.subtokens else "paper"
-    architecture = chosen if isinstance(chosen, Architecture) else ARCHITECTURES[chosen or "default"]
-    if inherited and inherited.reads_hunks != architecture.reads_hunks:
-        raise GitvecError(
-            "the initial model is another kind of network than the chosen architecture; leave out --architecture, "
-            "or start from 'detector' for hunks and from 'patch2vec' for path contexts"
-        )
-    for name in ("dimensions", "heads", "subtokens", "flags") if inherited else ():
-        architecture = replace(architecture, **{name: getattr(inherited, name)})
-    # A linear term for each of thousands of words would dwarf the network, and a function has no shape.
+    chosen = chosen or (inherited.name if inherited else "default")
+    architecture = chosen if isinstance(chosen, Architecture) else ARCHITECTURES[chosen]
+    if inherited:
+        if inherited.name != architecture.name:
+            raise GitvecError(
+                f"the initial model has the architecture {inherited.name!r}, not {architecture.name!r}; "
+                f"leave out --architecture, or start from a model trained with --architecture {architecture.name}"
+            )
+        fixed = {name: getattr(inherited, name) for name in _FIXED_BY_WEIGHTS}
+        for name, value in fixed.items():
+            if getattr(architecture, name) not in (value, getattr(ARCHITECTURES[architecture.name], name)):
+                raise GitvecError(f"the initial model has {name}={value}, which training from it cannot change")
+        architecture = replace(architecture, **fixed)
+    # A linear term for each of thousands of words would dwarf the network, and a function has no sizes of a change.
     return replace(
         architecture, linear=architecture.linear and kind == "commits", shape=architecture.shape and kind != "methods"
     )
@@ -78,11 +85,10 @@ def choose_schedule(
         schedule = replace(schedule, learning_rate=0.003, hunks=6) if architecture.reads_hunks else schedule
     else:
         schedule = Schedule(epochs, int(np.clip(examples // 16, 4, 32)))
-        if init and (
-            TEACHER_OUTPUT in init.config.outputs or architecture.reads_hunks
-        ):  # It knows the task already, and would forget it.
+        # A model that knows the task already would forget it at the usual rates.
+        if init and (FIX_OUTPUT in init.config.outputs or architecture.reads_hunks):
             schedule = replace(schedule, learning_rate=0.0005, table_rate=0.001, linear_rate=0.001)
-        if not architecture.subtokens:  # The paper's network sees every context.
+        if architecture.name == "paper":  # The paper's network sees every context.
             schedule = replace(schedule, contexts=dataset.extraction.max_contexts, token_dropout=0)
     overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     return replace(schedule, **overrides)
@@ -100,11 +106,13 @@ def check_reading(architecture: Architecture, dataset: Dataset) -> None:
 
 
 def check_extraction(model: Config | Dataset, name: str, dataset: Dataset, *, same_cap: bool) -> None:
-    """Refuse a data set whose contexts were mined differently. Transfer can bear another cap on their number."""
+    """Refuse a data set whose contexts were mined differently. Their number may differ unless `same_cap`."""
     if isinstance(model, Config):
         check_reading(model.architecture, dataset)
         if model.architecture.reads_hunks:
             return
+    elif not (model.has_contexts and dataset.has_contexts):
+        return
     theirs = dataset.extraction if same_cap else replace(dataset.extraction, max_contexts=model.extraction.max_contexts)
     if theirs != model.extraction:
         raise GitvecError(
@@ -127,7 +135,8 @@ def fit_model(
     known = init.weights if init else {}
     inherited = [Vocabulary(known[name]) for name in ("token_slots", "path_slots") if name in known]
     vocabularies = count_vocabularies(dataset, indices, corpus.projects, recipe.architecture, inherited)
-    task = _task(corpus, recipe.teacher)
+    taught = corpus.with_common_weaknesses(indices)
+    task = _task(taught, recipe.teacher)
     learner = (HunkLearner if recipe.architecture.reads_hunks else ContextLearner)(
         recipe.architecture, vocabularies, task.outputs, recipe.schedule, recipe.device, init, corpus.positive
     )
@@ -154,10 +163,19 @@ def fit_model(
         "prevalence": recipe.prevalence,
     }
     config = Config(dataset.kind, task.outputs, dataset.extraction, recipe.architecture, corpus.positive)
-    weaknesses = corpus.weakness_names if recipe.architecture.reads_hunks else []
-    config = replace(config, projects=sorted(projects), training=training, weaknesses=weaknesses)
+    # The weakness head always starts anew, so it knows only what these examples taught it.
+    weaknesses = taught.weakness_names if recipe.architecture.reads_hunks else []
+    validated = set(validation[0].projects_of(validation[1]))
+    validated.update((init.config.validation_projects or ()) if init else ())
+    config = replace(
+        config,
+        projects=sorted(projects),
+        training=training,
+        weaknesses=weaknesses,
+        validation_projects=sorted(validated),
+    )
     model = make_model(config, learner.weights())
-    return _calibrated(model, train, validation, recipe.prevalence) if corpus.classes else model
+    return _calibrated(model, train, validation, recipe) if corpus.classes else model
 
 
 def _task(corpus: Corpus, teacher: Part | None) -> Task:
@@ -168,7 +186,7 @@ def _task(corpus: Corpus, teacher: Part | None) -> Task:
     if not teacher:
         return Words(common_words(corpus))
     logits = teacher_log_odds(*teacher, corpus.dataset.rows()).astype(np.float32)
-    # A project's style of writing says little about which of its commits are fixes.
+    # Some projects write all their messages more alarmingly than others, so part of that difference is taken out.
     habits = np.bincount(corpus.projects, logits) / np.bincount(corpus.projects).clip(1)
     logits += _HABIT_SHARE * (logits.mean() - habits[corpus.projects])
     return Words(common_words(corpus), expit(logits))
@@ -176,11 +194,11 @@ def _task(corpus: Corpus, teacher: Part | None) -> Task:
 
 def _validation_loss(learner: Learner, task: Task, train: Corpus, validation: Part) -> float:
     corpus, indices = validation
-    if corpus is not train:  # Its labels are its own.
+    if corpus is not train:  # The task must look up the labels of this other data set.
         task = Classes(corpus) if corpus.classes else Words(task.outputs)
     if len(corpus.classes) != 2:
         return learner.loss(corpus.dataset, indices, task)
-    # Between two classes the ranking is what counts; calibration mends the rest.
+    # With two classes only the ranking matters, because calibration later corrects the probabilities.
     logits = torch.cat([logits for _, _, logits in learner.predict(corpus.dataset, indices)]).cpu().numpy()
     truth, margins = corpus.labels[indices] == 1, logits[:, 1] - logits[:, 0]
     if not np.isfinite(margins).all():
@@ -189,22 +207,22 @@ def _validation_loss(learner: Learner, task: Task, train: Corpus, validation: Pa
     return 1 - ranking_metrics(truth, margins).get("roc_auc", 1) + cross_entropy / 1000
 
 
-def _calibrated(model: Model, train: Part, validation: Part, prevalence: float | None) -> Model:
+def _calibrated(model: Model, train: Part, validation: Part, recipe: Recipe) -> Model:
     corpus, indices = validation
     truth = corpus.is_positive[indices]
     if min(truth.sum(), (~truth).sum()) < ENOUGH_EXAMPLES:
-        if prevalence:
+        if recipe.prevalence:
             raise GitvecError(f"a prevalence needs at least {ENOUGH_EXAMPLES} validation examples of each class")
         return model
-    examples = corpus.dataset.examples(indices)
-    if isinstance(model, HunkModel):
-        code = np.array([model.log_odds(model.predict(example.hunks).logits) for example in examples])
+    code = np.array([model.log_odds(logits_of(model, example)) for example in corpus.dataset.examples(indices)])
+    added: Weights
+    if recipe.code_only:
+        added, around = {}, np.zeros(len(code))
+    elif isinstance(model, HunkModel):
         added = fit_second_stage(*train)
         around = second_stage_log_odds(Surroundings(added), corpus.rows(indices))
     else:
-        assert isinstance(model, ContextModel)
-        code = np.array([model.log_odds(model.predict(example.bag).logits) for example in examples])
         added = {"message": fit_messages(*train).astype(np.float16)}
         around = np.array([message_logit(added["message"], message) for message in corpus.messages(indices)])
-    calibration = calibrate(truth, code, around, prevalence)
+    calibration = calibrate(truth, code, around, recipe.prevalence)
     return make_model(replace(model.config, calibration=calibration), model.weights | added)

@@ -17,11 +17,12 @@ from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Example, Indices
 from gitvec.training.datasets.labels import FIX_NAMES
 
-TEACHER_OUTPUT = "<fix>"
+FIX_OUTPUT = "<fix>"
+"""The output of a messages model that learns the soft labels which a teacher gave its commits."""
 
 _WORDS = {"messages": 2048, "methods": 4096}
 _COUNTED_ROWS = 200_000
-_TEACHER_WEIGHT = 6.0
+_SOFT_LABEL_WEIGHT = 6.0
 _STOP_WORDS = frozenset("the to a an of in for and on is it that this with be as by from at are we was so or".split())
 
 
@@ -51,10 +52,12 @@ class Classes(Task):
         self._is_about_fixes = self.outputs[self._positive].lower() in FIX_NAMES
 
     def loss(self, logits: Tensor, indices: Indices, examples: Sequence[Example]) -> Tensor:
-        targets = np.eye(len(self.outputs), dtype=np.float32)[self._corpus.labels[indices]]
-        if len(self.outputs) == 2:
-            beliefs = self._corpus.beliefs[indices]
-            targets[:, self._positive], targets[:, 1 - self._positive] = beliefs, 1 - beliefs
+        labels, beliefs = self._corpus.labels[indices], self._corpus.beliefs[indices]
+        # What the positive class does not get goes to the example's own class, or else to all the others equally.
+        targets = np.eye(len(self.outputs), dtype=np.float32)[labels]
+        targets[labels == self._positive] = 1 / (len(self.outputs) - 1)
+        targets *= 1 - beliefs[:, None]
+        targets[:, self._positive] = beliefs
         weighted = torch.from_numpy(targets * self.importance(indices)[:, None]).to(logits.device)
         return functional.cross_entropy(logits, weighted)
 
@@ -69,11 +72,11 @@ class Classes(Task):
 
 
 class Words(Task):
-    """Each example's words share its probability. A teacher's soft labels get one more output."""
+    """Predict each example's words, all as equally likely. Soft labels are learned by one more output."""
 
     def __init__(self, words: Sequence[str], soft_labels: NDArray[np.float32] | None = None) -> None:
-        self.words = [word for word in words if word != TEACHER_OUTPUT]
-        self.outputs = self.words + [TEACHER_OUTPUT] * (soft_labels is not None)
+        self.words = [word for word in words if word != FIX_OUTPUT]
+        self.outputs = self.words + [FIX_OUTPUT] * (soft_labels is not None)
         self._places = {word_hash(word): place for place, word in enumerate(self.words)}
         self._soft_labels = soft_labels
 
@@ -88,14 +91,14 @@ class Words(Task):
         loss = functional.cross_entropy(logits[:, : len(self.words)], targets / targets.sum(1, True).clamp(min=1))
         if self._soft_labels is not None:
             soft_labels = torch.from_numpy(self._soft_labels[indices]).to(logits.device)
-            loss = loss + _TEACHER_WEIGHT * functional.binary_cross_entropy_with_logits(logits[:, -1], soft_labels)
+            loss = loss + _SOFT_LABEL_WEIGHT * functional.binary_cross_entropy_with_logits(logits[:, -1], soft_labels)
         return loss
 
     def beliefs(self, indices: Indices) -> NDArray[np.float32]:
         return np.zeros(len(indices), np.float32) if self._soft_labels is None else self._soft_labels[indices]
 
     def importance(self, indices: Indices) -> NDArray[np.float32]:
-        return np.full(len(indices), _TEACHER_WEIGHT, np.float32)
+        return np.full(len(indices), _SOFT_LABEL_WEIGHT, np.float32)
 
 
 def common_words(corpus: Corpus) -> list[str]:
