@@ -2,14 +2,26 @@
 
 from collections.abc import Hashable, Sequence
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 Hunk = tuple[int, int, int, int]
 """Start and stop in the old sequence, then start and stop in the new one."""
 
+_MOST_WORK = 2**34
+"""Aligning costs the length times the number of differences. This much takes a few seconds."""
+
 
 def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
-    """Return the stretches in which the two sequences differ, in order."""
+    """Return the stretches in which the two sequences differ, in order.
+
+    Very long sequences with very many differences get one stretch, from the first difference to the last.
+    """
+    if len(old) * len(new) > _MOST_WORK:
+        most = _MOST_WORK // max(len(old), len(new))
+        if Levenshtein.distance(old, new, score_cutoff=most, score_hint=32) > most:
+            head = Prefix.similarity(old, new)
+            tail = Postfix.similarity(old[head:], new[head:])
+            return [(head, len(old) - tail, head, len(new) - tail)]
     found: list[Hunk] = []
     # The hint selects the banded algorithm, whose cost follows the size of the change.
     for tag, start, stop, new_start, new_stop in Levenshtein.opcodes(old, new, score_hint=32).as_list():

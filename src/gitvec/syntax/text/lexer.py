@@ -79,8 +79,10 @@ _IS_ACTIVE = np.zeros(256, np.bool_)
 _IS_ACTIVE[list(b"{%?[")] = True
 _NEWLINE, _SPACE, _SLASH, _STAR, _HASH, _DASH, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE, _BACKTICK = b"\n /*#-\\'\"`"
 _LESS, _GREATER, _QUESTION, _EQUALS, _TILDE, _COLON, _OPEN, _CLOSE, _ZERO, _NINE, _A, _Z = b"<>?=~:[]09AZ"
-_BLOCK_END, _LINE_END, _CODE_START = as_array(b"*/"), as_array(b"\n"), as_array(b"<?")
+_BLOCK_END, _LINE_END, _CODE_START, _CODE_END = map(as_array, (b"*/", b"\n", b"<?", b"?>"))
 _MARKUP_START, _MARKUP_END = as_array(b"<!--"), as_array(b"-->")
+_LONGEST_OPENER = 16
+"""The most marks before a here-document's name. Without a limit, a long run of them would take quadratic time."""
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,8 @@ def _shared_ends(old: Bytes, old_regions: Bytes, new: Bytes, new_regions: Bytes,
     while head and (passed < margin or new[head - 1] != _NEWLINE):
         head -= 1
         passed += new[head] > _SPACE and new[head - 1] <= _SPACE and new_regions[head] != COMMENT
-    passed = 0
+    # The loop looks at the byte before the tail, so there must be one.
+    passed, tail = 0, min(tail, max(len(new) - 1, 0))
     while tail and (passed < margin or new[-1 - tail] != _NEWLINE):
         passed += new[-tail] > _SPACE and new[-1 - tail] <= _SPACE and new_regions[-tail] != COMMENT
         tail -= 1
@@ -198,11 +201,12 @@ def _comment_end(text: Bytes, start: int, style: int) -> int:
         or (byte == following == _DASH and style & _DASHES)
         or (is_hash and (style & _TIGHT_HASHES or start == 0 or text[start - 1] <= _SPACE))
     ):
-        stop = _after(text, start, _LINE_END)
-        for position in range(start, stop - 1 if style & _EMBEDDED else start):
-            if text[position] == _QUESTION and text[position + 1] == _GREATER:
+        for position in range(start, len(text)):
+            if text[position] == _NEWLINE:
+                return position + 1
+            if style & _EMBEDDED and text[position] == _QUESTION and _stands_at(text, position, _CODE_END):
                 return position
-        return stop
+        return len(text)
     return start
 
 
@@ -242,7 +246,7 @@ def _heredoc_end(text: Bytes, start: int) -> int:
     size, first = len(text), start + 2
     if first >= size or text[start + 1] != _LESS:
         return start
-    while first < size and text[first] in (_LESS, _TILDE, _DASH, _QUOTE, _DOUBLE_QUOTE):
+    while first < min(size, start + _LONGEST_OPENER) and text[first] in (_LESS, _TILDE, _DASH, _QUOTE, _DOUBLE_QUOTE):
         first += 1
     last = first
     while last < size and _IS_WORD[text[last]]:
