@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from gitvec.git.objects import as_lines
 from gitvec.git.repository import ALL_REFS, Repository
 
+_STEPS_BEHIND = (0, 1, 4, 16)
+
 
 @dataclass(slots=True)
 class Event:
@@ -24,10 +26,12 @@ class Event:
     merge: "Event | None" = None
     """The merge that brought it in. None on the main line of a branch."""
     tag: str | None = None
+    brings_unlisted: bool = False
+    """Whether it is a merge that may also have brought in commits from before the timeline's start."""
 
 
 def read_timeline(repository: Repository, since: int = 0) -> dict[str, Event]:
-    """Return the commits of all branches and tags, children before their parents, back to the time `since`."""
+    """Return the commits of all branches and tags, children before their parents, back to the time `since` at least."""
     tips, (head,) = repository.tips(ALL_REFS), repository.resolve(["HEAD"])
     if not tips:
         return {}
@@ -60,7 +64,18 @@ def read_timeline(repository: Repository, since: int = 0) -> dict[str, Event]:
             offer = way if parent == parents[0] else (way[0], way[1] - 1, age, event)
             if offer[:3] >= ways.get(parent, offer)[:3]:
                 ways[parent] = offer
+    for *_, merge in ways.values():
+        if merge:
+            merge.brings_unlisted = True
+    if since > 0 and _hides_later_commits(repository, {*ways, *tips} - events.keys(), since):
+        return read_timeline(repository)
     return events
+
+
+def _hides_later_commits(repository: Repository, edge: set[str], since: int) -> bool:
+    """Git's walk ends at each commit older than `since`, even if only its clock was wrong. Look a little behind."""
+    behind = repository.resolve([f"{commit}~{steps}" for commit in edge for steps in _STEPS_BEHIND])
+    return any(time >= since for time, _ in repository.dates([*filter(None, behind)]))
 
 
 def _seconds(text: bytes) -> int:

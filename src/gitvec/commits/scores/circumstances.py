@@ -36,9 +36,12 @@ class Circumstances:
         """`since` is the time of the oldest of the `commits` that will be asked about."""
         self._store = repository.store
         self.events = read_timeline(repository, since - 2 * _YEAR)
-        if since and not all(commit in self.events for commit in commits):
-            # Git stops at the first old commit, and so loses those behind a wrong clock.
+        asked = map(self.events.get, commits)
+        if since > 2 * _YEAR and any(not event or (event.merge and event.merge.brings_unlisted) for event in asked):
+            # A commit lies behind a wrong clock, or was merged together with far older ones.
             self.events = read_timeline(repository)
+        boundaries = (self.events[commit].time for commit in self._store.shallow if commit in self.events)
+        self._whole_since = max(boundaries, default=-math.inf)
         self._merged = Counter(event.merge.commit for event in self.events.values() if event.merge)
         self._tag_times = sorted(event.time for event in self.events.values() if event.tag)
         self._ordered = sorted((event for event in reversed(self.events.values()) if not event.is_merge), key=_time)
@@ -49,8 +52,11 @@ class Circumstances:
             self._by_subject[event.subject].append(event)
 
     def facts(self, commit: str) -> list[float]:
-        """Return `HISTORY_FACTS`, with NaN for what is unknown, as all is for a commit on no branch."""
-        if not (event := self.events.get(commit)):
+        """Return `HISTORY_FACTS`, with NaN for what is unknown.
+
+        All is unknown for a commit on no branch, and where a shallow clone lacks part of the year before it.
+        """
+        if not (event := self.events.get(commit)) or event.time - _YEAR < self._whole_since:
             return [math.nan] * len(HISTORY_FACTS)
         year = event.time - _YEAR, event.time
         own, everyone = _count(self._by_author[event.author], *year), _count(self._ordered, *year)
