@@ -55,34 +55,35 @@ def with_own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[
 
 def own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> dict[str, list[OwnChange]]:
     """Return the own changes of each merge that can be read."""
-    try:
-        return _own_changes(store, merges, paths)
-    except GitError:
-        if len(merges) == 1:
-            return {}
-        halves = merges[: len(merges) // 2], merges[len(merges) // 2 :]
-        return own_changes(store, halves[0], paths) | own_changes(store, halves[1], paths)
-
-
-def _own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> dict[str, list[OwnChange]]:
-    def diff(chosen: Sequence[str], *options: str) -> dict[str, bytes]:
-        if not chosen:
-            return {}
-        output = store.fetching_git.run(
-            "diff-tree", "--stdin", "-r", *options, "--", *pathspecs(paths), stdin=as_lines(chosen)
-        )
-        parts = _MERGE_START.split(output)
-        return {merge.decode(): text for merge, text in zip(parts[1::2], parts[2::2], strict=True)}
-
     # Trees alone show which files differ from every parent. Most merges have none.
-    listings = {merge: text for merge, text in diff(merges, "-c", "--raw", "--no-renames").items() if text.strip()}
+    listings = _diffs(store, merges, paths, "-c", "--raw", "--no-renames")
     blobs = re.findall(rb" ([0-9a-f]{40,64})(?= )", b"".join(listings.values()))
     store.prefetch(blob.decode() for blob in blobs if blob.strip(b"0"))
+    diffs = {merge: b"" for merge, text in listings.items() if not text.strip()}
     # A file that one parent lacks may have been renamed. Looking for renames is slow, so only those merges pay.
-    renaming = {merge for merge, text in listings.items() if re.search(rb"[: ]000000 ", text)}
+    renaming = [merge for merge, text in listings.items() if re.search(rb"[: ]000000 ", text)]
     patch = "--cc", "-p", "--full-index", "-U1"
-    diffs = diff([*renaming], *patch, "--find-renames") | diff([*listings.keys() - renaming], *patch, "--no-renames")
-    return {merge: list(_files(diffs.get(merge, b""), listings.get(merge, b""))) for merge in merges}
+    diffs |= _diffs(store, [*listings.keys() - diffs.keys() - {*renaming}], paths, *patch, "--no-renames")
+    # It also reads many other files. One at a time, a missing file makes git repeat none of that work.
+    for merge in renaming:
+        diffs |= _diffs(store, [merge], paths, *patch, "--find-renames")
+    return {merge: list(_files(diffs[merge], listings[merge])) for merge in merges if merge in diffs}
+
+
+def _diffs(store: ObjectStore, merges: Sequence[str], paths: Sequence[str], *options: str) -> dict[str, bytes]:
+    """Return git's output for each merge that can be read."""
+    if not merges:
+        return {}
+    try:
+        output = store.fetching_git.run(
+            "diff-tree", "--stdin", "-r", *options, "--", *pathspecs(paths), stdin=as_lines(merges)
+        )
+    except GitError:
+        if not (half := len(merges) // 2):
+            return {}
+        return _diffs(store, merges[:half], paths, *options) | _diffs(store, merges[half:], paths, *options)
+    parts = _MERGE_START.split(output)
+    return dict.fromkeys(merges, b"") | dict(zip(map(bytes.decode, parts[1::2]), parts[2::2], strict=True))
 
 
 def _files(diff: bytes, listing: bytes) -> Iterator[OwnChange]:
