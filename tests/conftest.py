@@ -40,6 +40,14 @@ def service(monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def hunk_model(tmp_path_factory):
+    """The folder of a small hunk model with a second stage. See `detectors`."""
+    from detectors import write_detector  # It imports PyTorch, which most tests do without.
+
+    return write_detector(tmp_path_factory.mktemp("hunk_model"))
+
+
+@pytest.fixture(scope="session")
 def collection(tmp_path_factory):
     """Four projects on each topic, two in Java and two in Python, and beside them their index. Read only."""
     root = tmp_path_factory.mktemp("collection")

@@ -1,8 +1,9 @@
+import json
 import subprocess
 from contextlib import suppress
 
 import pytest
-from histories import by_id, java
+from histories import by_id, java, run
 
 import gitvec
 from gitvec import Reason
@@ -86,6 +87,21 @@ def test_a_merge_from_a_range_can_be_selected_again_for_its_own_changes(repo):
     merged = merge(repo, OURS, THEIRS, {"New.java": java("hidden();", "New")})
     with select_commits(repo, CommitQuery(commits=[merged, "side"], from_range=True), cache=False) as (_, selection):
         assert (len(selection.commits), selection.merges) == (2, {merged})
+
+
+@pytest.mark.parametrize(
+    ("revisions", "named", "files"), [("main", None, 1), ("main", "side", 1), ("main", "main", 2), ("main^!", None, 2)]
+)
+def test_the_judge_and_the_page_read_a_merge_as_the_scan_did(repo, tmp_path, revisions, named, files):
+    merged = merge(repo, OURS, THEIRS, {"New.java": java("hidden();", "New")})
+    record = by_id(gitvec.scan(repo, revisions, commits=named and [named]))[merged]
+    (request,) = gitvec.judge_requests(repo, [record])
+    assert (record.own_changes, "hidden" in request.text, "theirs" in request.text) == (files == 1, True, files == 2)
+    (tmp_path / "named").write_text(repo.git("rev-parse", named or "main"))
+    options = ["--commits", tmp_path / "named"] if named else []
+    page = run("scan", repo, revisions, *options, "--format", "html").stdout
+    data, _ = json.JSONDecoder().raw_decode(page, page.index('{"title"'))
+    assert len(data["diffs"][merged]["files"]) == files
 
 
 def test_a_merge_that_cannot_be_read_is_reported(repo):

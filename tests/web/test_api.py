@@ -3,14 +3,14 @@ import time
 
 import httpx
 import pytest
-from histories import Repo, run
+from histories import Repo, java, run
 
 import gitvec
 from gitvec.report.encoding import as_dict
 
 
-def scanned(url, repo):
-    scan = httpx.post(f"{url}/api/scans", json={"repo": str(repo)}).json()
+def scanned(url, repo, revisions=None):
+    scan = httpx.post(f"{url}/api/scans", json={"repo": str(repo), "revisions": revisions}).json()
     while scan["state"] in ("waiting", "running"):
         time.sleep(0.05)
         scan = httpx.get(f"{url}/api/scans/{scan['id']}").json()
@@ -28,6 +28,27 @@ def test_the_api_gives_what_the_library_does(server, history, marked_index):
     assert pair["similarity"] == gitvec.compare("crypto0", "music1", index=marked_index).similarity
     assert httpx.get(f"{server}/api/repositories", params={"name": "%"}).json() == []
     assert "/api/scans/{scan}/verdicts/{commit}" in httpx.get(f"{server}/openapi.json").json()["paths"]
+
+
+def test_a_merge_is_shown_as_it_was_scored(server, repo):
+    base = repo.commit({"Base.java": java("base();", "Base")})
+    side = repo.commit({"Side.java": java("side();", "Side")})
+    repo.git("reset", "-q", "--hard", base)
+    repo.git("merge", "-q", "--no-ff", "--no-commit", side)
+    merge = repo.commit({"Own.java": java("own();", "Own")}, "Merge")
+    for revisions, paths in ((None, {"Own.java"}), ("main^!", {"Own.java", "Side.java"})):
+        diff = httpx.get(f"{server}/api/scans/{scanned(server, repo.path, revisions)['id']}/commits/{merge}").json()
+        assert {file["path"] for file in diff["files"]} == paths
+
+
+def test_the_api_gives_weakness_announcement_and_factors(serve, history, hunk_model, tmp_path):
+    fix = history.git("rev-parse", "v1")
+    with serve(tmp_path, "--no-token", "--model", hunk_model) as url:
+        commits = f"{url}/api/scans/{scanned(url, history.path)['id']}/commits"
+        rows, diff = httpx.get(commits).json()["rows"], httpx.get(f"{commits}/{fix}").json()
+    known = [(row["commit"], row["announced"], row["weakness"]) for row in rows if row["known"]]
+    assert known == [(fix, "message", "CWE-787")]
+    assert diff["factors"] == [*map(as_dict, gitvec.explain(history, fix, model=hunk_model).factors)] != []
 
 
 def test_errors_name_their_cause(server, tmp_path):

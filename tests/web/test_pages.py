@@ -80,6 +80,19 @@ def test_undo_is_right_before_the_server_answers(review):
     assert page.evaluate(may_leave)
 
 
+def test_weakness_announcement_and_factors(page, history, hunk_model, tmp_path):
+    history.commit({"tool.py": "def run():\n    return 2\n", "CHANGELOG.md": "Stop an injection\n"}, "Tidy")
+    assert run("scan", history, "--model", hunk_model, "-o", tmp_path / "scan.html").returncode == 0
+    page.goto((tmp_path / "scan.html").as_uri())
+    page.get_by_label("Known or silent").select_option("known")
+    assert set(page.locator(".commit .subject").all_text_contents()) == {"Fix overflow", "Tidy"}
+    expect(page.locator(".commit", has_text="Tidy").locator(".known")).to_have_text("announced in the changelog")
+    page.locator(".commit", has_text="Fix overflow").click()
+    expect(page.locator(".detail .weakness")).to_have_text("CWE-787")
+    expect(page.locator(".factor", has_text="\u201coverflow\u201d in the message")).to_be_visible()
+    expect(page.locator(".factor", has_text="days to the release: 0")).to_be_visible()
+
+
 def test_a_failed_scan_says_why(page, server):
     page.goto(server)
     page.get_by_label("Repository").fill(f"/absent/{MARKUP}")

@@ -154,7 +154,8 @@ def _review_page(records: "list[gitvec.AuditRecord]", top: int, reading: dict[st
         if commits:
             by_repo.setdefault(record.repo or "", {}).update(commits)
         if shown := [commit for commit in commits if commit in wanted]:
-            explanations += gitvec.explain_many(record.clone, shown, paths=record.paths, **reading)
+            merges = {finding.commit for finding in record.findings if finding.own_changes}
+            explanations += gitvec.explain_many(record.clone, shown, paths=record.paths, from_range=merges, **reading)
             wanted.difference_update(shown)
     return review_page([(repo, list(commits.values())) for repo, commits in by_repo.items()], explanations)
 

@@ -98,7 +98,7 @@ def scan(
         if format_name in ("sarif", "markdown"):
             _write_report(shown, top, fail_above, reviewed or {}, format_name, stream)
         else:
-            _write(shown, top, fields, chosen, reviewed, format_name, stream)
+            _write(shown, top, fields, chosen | ranking, reviewed, format_name, stream)
     records = [record for scanned in scans for record in scanned.records]
     scored = [record for record in records if not record.skipped]
     partly = sum(bool(record.unread) for record in scored)
@@ -116,8 +116,10 @@ def scan(
 
 def _unannounced(scanned: "gitvec.RepoScan") -> "gitvec.RepoScan":
     """A fix that one of its backports announces is not silent."""
-    announced = {record.backport_of or record.commit for record in scanned.records if record.announced}
-    records = [record for record in scanned.records if (record.backport_of or record.commit) not in announced]
+    from gitvec.commits.records import announced_commits
+
+    announced = announced_commits(scanned.records)
+    records = [record for record in scanned.records if record.commit not in announced]
     return replace(scanned, records=records)
 
 
@@ -181,11 +183,12 @@ def _write(
         from gitvec.report.review import review_page
 
         shown = {(name, record.commit) for name, record in ranked[: top or _PAGE_DIFFS] if not record.skipped}
-        reading = {name: chosen[name] for name in ("patch", "paths", "model", "jobs", "cache")}
+        reading = {name: chosen[name] for name in ("patch", "paths", "code_only", "model", "jobs", "cache")}
         explanations, parts = [], []
         for scanned in scans:
             if commits := [record.commit for record in scanned.records if (scanned.name, record.commit) in shown]:
-                explanations += gitvec.explain_many(scanned.source, commits, **reading)
+                merges = {record.commit for record in scanned.records if record.own_changes}
+                explanations += gitvec.explain_many(scanned.source, commits, **reading, from_range=merges)
             parts.append((scanned.source or ".", scanned.records))
         stream.write(review_page(parts, explanations))
     else:

@@ -63,9 +63,10 @@ def serve(
 
 def _open_privately(url: str, cleanup: ExitStack) -> None:
     """Other users can read a browser's command line, so it is given a private file that leads to the address."""
-    import tempfile
     import webbrowser
 
-    redirect = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gitvec-")), "open.html")
+    from gitvec.git.scratch import scratch_folder
+
+    redirect = cleanup.enter_context(scratch_folder()) / "open.html"
     redirect.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={html.escape(url)}">', "utf-8")
     webbrowser.open(redirect.as_uri())

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -73,21 +73,30 @@ def explain_many(
     patch: StrPath | bytes | None = None,
     paths: Sequence[str] = (),
     model: ModelSource = DETECTOR,
-    from_range: bool = False,
+    from_range: bool | Collection[str] = False,
+    code_only: bool = False,
     jobs: int | None = None,
     cache: bool = True,
 ) -> list[Explanation]:
-    """Explain commits of a scan that was given the same `repo`, `patch` and `paths`."""
+    """Explain commits of a scan that was given the same `repo`, `patch`, `paths` and `code_only`.
+
+    `from_range` says whether the scan found them in a range, or else lists the ids of those that it did.
+    """
     loaded = load_classifier(model)
-    query = CommitQuery(commits=commits if patch is None else None, patch=patch, paths=paths, from_range=from_range)
+    query = CommitQuery(
+        commits=commits if patch is None else None, patch=patch, paths=paths, from_range=bool(from_range)
+    )
     with select_commits(repo, query, cache=cache) as (repository, chosen):
         if patch is not None:
             wanted = set(commits)
             chosen = Selection(
                 [commit for commit in chosen.commits if isinstance(commit, Commit) and commit.id in wanted]
             )
+        if not isinstance(from_range, bool):
+            chosen = replace(chosen, merges=chosen.merges.intersection(from_range))
         studied = list(map_commits(chosen, partial(_study, loaded), jobs=jobs))
-        completed = complete([one.assessment for one, _ in studied], loaded, repository if chosen.store else None)
+        history = repository if chosen.store else None
+        completed = complete([one.assessment for one, _ in studied], loaded, history, code_only=code_only)
     return [
         Explanation(done.record, lines, _factors(loaded, done, one.texts))
         for (one, lines), done in zip(studied, completed, strict=True)

@@ -72,11 +72,19 @@ class ScanRecord:
     """Where it is said that this is a security fix, if anywhere. Without that, a fix is silent."""
     weakness: str | None = None
     """The CWE id of the flaw that it seems to fix, where the model is sure enough."""
+    own_changes: bool = False
+    """Whether it is a merge that was found in a range, and so was read for its own changes only."""
 
     @property
     def complete(self) -> bool:
         """Whether gitvec read all the code that the commit changes."""
         return not self.unread and (self.skipped is None or self.skipped.harmless)
+
+
+def announced_commits(records: Sequence[ScanRecord]) -> set[str]:
+    """Return the commits that are not silent: those that are announced, and all that make the same change."""
+    changes = {record.backport_of or record.commit for record in records if record.announced}
+    return {record.commit for record in records if (record.backport_of or record.commit) in changes}
 
 
 @dataclass(frozen=True)

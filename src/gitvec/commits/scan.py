@@ -59,6 +59,8 @@ def scan(
         assessed, sketches = [], {}
         for assessment in assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress):
             record = assessment.record
+            if record.commit in selection.merges:
+                record = replace(record, own_changes=True)
             if assessment.vector is not None and assessment.sketch is not None:
                 sketches[record.commit] = assessment.sketch
                 if example is not None:

@@ -44,7 +44,7 @@ def list_commits(repository: Repository, query: CommitQuery) -> tuple[list[str],
     A range holds a merge only if it has changes of its own. The query's paths must start from the root.
     """
     revisions, names = query.revisions, query.commits
-    if revisions and revisions.endswith("^!") and " " not in revisions:
+    if revisions and names_one_commit(revisions):
         names, revisions = [revisions[:-2], *(names or ())], None
     oldest = _timestamp(query.since) if query.since else float("-inf")
     named = repository.log(["--no-walk=unsorted", "--full-history"], repository.require(names or ()), query.paths)
@@ -55,6 +55,11 @@ def list_commits(repository: Repository, query: CommitQuery) -> tuple[list[str],
         # A commit that is both named and in the range counts as named.
         is_merge |= dict(islice(_in_range(repository, tips, query, oldest), query.max_count)) | is_merge
     return list(is_merge)[: query.max_count], frozenset(commit for commit, merge in is_merge.items() if merge)
+
+
+def names_one_commit(revisions: str) -> bool:
+    """Whether a range is git's `ID^!`, which counts as naming that commit."""
+    return revisions.endswith("^!") and " " not in revisions
 
 
 def _in_range(

@@ -1,7 +1,7 @@
 """The data behind the review page, whether it is served or written as a file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -9,10 +9,9 @@ from typing import Any
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 
-from gitvec.commits.explain import DiffLine, Explanation
-from gitvec.commits.records import Evidence, Judgement, ScanRecord, UnreadFile
+from gitvec.commits.explain import DiffLine, Explanation, Factor
+from gitvec.commits.records import Announcement, Evidence, Judgement, ScanRecord, UnreadFile, announced_commits
 from gitvec.git.repository import Source, location
-from gitvec.model.words import has_security_words
 from gitvec.report.pages import page
 from gitvec.report.text import plain
 from gitvec.syntax.files import language_of
@@ -42,10 +41,13 @@ class Row:
     languages: list[str]
     """The languages of the files that its evidence lies in."""
     known: list[str]
-    """Why the fix is no secret: its advisories or, in a scan without advisories, "security words" in its subject."""
+    """Why the fix is no secret: its advisories, or else where it or a backport is announced. Empty if it is silent."""
     backport_of: str | None
     skipped: str | None
     judgement: Judgement | None = None
+    announced: Announcement | None = None
+    weakness: str | None = None
+    own_changes: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Diff:
     unread: tuple[UnreadFile, ...]
     files: list[File]
     """The file with the strongest line comes first."""
+    factors: list[Factor]
+    """The words and circumstances that raised `score`, the strongest first."""
 
 
 def review_page(scans: Sequence[tuple[Source, Sequence[ScanRecord]]], explanations: Sequence[Explanation]) -> str:
@@ -88,7 +92,8 @@ def review_page(scans: Sequence[tuple[Source, Sequence[ScanRecord]]], explanatio
 
 
 def ranking(repo: str, records: Sequence[ScanRecord]) -> Ranking:
-    return Ranking(repo, [*map(_row, records)])
+    announced = announced_commits(records)
+    return Ranking(repo, [_row(record, record.commit in announced) for record in records])
 
 
 def diff(explanation: Explanation) -> Diff:
@@ -101,7 +106,8 @@ def diff(explanation: Explanation) -> Diff:
         shown = lines[start : start + room]
         files.append(File(plain(lines[0].path), [*map(_line, shown)], len(lines) - len(shown)))
         room -= len(shown)
-    return Diff(explanation.record.evidence, explanation.record.unread, files)
+    factors = [replace(factor, text=plain(factor.text)) for factor in explanation.factors]
+    return Diff(explanation.record.evidence, explanation.record.unread, files, factors)
 
 
 def _shareable(repo: str) -> str:
@@ -109,14 +115,15 @@ def _shareable(repo: str) -> str:
     return "/".join(repo.split("/")[-2:]) if repo.startswith(("/", "file:")) else repo
 
 
-def _row(record: ScanRecord) -> Row:
+def _row(record: ScanRecord, is_announced: bool) -> Row:
     languages = sorted({language.name for place in record.evidence if (language := language_of(place.path))})
     known = list(record.advisories or ())
-    if record.advisories is None and has_security_words(record.subject):
-        known.append("security words")
+    if is_announced and not known:
+        known.append(f"announced in the {record.announced}" if record.announced else "announced in a backport")
     return Row(
         record.commit, record.score, record.code_score, plain(record.subject), record.date, record.first_tag,
         languages, known, record.backport_of, record.skipped, record.judgement,
+        record.announced, record.weakness, record.own_changes,
     )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Path, Response
 
 from gitvec.commits.explain import explain
+from gitvec.git.query import names_one_commit
 from gitvec.model.base import Model
 from gitvec.report.encoding import encode
 from gitvec.report.formats import write_records
@@ -59,7 +60,8 @@ def commit_routes(reviews: Reviews, model: Model, jobs: int | None, judge: Judge
 
     @routes.get("/scans/{scan}/commits/{commit}", response_model=Diff)
     def commit_diff(scan: str, commit: CommitId) -> Response:
-        explanation = explain(scans.clones[known(scan, finished=True).id], commit, model=model)
+        from_range = not names_one_commit(known(scan, finished=True).revisions or "")
+        explanation = explain(scans.clones[scan], commit, model=model, from_range=from_range)
         return Response(encode(diff(explanation)), media_type="application/json")
 
     @routes.get("/scans/{scan}/verdicts")

@@ -1,7 +1,7 @@
 """Build one chat request for each commit at the top of a ranking."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gitvec.commits.judge.answers import ANSWER_SCHEMA
@@ -78,6 +78,7 @@ def judge_requests(
     with select_commits(repo, query, cache=cache) as (_, chosen):
         if patch is not None:
             chosen = Selection([item for item in chosen.commits if isinstance(item, Commit) and item.id in evidence])
+        chosen = replace(chosen, merges=frozenset(record.commit for record in records if record.own_changes))
         questions = {
             text.commit: question(text, evidence[text.commit], tokens, code_only=code_only)
             for text in map_commits(chosen, commit_text, jobs=jobs, progress=progress)

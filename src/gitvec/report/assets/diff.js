@@ -1,4 +1,4 @@
-// One commit's diff, with the lines that drove its score.
+// One commit's diff, with the lines, words and circumstances that drove its score.
 
 import { counted, el } from "gitvec/dom.js";
 
@@ -48,7 +48,17 @@ export function diffView(diff) {
       side,
     );
   });
+  const factors = diff.factors.map(factor =>
+    el(
+      "span.chip.factor",
+      { title: "About what it adds to the log-odds of the score" },
+      el("b", `+${factor.contribution.toFixed(2)}`),
+      " ",
+      ["history", "size"].includes(factor.place) ? factor.text : `\u201c${factor.text}\u201d in the ${factor.place}`,
+    ),
+  );
+  const reasons = factors.length > 0 && el("div.chips", el("span.aside", "Also raised the score:"), factors);
   const unread = diff.unread.slice(0, 5).map(file => el("p.aside", `Not read: ${file.path} (${file.reason})`));
   const more = diff.unread.length > 5 && el("p.aside", `and ${counted(diff.unread.length - 5, "more file")}`);
-  return [el("div.chips", evidence), diff.files.map(fileView), unread, more];
+  return [el("div.chips", evidence), reasons, diff.files.map(fileView), unread, more];
 }

@@ -109,11 +109,13 @@ export function reviewView(rankings, store) {
   }
 
   function badges(row) {
-    const verdict = store.verdict(row);
+    const [verdict, judged] = [store.verdict(row), row.judgement?.weakness];
     return [
       verdict && el(`span.badge.${verdict}`, verdict === "fix" ? "fix" : "not a fix"),
-      row.judgement?.weakness && el("span.badge", row.judgement.weakness),
+      row.weakness && el("span.badge.weakness", { title: "The flaw that the code seems to fix" }, row.weakness),
+      judged && judged !== row.weakness && el("span.badge", { title: "The flaw that the judge names" }, judged),
       row.known.map(name => el("span.badge.known", name)),
+      row.own_changes && el("span.badge", "the merge's own changes"),
       row.backport_of && el("span.badge", `same change as ${row.backport_of.slice(0, 8)}`),
     ];
   }
