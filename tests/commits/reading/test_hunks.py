@@ -1,0 +1,102 @@
+"""A whole commit as hunks, and the words around its code."""
+
+import pytest
+from histories import java
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lexing import KINDS, texts
+
+import gitvec
+from gitvec import Reason
+from gitvec.commits.reading.hunks import MOST_HUNKS, commit_hunks
+from gitvec.commits.scores.assessing import study
+from gitvec.git.changes import Commit, FileChange
+from gitvec.model.surroundings import SIZE_FACTS
+from gitvec.syntax.text.hunks import starts
+
+
+def read(files):
+    changes = [FileChange(path, before.encode(), after.encode()) for path, (before, after) in files.items()]
+    return commit_hunks(Commit("id", files=changes), None)
+
+
+FIX = {
+    "src/test/StoreTest.java": ("class T {\n}\n", "class T {\n  void rejectsNegative() { }\n}\n"),
+    "src/Store.java": (java("use(index);"), java("check(index); // Never negative\n        use(index);")),
+    "page.twig": ("{{ name }}\n", "{{ name|escape }}\n"),
+    "CHANGELOG.md": ("Old\n", "Reject negative indexes\n\nOld\n"),
+}
+
+
+def test_code_comes_before_tests_and_the_sizes_count_both():
+    found = read(FIX)
+    paths = [source.path for source in found.hunk_sources]
+    assert (sorted(paths[:2]), paths[2:]) == (["page.twig", "src/Store.java"], ["src/test/StoreTest.java"])
+    assert {name: size for name, size in zip(SIZE_FACTS, found.sizes, strict=True) if size} == {
+        "files": 3,
+        "test files": 1,
+        "files without a grammar": 1,
+        "other files": 1,
+        "hunks": 2,
+        "tokens added": 7,
+        "tokens added in tests": 6,
+        "changelog lines": 1,
+    }
+
+
+def test_the_words_around_the_code():
+    assert {place: set(text.split("\n")) for place, text in read(FIX).texts.items()} == {
+        "paths": set(FIX) - {"CHANGELOG.md"},
+        "functions": {"read"},
+        "comments": {"// Never negative"},
+        "tests": {"rejectsNegative"},
+        "changelog": {"Reject negative indexes"},
+    }
+
+
+def test_repeated_edits_and_long_additions_leave_room_for_a_fix():
+    files = {
+        f"A{number}.java": (java(f"old(); f({number});"), java(f"renamed(); f({number});")) for number in range(99)
+    }
+    files["Long.java"] = ("", java("\n".join(f"step({number});" for number in range(9000))))
+    files["Z.java"] = (java("use(index);"), java("check(index); use(index);"))
+    paths = [source.path for source in read(files).hunk_sources]
+    assert len(paths) == 24 and "Z.java" in paths[:4]
+
+
+def test_a_commit_has_a_bounded_number_of_hunks():
+    found = read({f"A{number}.java": (java("old();"), java(f"new{number}();")) for number in range(300)})
+    assert len(starts(found.tokens)) == len(found.hunk_sources) == MOST_HUNKS
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "is_change"),
+    [
+        ("A.java", java("f(a, b);"), java("f(a, /* Why */\n b);"), False),
+        ("a.py", 'def f():\n    """Old."""\n    g("a")\n', "def f():\n    '''New.'''\n    g('a')\n", False),
+        ("a.py", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()\n", True),
+        ("a.yml", "a:\n  b: 1\nc: 2\n", "a:\n  b: 1\n  c: 2\n", True),
+        ("a.sh", 'rm "$a"\n', "rm '$a'\n", True),
+        ("a.go", "//go:build linux\npackage a\n", "//go:build windows\npackage a\n", True),
+        ("A.java", java('f("a b");'), java('f("a  b");'), True),
+        ("A.java", java("f(a < b);"), java("f(a <= b);"), True),
+    ],
+)
+def test_only_comments_and_formatting_give_no_hunk(path, before, after, is_change):
+    found = read({path: (before, after)})
+    assert (found.skipped, len(found.tokens) > 0) == (None if is_change else Reason.NO_CODE_CHANGE, is_change)
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(KINDS), texts, texts, texts, st.sampled_from([b"", b" ", b"\n", b"\r", b"'", b"#"]), st.booleans()
+)
+def test_any_change_is_scored_with_lines_that_exist_or_is_skipped(hunk_model, kind, head, tail, old, new, is_small):
+    before, after = head + (b"" if is_small else old) + tail, head + new + tail
+    for versions in ((before, after), (after, before)):
+        found = study(gitvec.load_model(hunk_model), Commit("id", files=[FileChange(f"a.{kind}", *versions)]), None)
+        record = found.assessment.record
+        assert record.skipped or (0 < record.code_score < 1 and found.spans)
+        for span in found.spans:
+            text = span.source.before if span.removed else span.source.after
+            assert span.end_line <= text.count(b"\n") + text.count(b"\r")
