@@ -14,7 +14,7 @@ from gitvec.report.text import plain
 
 if TYPE_CHECKING:
     from gitvec.commits.explain import Explanation
-    from gitvec.training.evaluation.evaluate import Result
+    from gitvec.training.evaluation.measuring import Result
 
 _ID_LENGTH = 10
 _EVIDENCE_SHOWN = 2
@@ -34,7 +34,7 @@ def print_scan(records: Sequence[tuple[str, ScanRecord]], top: int, fields: Sequ
     if not leaders:
         return
     shown = [record for _, record in leaders]
-    columns = {
+    columns: dict[str, list[str]] = {
         "JUDGE": [f"{record.judgement.probability:.2f}" if record.judgement else "" for record in shown],
         "SIMILAR": [f"{record.similarity or 0:.3f}" for record in shown] if "similarity" in fields else [],
         "SCORE": [f"{record.score:.3f}" for record in shown],
