@@ -107,8 +107,9 @@ def _leak(dataset: Dataset, code: Result, joint: Result) -> str | None:
     if sampled and not any(sampled):
         return _SCREENED
     with_messages, without = (result.mean.get("roc_auc", 0) for result in (joint, code))
-    # Where the code alone does nearly as well, the task is simply easy.
-    return _FROM_MESSAGES if with_messages >= _SUSPICIOUS_ROC_AUC > without + 0.01 else None
+    # Unless the messages remove most of the errors that the code leaves, the task is simply easy.
+    is_suspicious = with_messages >= _SUSPICIOUS_ROC_AUC and 1 - with_messages < (1 - without) / 2
+    return _FROM_MESSAGES if is_suspicious else None
 
 
 def _summary(method: str, runs: Sequence[Run]) -> Result:
