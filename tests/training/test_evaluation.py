@@ -12,6 +12,7 @@ from gitvec import GitvecError
 from gitvec.model.loading import make_model
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.evaluation.baselines import Guess
+from gitvec.training.evaluation.leaks import follows_keywords
 from gitvec.training.evaluation.measuring import result_of
 
 
@@ -113,6 +114,13 @@ def test_the_card_withholds_a_score_that_the_messages_give_away(build, tmp_path,
     model = gitvec.train(dataset.path, tmp_path / "model", validation=dataset.path, epochs=1, learning_rate=1e-6)
     assert list(model.config.training["metrics"]) == ["code_score"]
     assert "`score` is not reported" in card(model) and reason in card(model)
+
+
+def test_labels_that_follow_a_few_words_of_the_subject_are_noticed():
+    subjects = ["Fix the page", "Fixed the list", "A bug in the page", "Add the list", "Tidy the page"] * 5
+    assert follows_keywords(subjects, [True, True, True, False, False] * 5)
+    # Here half the positives look like any other commit, as silent fixes do.
+    assert not follows_keywords(subjects, [n % 5 == 0 or n < 6 for n in range(25)])
 
 
 def test_class_metrics_on_a_case_worked_by_hand(binary):

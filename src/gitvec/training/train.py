@@ -56,7 +56,7 @@ def train(
     """Train until the validation examples stop improving. An interrupted run resumes when repeated.
 
     Without `validation`, about 15% of the data set is held out, by project if it has enough.
-    `teacher` is a labelled data set whose message classifier adds soft labels to a messages data set.
+    `teacher` is a labelled data set from whose messages the commits of a messages data set get soft labels.
     `exclude` is a data set whose projects are left out, so that it can serve as a test.
     With `code_only` nothing is learned from messages or from the history, and `score` is `code_score`.
     """
@@ -67,9 +67,7 @@ def train(
     corpus, indices = _examples(dataset, positive, exclude)
     kind = corpus.dataset.kind
     if code_only and kind == "messages":
-        raise GitvecError(
-            f"{dataset} teaches nothing but messages; leave out --code-only, or train on labelled commits"
-        )
+        raise GitvecError(f"{dataset} is a data set of messages; leave out --code-only, or train on labelled commits")
     if validation is None:
         held_corpus = corpus
         indices, held = corpus.hold_out(indices, seed)
@@ -85,8 +83,8 @@ def train(
     given = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "seed": seed}
     network = choose_architecture(architecture, initial, kind)
     schedule = choose_schedule(corpus.dataset, len(indices), network, initial, **given)
-    teaching = None if teacher is None else _examples(teacher, None, exclude)
-    recipe = Recipe(network, schedule, choose_device(device), initial, teaching, prevalence, code_only)
+    teacher_examples = None if teacher is None else _examples(teacher, None, exclude)
+    recipe = Recipe(network, schedule, choose_device(device), initial, teacher_examples, prevalence, code_only)
     model = fit_model((corpus, indices), (held_corpus, held), recipe, folder / CHECKPOINT, progress)
     facts = _validation_facts(model, (held_corpus, held)) | {"credit": credit}
     config = replace(model.config, training=model.config.training | facts)

@@ -157,6 +157,6 @@ def _unseen(corpus: Corpus, indices: Indices, seen: Collection[str]) -> Indices:
     if not len(indices):
         raise GitvecError(
             f"every project in {corpus.dataset.path} was seen in training or validation, so a test would prove "
-            "nothing; use a data set of other projects, or cross-validate this one with no trained model"
+            "nothing; use a data set of other projects, or cross-validate this one without a model that saw it"
         )
     return indices

@@ -1,4 +1,4 @@
-"""Measure a model's or a baseline's guesses against the labels, and say when the figures would mislead."""
+"""Measure a model's or a baseline's guesses against the labels."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,24 +9,13 @@ from numpy.typing import NDArray
 from gitvec.model.base import Model
 from gitvec.model.hunk_network import HunkModel
 from gitvec.model.patch2vec import ContextModel
-from gitvec.model.words import has_security_words
 from gitvec.training.datasets.corpus import Corpus
-from gitvec.training.datasets.format import Dataset, Indices
+from gitvec.training.datasets.format import Indices
 from gitvec.training.evaluation.baselines import Guess
+from gitvec.training.evaluation.leaks import message_leak
 from gitvec.training.metrics import Floats, Metrics, class_metrics, one_class_metrics, summarise, word_metrics
 from gitvec.training.network.recipe import Part
 from gitvec.training.network.second_stage import second_stage_log_odds
-
-_SUSPICIOUS_ROC_AUC = 0.98
-"""Where labels come from advisories, many fixes are silent, and messages do not bring `score` this high."""
-_SCREENED = (
-    "No sampled negative has a security word in its message, so the messages give the labels away; "
-    "build the data set with --no-screen-negatives for a fair figure."
-)
-_FROM_MESSAGES = (
-    "The messages predict the labels almost perfectly, as they do when labels were derived from them; "
-    "go by code_score, or train with --code-only."
-)
 
 
 @dataclass(frozen=True)
@@ -59,7 +48,9 @@ def measure(model: Model, part: Part) -> list[Result]:
     if model.config.positive is None:
         return [_summary("words", [Run(word_metrics(model, corpus.dataset.examples(indices)), indices)])]
     code, joint = (result_of(name, corpus, [(guess, indices)]) for name, guess in model_guesses(model, part).items())
-    return [code, replace(joint, caveat=_leak(corpus.dataset, code, joint)) if model.reads_messages else joint]
+    if model.reads_messages:
+        joint = replace(joint, caveat=message_leak(corpus, code.mean.get("roc_auc", 0), joint.mean.get("roc_auc", 0)))
+    return [code, joint]
 
 
 def result_of(method: str, corpus: Corpus, folds: Sequence[tuple[Guess, Indices]]) -> Result:
@@ -99,17 +90,6 @@ def model_guesses(model: Model, part: Part) -> dict[str, Guess]:
         name: Guess(np.array(values), np.array([*map(corpus.classes.index, map(model.label, logits, values))]))
         for name, values in (("code_score", code_scores), ("score", scores))
     }
-
-
-def _leak(dataset: Dataset, code: Result, joint: Result) -> str | None:
-    """Say how the messages give the labels away, if they do."""
-    sampled = [has_security_words(row.message) for row in dataset.rows() if row.origin == "random"]
-    if sampled and not any(sampled):
-        return _SCREENED
-    with_messages, without = (result.mean.get("roc_auc", 0) for result in (joint, code))
-    # Unless the messages remove most of the errors that the code leaves, the task is simply easy.
-    is_suspicious = with_messages >= _SUSPICIOUS_ROC_AUC and 1 - with_messages < (1 - without) / 2
-    return _FROM_MESSAGES if is_suspicious else None
 
 
 def _summary(method: str, runs: Sequence[Run]) -> Result:

@@ -60,10 +60,10 @@ class ContextLearner(Learner):
 
 def _inherit_fix_output(network: Network, init: Model, positive: int) -> None:
     """Start the positive class from what pre-training learned of fixes, instead of from nothing."""
-    state, taught = network.state_dict(), init.config.outputs.index(FIX_OUTPUT)
+    state, fix_output = network.state_dict(), init.config.outputs.index(FIX_OUTPUT)
     for name in state.keys() & init.weights.keys() - set(_TRANSFERRED):
         inherited = torch.from_numpy(init.weights[name].astype(np.float32))
         if name.startswith(("head.", "shape.2.")):
-            state[name].zero_()[positive] = inherited[taught]
+            state[name].zero_()[positive] = inherited[fix_output]
         elif name.startswith("shape."):
             state[name][:] = inherited

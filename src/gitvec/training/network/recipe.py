@@ -135,8 +135,8 @@ def fit_model(
     known = init.weights if init else {}
     inherited = [Vocabulary(known[name]) for name in ("token_slots", "path_slots") if name in known]
     vocabularies = count_vocabularies(dataset, indices, corpus.projects, recipe.architecture, inherited)
-    taught = corpus.with_common_weaknesses(indices)
-    task = _task(taught, recipe.teacher)
+    trimmed = corpus.with_common_weaknesses(indices)
+    task = _task(trimmed, recipe.teacher)
     learner = (HunkLearner if recipe.architecture.reads_hunks else ContextLearner)(
         recipe.architecture, vocabularies, task.outputs, recipe.schedule, recipe.device, init, corpus.positive
     )
@@ -163,8 +163,8 @@ def fit_model(
         "prevalence": recipe.prevalence,
     }
     config = Config(dataset.kind, task.outputs, dataset.extraction, recipe.architecture, corpus.positive)
-    # The weakness head always starts anew, so it knows only what these examples taught it.
-    weaknesses = taught.weakness_names if recipe.architecture.reads_hunks else []
+    # The weakness head always starts anew, so it knows only the weaknesses of these examples.
+    weaknesses = trimmed.weakness_names if recipe.architecture.reads_hunks else []
     validated = set(validation[0].projects_of(validation[1]))
     validated.update((init.config.validation_projects or ()) if init else ())
     config = replace(
