@@ -25,8 +25,8 @@ from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
 from gitvec.training.repos.corpus import Project, read_projects
 
-Teacher = Callable[[list[str]], NDArray[np.floating]]
-"""A sentence model: it gives a vector for each text."""
+SentenceModel = Callable[[list[str]], NDArray[np.floating]]
+"""Gives a vector for each text."""
 Floats = NDArray[np.floating]
 
 _SENTENCE = "open source project: {} library with tools"
@@ -42,7 +42,7 @@ def train_repo_model(
     output: StrPath,
     *,
     method: Literal["default", "paper"] | None = None,
-    teacher: Teacher | None = None,
+    teacher: SentenceModel | None = None,
     words: Sequence[str] = (),
     credit: str = "",
     jobs: int | None = None,
@@ -56,7 +56,7 @@ def train_repo_model(
     chosen = method or (DEFAULT if teacher else PAPER)
     fit: Callable[[Sequence[Project]], tuple[dict[str, Any], Weights]]
     if chosen == DEFAULT and teacher:
-        fit = partial(_default, teacher=teacher, extra=words)
+        fit = partial(_default, encode=teacher, extra=words)
     elif chosen == PAPER and not teacher:
         fit = _paper
     else:
@@ -75,7 +75,9 @@ def train_repo_model(
     write_folder(folder, settings, weights, card + "\n")
 
 
-def _default(projects: Sequence[Project], teacher: Teacher, extra: Sequence[str]) -> tuple[dict[str, Any], Weights]:
+def _default(
+    projects: Sequence[Project], encode: SentenceModel, extra: Sequence[str]
+) -> tuple[dict[str, Any], Weights]:
     bags_of = [[word_bags(content) for content in (project.whole, *project.parts)] for project in projects]
     contents = [content for project in projects for content in (project.whole, *project.parts)]
     bags = [bag for own in bags_of for bag in own]
@@ -84,7 +86,7 @@ def _default(projects: Sequence[Project], teacher: Teacher, extra: Sequence[str]
     words = _vocabulary(projects, bags_of, extra)
     rarity = {"rarity": _rarity(words, bags, shares)}
     # In a sentence about software, "spring" and "hive" have their right sense, and a stop word changes little.
-    changes = teacher([_SENTENCE.format(word) for word in words]) - teacher([_SENTENCE.format("")])
+    changes = encode([_SENTENCE.format(word) for word in words]) - encode([_SENTENCE.format("")])
     vectors = normalised(changes - changes.mean(axis=0)) * np.linalg.norm(changes, axis=1, keepdims=True) ** 0.5
     full = WordMeans(Lexicon.pack(words, vectors) | rarity)
     means = np.array([mean for bag in bags for mean in full.view_means(bag)])
@@ -135,7 +137,7 @@ def _whitening(
     centres = np.vstack([overall, own])
     axes, variances = _principal_axes(rows - centres[groups], shares)
     if len(variances) < size:
-        raise GitvecError(f"the teacher's vectors need at least {size} dimensions")
+        raise GitvecError(f"the sentence model's vectors need at least {size} dimensions")
     return centres, axes[:, :size] / np.sqrt(np.maximum(variances[:size], 1e-4 * variances[0] + 1e-12))
 
 
