@@ -1,30 +1,31 @@
-# Copy to .github/workflows/, and set the repository variable GITVEC_SOURCE to what pip should
-# install: the git URL of your copy of gitvec, pinned to a commit.
-name: Check a dependency upgrade for silent fixes
+# Copy to .github/workflows/, and replace OWNER/gitvec@COMMIT with your copy of gitvec, pinned to a commit.
+name: Audit the dependencies for security fixes
 
 on:
+  pull_request:
+  schedule:
+    - cron: "17 4 * * 1"
   workflow_dispatch:
-    inputs:
-      repository:
-        description: The dependency's git URL
-        required: true
-      range:
-        description: The version you have and the one on offer, such as v2.3..v2.4
-        required: true
 
 permissions: {}
 
 jobs:
-  scan:
+  audit:
     runs-on: ubuntu-latest
-    env:
-      GITVEC_SOURCE: ${{ vars.GITVEC_SOURCE }}
-      REPOSITORY: ${{ inputs.repository }}
-      RANGE: ${{ inputs.range }}
+    permissions:
+      contents: read
+      actions: read # A private repository needs this for the upload.
+      security-events: write
     steps:
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
         with:
-          python-version: "3.11"
-      - run: pip install "$GITVEC_SOURCE"
-      # Exit code 1 says that the version you have probably lacks a security fix.
-      - run: gitvec scan --top 10 --fail-above 0.25 -- "$REPOSITORY" "$RANGE"
+          fetch-depth: 2 # A pull request is compared with its base.
+          persist-credentials: false
+      - id: gitvec
+        uses: OWNER/gitvec@COMMIT
+      # A pull request's results cover only what it changes, so only the whole audit becomes alerts.
+      - if: ${{ !cancelled() && steps.gitvec.outputs.sarif && github.event_name != 'pull_request' }}
+        uses: github/codeql-action/upload-sarif@v4
+        with:
+          sarif_file: ${{ steps.gitvec.outputs.sarif }}
+          category: gitvec

@@ -89,6 +89,12 @@ def test_each_failure_costs_only_its_dependency(tmp_path, library):
     assert audit(tmp_path, library, max_commits=1)[0].skipped.startswith(Skip.TOO_LARGE)
 
 
+def test_offline_a_partial_clone_is_not_read(tmp_path, library):
+    library.fix("store", "v1.1")
+    partial = library.clone("partial", "--bare", "--filter=blob:none")
+    assert "partial clone" in audit(tmp_path, partial)[0].skipped
+
+
 def test_an_earlier_state(tmp_path, library, repo):
     first, second, _ = library.fix("store", "v1.1"), library.fix("page", "v1.2"), library.fix("query", "v1.3")
     repo.commit({"requirements.txt": "up==1.0\ndown==1.2\nsame==1.0\ngone==1.0"})
@@ -124,6 +130,15 @@ def test_advisories_by_commit_and_by_fixed_version(tmp_path, library):
     assert (list(fixed_in(sure)), sure.upgrade) == ([first], "1.2")
     (without_repository,) = audit(tmp_path, library, advisories=path, sources={})
     assert (len(without_repository.advisories), without_repository.upgrade) == (2, "1.2")
+
+
+def test_scans_side_by_side_give_what_each_gives_alone(tmp_path, library):
+    for number, name in enumerate(("store", "page", "query"), 1):
+        library.fix(name, f"v1.{number}")
+    pins = [f"lib{number}==1.{number % 4}" for number in range(7)]
+    together = audit(tmp_path, library, "\n".join(pins), jobs=2, cache=False)
+    assert [len(record.findings) for record in together] == [3, 2, 1, 0, 3, 2, 1]
+    assert [record.commits for record in together] == [audit(tmp_path, library, pin)[0].commits for pin in pins]
 
 
 def test_a_second_run_scans_nothing_until_a_ref_moves(tmp_path, library, monkeypatch):

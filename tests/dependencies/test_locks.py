@@ -217,7 +217,7 @@ def test_a_format(name, tmp_path, monkeypatch):
     assert read(tmp_path / "renamed.old") == expected
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name not in ("requirements.txt", "bom.json")])
+@pytest.mark.parametrize("name", [name for name in CASES if name not in ("requirements.txt", "bom.json", "app.spdx")])
 def test_a_damaged_file_is_named(name, tmp_path):
     write(tmp_path, {name: "[{<not what it should be"})
     with pytest.raises(gitvec.GitvecError, match="is not a valid"):

@@ -25,7 +25,7 @@ def test_the_order_of_versions():
     ordered = "0.9 1.0.dev1 1.0a2 1.0-alpha.10 1.0-M1 1.0rc1 1.0 1.0.post1 1.0.1 1.2 1.10 1!0.1".split()
     assert sorted(set(ordered), key=parse_version) == ordered
     assert parse_version("v2.0.0+incompatible") == parse_version("2.0-jre") == parse_version("2.0.0.RELEASE")
-    assert parse_version("main") is None
+    assert parse_version("main") is parse_version("12ab3cd") is None
 
 
 def test_a_monorepo_keeps_its_packages_apart():
@@ -37,6 +37,11 @@ def test_a_monorepo_keeps_its_packages_apart():
 
 def test_a_change_of_style_is_followed_and_a_date_is_no_release():
     assert releases("lib", "1.0", "lib-1.0 lib-1.1 v1.2 20200131 v2.0") == "lib-1.0 lib-1.1 v1.2 v2.0"
+
+
+def test_a_style_may_return_and_a_moving_tag_is_passed_over():
+    assert releases("lib", "1.1", "lib-1.0 rel/1.1 lib-1.2") == "rel/1.1 lib-1.2"
+    assert releases("lib", "2.0.0", "v2.0.0 v2.1.0 v2") == "v2.0.0 v2.1.0"
 
 
 def test_a_module_has_the_tags_of_its_repository():

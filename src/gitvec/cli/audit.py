@@ -96,6 +96,8 @@ def audit(
         records, unjudged = _judged(records, judge, reading | {"code_only": code_only}, quiet)
         _write(records, top, format_name, reading | {"model": model}, stream)
     _summarise(records, quiet)
+    if offline and not advisories:
+        console.note("Offline, only cached advisories are known; --advisories takes downloaded ones.", quiet)
     objections = list(AuditGate(fail_above, strict, allow_upgrades, allow_unread).objections(records))
     for objection in objections:
         console.note(f"gitvec: {objection}")

@@ -57,7 +57,7 @@ class _Case:
                 step(self)
         except NotComparableError as error:
             self.skipped = str(error)
-        except (GitvecError, OSError) as error:
+        except (GitvecError, OSError, UnicodeError) as error:
             self.skipped = Skip.FAILED.because(redact(str(error)))
 
 
@@ -85,8 +85,9 @@ def audit(
     `sources` gives packages' repositories. `mirrors` are the hosts of indexes that serve only public packages.
     `advisories` takes the place of OSV's API. `unreleased` includes the commits after the newest release.
     """
-    asked = questions(read_dependencies(paths), None if earlier is None else read_earlier(earlier, paths))
-    cases = [_Case(question, question.current.skipped) for question in asked]
+    now = read_dependencies(paths)
+    before = None if earlier is None else read_earlier(earlier, paths, offline=offline)
+    cases = [_Case(question, question.current.skipped) for question in questions(now, before)]
     listed, verdicts = Sources(sources), read_baseline(baseline) if baseline else {}
     database = Database.read(Path(advisories)) if advisories else None
     loaded = load_classifier(model)
@@ -99,6 +100,11 @@ def audit(
             _in_threads(cases, partial(_look_up, listed, deps_dev, database or osv, mirrors))
         _fetch(cases, offline, memory, progress)
         _in_threads(cases, partial(_plan, histories))
+        planned = [(case, case.history) for case in cases if isinstance(case.history, Plan)]
+        for (case, _), history in zip(
+            planned, histories.run_small([plan for _, plan in planned], progress), strict=True
+        ):
+            case.history = history
         context, records = stack.enter_context(keeping_workers()), []
         for case in cases:
             context.run(case.attempt, partial(_scan, histories))

@@ -18,14 +18,16 @@ from platformdirs import user_cache_path
 from gitvec.dependencies.addresses import is_public_ip, public_https
 from gitvec.dependencies.dependency import Skip
 from gitvec.errors import GitvecError
-from gitvec.git.process import redact
+from gitvec.git.process import Git, GitError, redact
 from gitvec.git.remote import cloned
-from gitvec.git.repository import is_url
+from gitvec.git.repository import is_bare, is_url
 from gitvec.git.scratch import scratch_folder
 from gitvec.runtime.local_pool import LocalPool
 from gitvec.runtime.workers import Progress
 from gitvec.services.http import HttpClient
 from gitvec.storage.cache import KeyValueCache
+
+PARTIAL = "it is a partial clone, which would fetch the files that it lacks"
 
 _AT_ONCE = 8
 _MOST_MOVES = 3
@@ -44,6 +46,7 @@ def fetch_all(
     found: dict[str, Path | str] = {source: Path(source) for source in trusted if not is_url(source)}
     urls = [source for source in trusted if source not in found]
     if offline:
+        found |= {source: Skip.OFFLINE.because(PARTIAL) for source in found if fetches_on_demand(Path(source))}
         found |= {url: _remembered(url, memory) for url in urls if not url.startswith("file:")}
     if not (urls := [url for url in urls if url not in found]):
         return found
@@ -64,6 +67,19 @@ def fetch_all(
     finally:
         pool.shutdown()
     return found
+
+
+def git_in(clone: Path) -> Git:
+    """Return git for a question that is not worth opening the repository for."""
+    return Git(("--git-dir", str(clone if is_bare(clone) else clone / ".git")))
+
+
+def fetches_on_demand(repository: Path) -> bool:
+    """Whether it is a partial clone, so that reading it may contact its remote."""
+    with suppress(GitError):  # Git also fails if no setting matches.
+        git_in(repository).run("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$")
+        return True
+    return False
 
 
 def clone_anonymously(url: str, folder: Path) -> Path:

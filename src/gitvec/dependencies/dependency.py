@@ -19,7 +19,7 @@ class Skip(StrEnum):
     UNTRUSTED = "its repository is not at a public https address; name it in --sources"
     NO_TAG = "no tag or commit matches the version"
     TOO_LARGE = "too many commits behind"
-    OFFLINE = "offline, and its repository is not in the cache"
+    OFFLINE = "offline, and its repository is not at hand"
     FAILED = "failed"
 
     def because(self, details: object) -> str:

@@ -28,7 +28,8 @@ def package_paths(store: ObjectStore, dependency: Dependency, commits: Sequence[
             folders.add(stated)
             continue
         packages = _packages(store, tree, dependency.ecosystem)
-        own = {folder for folder, names in packages.items() if _is_named(dependency, names)}
+        own = {folder for folder, names in packages.items() if dependency.name in names}
+        own = own or {folder for folder, names in packages.items() if _is_named(dependency, names)}
         if dependency.ecosystem == "Go" and "" in own:
             # A Go module ends where another begins.
             return tuple(f":(exclude,literal){folder}" for folder in sorted(packages.keys() - own))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gitvec.dependencies.clones import PARTIAL, fetches_on_demand
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.locks import FORMATS, is_lock_file, read_lock_file
 from gitvec.dependencies.locks.file import Load, from_disk
@@ -32,11 +33,11 @@ def read_dependencies(paths: Sequence[StrPath] = (".",)) -> list[Dependency]:
     return _distinct(dependency for path in paths for dependency in _read_path(path))
 
 
-def read_earlier(earlier: StrPath, paths: Sequence[StrPath]) -> list[Dependency]:
+def read_earlier(earlier: StrPath, paths: Sequence[StrPath], *, offline: bool) -> list[Dependency]:
     """Read an older copy of a lock file or project, or else `paths` as they were at a revision."""
     if os.path.exists(earlier):
         return read_dependencies([earlier])
-    return _distinct(dependency for path in paths for dependency in _read_at(Path(path), os.fspath(earlier)))
+    return _distinct(dependency for path in paths for dependency in _read_at(Path(path), os.fspath(earlier), offline))
 
 
 def _read_path(given: StrPath) -> list[Dependency]:
@@ -79,11 +80,13 @@ def _read_files(files: Sequence[Path], load: Load) -> list[Dependency]:
     return dependencies
 
 
-def _read_at(path: Path, revision: str) -> list[Dependency]:
+def _read_at(path: Path, revision: str, offline: bool) -> list[Dependency]:
     if not (root := work_tree_of(path if path.is_dir() else path.parent)):
         raise GitvecError(
             f"{redact(revision)} is no file, and {path} is in no git work tree where it could be a commit"
         )
+    if offline and fetches_on_demand(root):
+        raise GitvecError(f"cannot read a commit of {root} offline: {PARTIAL}; give --from a copy of the lock file")
     with open_repository(root) as repository:
         store = repository.store
         tree = {root / name: blob for name, blob in store.tree(repository.require([revision])[0]).items()}

@@ -53,13 +53,16 @@ def find_releases(tags: Sequence[Tag], ecosystem: str, package: str, repo: str, 
     if not styles:
         return []
     pinned = next((style for style in styles if any(it.version == pin for it in by_style[style])), styles[0])
-    last = max(release.tag.time for release in by_style[pinned])
-    # Another style continues the pinned one if it starts where that ends. Otherwise it is another package's.
-    later = [style for style in styles if min(release.tag.time for release in by_style[style]) >= last]
+    releases, last = by_style[pinned], max(by_style[pinned], key=lambda release: release.version)
+    for style in styles:
+        # A style continues the pinned one if its higher versions all came later. Otherwise it is another package's.
+        higher = [release for release in by_style[style] if release.version > last.version]
+        if all(release.tag.time >= last.tag.time for release in higher):
+            releases = [*releases, *higher]
     found: dict[Version, Release] = {}
-    for style in [pinned, *later]:
-        for release in sorted(by_style[style], key=lambda release: len(release.tag.name)):
-            found.setdefault(release.version, release)
+    # A tag such as v2 often moves along with the releases, so v2.0.0 is preferred.
+    for release in sorted(releases, key=lambda release: (-release.text.count("."), len(release.tag.name))):
+        found.setdefault(release.version, release)
     return [found[version] for version in sorted(found)]
 
 

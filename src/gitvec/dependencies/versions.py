@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _VERSION = re.compile(r"[v=]?(?:(\d{1,4})!)?(\d{1,20}(?:[._]\d{1,20})*)(.{0,100})")
+_COMMIT = re.compile(r"(?=.*[a-f])[0-9a-f]{7,64}")
 _DASHED = re.compile(r"^v?\d+(-\d+)+")
 _UNKNOWN, _FINAL, _AFTER = 5, 6, 7
 _PHASES = {
@@ -40,7 +41,7 @@ class Version(NamedTuple):
 @lru_cache(maxsize=2**16)
 def parse_version(text: str) -> Version | None:
     text = _DASHED.sub(lambda dashed: dashed[0].replace("-", "."), text.strip().lower().partition("+")[0])
-    if not (found := _VERSION.fullmatch(text)):
+    if not (found := _VERSION.fullmatch(text)) or _COMMIT.fullmatch(text):
         return None
     numbers = [int(number) for number in re.split(r"[._]", found[2])]
     while numbers and not numbers[-1]:

@@ -51,8 +51,8 @@ FORMATS = {
     "site-packages": Format(site_packages.read, r"[^/]+\.(dist-info/METADATA|egg-info/PKG-INFO)"),
     "node_modules": Format(node_modules.read, r"node_modules/(@[^/]+/)?[^/]+/package\.json"),
 }
-# An SBOM of this name may be of either kind, or something else, such as Maven's bill of materials.
-_SBOM = re.compile(r"(^|[/.])s?bom\.(json|xml)$")
+# A file with such a name may also be something else, such as Maven's bill of materials or a note of a licence.
+_SBOM = re.compile(r"(^|\.)s?bom\.(json|xml)$|\.spdx$")
 _PATHS = {name: re.compile(rf"(?:^|/)(?:{known.path})$") for name, known in FORMATS.items()}
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, ParseError, YAMLError)
 

@@ -73,6 +73,8 @@ def write_audit(records: "list[AuditRecord]", output: TextIO) -> None:
 def _dependency(record: "AuditRecord") -> Iterator[_Json]:
     location, name = _location(_from_root(record.file), record.line, record.line), f"{record.package} {record.version}"
     advice = f" The smallest upgrade with all released fixes is {record.upgrade}." if record.upgrade else ""
+    if record.change == "upgraded":
+        advice = f" The upgrade to {record.target} has the fix."
     # Neither the line nor the version is part of the identity, so an alert stays itself while the fix is lacking.
     package = [record.ecosystem, record.package]
     for finding in record.findings:
