@@ -94,7 +94,7 @@ def audit(
                 max_commits=max_commits or MAX_COMMITS, code_only=code_only, model=model, **reading, progress=progress,
             )  # fmt: skip
         records, unjudged = _judged(records, judge, reading | {"code_only": code_only}, quiet)
-        _write(records, top, format_name, reading | {"model": model}, stream)
+        _write(records, top, format_name, reading | {"code_only": code_only, "model": model}, stream)
     _summarise(records, quiet)
     if offline and not advisories:
         console.note("Offline, only cached advisories are known; --advisories takes downloaded ones.", quiet)
@@ -137,7 +137,9 @@ def _row(record: "gitvec.AuditRecord", top: int | None) -> dict[str, Any]:
     findings = []
     for finding in record.findings[:top]:
         row = as_dict(finding) | as_dict(finding, ["fixed_in", "released"])
-        findings.append({name: value for name, value in row.items() if name not in ("releases", "similarity")})
+        findings.append(
+            {name: value for name, value in row.items() if name not in ("releases", "similarity", "own_changes")}
+        )
     unread = sum(not commit.complete for commit in record.commits)
     return as_dict(record, FIELDS) | {"findings": findings, "commits": len(record.commits), "unread": unread}
 
@@ -156,7 +158,7 @@ def _review_page(records: "list[gitvec.AuditRecord]", top: int, reading: dict[st
         if commits:
             by_repo.setdefault(record.repo or "", {}).update(commits)
         if shown := [commit for commit in commits if commit in wanted]:
-            merges = {finding.commit for finding in record.findings if finding.own_changes}
+            merges = {commit.commit for commit in commits.values() if commit.own_changes}
             explanations += gitvec.explain_many(record.clone, shown, paths=record.paths, from_range=merges, **reading)
             wanted.difference_update(shown)
     return review_page([(repo, list(commits.values())) for repo, commits in by_repo.items()], explanations)
