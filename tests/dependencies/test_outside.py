@@ -118,8 +118,9 @@ def test_git_sends_no_credentials(tmp_path, service, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / ".gitconfig"))
     service.answer = lambda _: Reply(401, {"WWW-Authenticate": "Basic"})
-    with clones.without_credentials({}), pytest.raises(gitvec.GitvecError):
-        cloned(f"{service.url}/a", tmp_path)
+    monkeypatch.setattr(clones, "_checked_addresses", lambda _: {})
+    with pytest.raises(gitvec.GitvecError):
+        clones.clone_anonymously(f"{service.url}/a", tmp_path)
     assert {request.headers["Authorization"] for request in service.requests} == {None}
     with pytest.raises(gitvec.GitvecError):
         cloned(f"{service.url}/a", tmp_path)

@@ -51,6 +51,18 @@ def test_a_stalled_server_is_given_up(silent, monkeypatch, scheme):
     wait_until_closed(silent.accept()[0])
 
 
+def test_an_anonymous_clone_and_its_fetch_ignore_the_settings_of_the_user(repo, tmp_path, monkeypatch):
+    url, settings = repo.path.as_uri(), tmp_path / "settings"
+    settings.write_text(f'[url "{(tmp_path / "missing").as_uri()}"]\ninsteadOf = {url}\n')
+    for text in ("cloned", "fetched"):
+        commit = repo.commit({"a.txt": text})
+        with monkeypatch.context() as patched:
+            patched.setenv("GIT_CONFIG_GLOBAL", str(settings))
+            with pytest.raises(gitvec.GitvecError):
+                cloned(url)
+            assert Repo(cloned(url, anonymous=True)).git("rev-parse", "HEAD") == commit
+
+
 def test_a_partial_clone_waits_for_a_stalled_server_once(repo, silent, monkeypatch):
     monkeypatch.setenv("GITVEC_GIT_TIMEOUT", "1")
     for step in range(5):

@@ -5,6 +5,8 @@ from histories import Repo, by_id, java
 
 import gitvec
 from gitvec import GitvecError, Reason
+from gitvec.git.process import Git
+from gitvec.git.repository import open_repository
 
 
 @pytest.fixture
@@ -18,6 +20,18 @@ def history(repo):
 
 def scanned(*arguments, **options):
     return set(by_id(gitvec.scan(*arguments, **options)))
+
+
+def test_an_opened_repository_looks_each_name_up_once(repo, history, monkeypatch):
+    repo.git("tag", "-a", "-m", "One", "v1", history[1])
+    with open_repository(repo) as repository:
+        for _ in range(2):
+            tags, tips = repository.tags(), repository.tips("v1..HEAD")
+            assert (tags, tips) == ({history[1]: "v1"}, [history[3], f"^{history[1]}"])
+            assert repository.resolve(["v1", "none", "HEAD", "v1"]) == [history[1], None, history[3], history[1]]
+            tags.clear()
+            tips.clear()
+            monkeypatch.setattr(Git, "start", None)
 
 
 def test_selection(repo, history):

@@ -1,27 +1,22 @@
 """Fetch the repositories of dependencies, several at a time. An address from metadata gets no credentials."""
 
-import atexit
 import os
 import re
 import socket
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 from urllib.request import getproxies
-
-from platformdirs import user_cache_path
 
 from gitvec.dependencies.addresses import is_public_ip, public_https
 from gitvec.dependencies.dependency import Skip
 from gitvec.errors import GitvecError
 from gitvec.git.process import Git, GitError, redact
-from gitvec.git.remote import cloned
+from gitvec.git.remote import cloned, clones_folder, process_folder
 from gitvec.git.repository import is_bare, is_url
-from gitvec.git.scratch import scratch_folder
 from gitvec.runtime.local_pool import LocalPool
 from gitvec.runtime.workers import Progress
 from gitvec.services.http import HttpClient
@@ -32,11 +27,6 @@ PARTIAL = "it is a partial clone, which would fetch the files that it lacks"
 _AT_ONCE = 8
 _MOST_MOVES = 3
 _REFS = "/info/refs?service=git-upload-pack"
-# Only what git needs to run and to reach the network is kept.
-_KEPT_VARIABLES = re.compile(
-    r"(?i)PATH|TMPDIR|SYSTEMROOT|(https|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CA(INFO|PATH)|GIT_EXEC_PATH"
-    r"|GITVEC_(GIT_TIMEOUT|CLONES_GB)"
-)
 
 
 def fetch_all(
@@ -50,8 +40,9 @@ def fetch_all(
         found |= {url: _remembered(url, memory) for url in urls if not url.startswith("file:")}
     if not (urls := [url for url in urls if url not in found]):
         return found
-    folder = _clones_folder() if memory else _temporary_folder()
-    # Git reads its credentials from the environment, which only a process of its own can safely change.
+    # The judge and the review page read the clones after the audit, so even without a cache they outlast it.
+    folder = clones_folder() if memory else process_folder()
+    # Unlike threads, processes can be stopped in the middle of a fetch.
     pool = LocalPool(min(_AT_ONCE, len(urls)), "fork" if sys.platform == "linux" else "spawn", _prepare)
     try:
         fetches = {url: pool.submit(cloned if trusted[url] else clone_anonymously, url, folder) for url in urls}
@@ -85,37 +76,19 @@ def fetches_on_demand(repository: Path) -> bool:
 def clone_anonymously(url: str, folder: Path) -> Path:
     """A redirect could lead to an inner address, so git follows none, and each new address is checked first."""
     for _ in range(_MOST_MOVES):
-        with without_credentials(_checked_addresses(url)):
-            try:
-                return cloned(url, folder)
-            except GitvecError as error:
-                if not re.search(r"error: 30[1278]", str(error)):
-                    raise
-            with HttpClient("the repository's host", follow_redirects=False) as client:
-                location = client.get(url + _REFS).headers.get("Location", "")
+        settings = {"http.followRedirects": "false", **_checked_addresses(url)}
+        try:
+            return cloned(url, folder, anonymous=True, settings=[*settings.items()])
+        except GitvecError as error:
+            if not re.search(r"error: 30[1278]", str(error)):
+                raise
+        with HttpClient("the repository's host", follow_redirects=False) as client:
+            location = client.get(url + _REFS).headers.get("Location", "")
         if not location.endswith(_REFS) or not (moved := public_https(urljoin(url, location.removesuffix(_REFS)))):
             break
         # GitLab redirects to the name with .git, which `public_https` leaves out.
         url = f"{moved}.git" if moved == url else moved
     raise GitvecError(f"{url} redirects to no public https repository; name the repository in --sources")
-
-
-@contextmanager
-def without_credentials(settings: Mapping[str, str]) -> Iterator[None]:
-    """Hide the user's git settings, credential helpers, .netrc and tokens from git, and give it `settings`."""
-    saved = dict(os.environ)
-    settings = {"http.followRedirects": "false", "credential.helper": "", **settings}
-    with scratch_folder() as home:
-        os.environ.clear()
-        os.environ.update({name: value for name, value in saved.items() if _KEPT_VARIABLES.fullmatch(name)})
-        os.environ.update(HOME=str(home), GIT_CONFIG_NOSYSTEM="1", GIT_CONFIG_COUNT=str(len(settings)))
-        for number, (key, value) in enumerate(settings.items()):
-            os.environ.update({f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value})
-        try:
-            yield
-        finally:
-            os.environ.clear()
-            os.environ.update(saved)
 
 
 def _checked_addresses(url: str) -> dict[str, str]:
@@ -139,20 +112,4 @@ def _prepare() -> None:
 
 def _remembered(url: str, memory: KeyValueCache | None) -> Path | str:
     name = memory.get(f"clone {redact(url)}") if memory else None
-    return clone if name and (clone := _clones_folder() / os.fsdecode(name)).is_dir() else Skip.OFFLINE
-
-
-def _clones_folder() -> Path:
-    with suppress(OSError, RuntimeError):
-        (folder := user_cache_path("gitvec") / "clones").mkdir(parents=True, exist_ok=True, mode=0o700)
-        if os.access(folder, os.W_OK):
-            return folder
-    return _temporary_folder()
-
-
-@cache
-def _temporary_folder() -> Path:
-    """It lasts as long as the process, because the judge and the review page read the clones after the audit."""
-    stack = ExitStack()
-    atexit.register(stack.close)
-    return stack.enter_context(scratch_folder())
+    return clone if name and (clone := clones_folder() / os.fsdecode(name)).is_dir() else Skip.OFFLINE

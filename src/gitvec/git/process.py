@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +22,10 @@ STALL_MARK = "stalled"
 _REPOSITORY_VARIABLES = re.compile(
     r"GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES"
     r"|GRAFT_FILE|SHALLOW_FILE|PREFIX|NAMESPACE|CONFIG)"
+)
+# What git needs to run and to reach the network.
+_ANONYMOUS_VARIABLES = re.compile(
+    r"(?i)PATH|TMPDIR|SYSTEMROOT|(https|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CA(INFO|PATH)|GIT_EXEC_PATH"
 )
 _SETTINGS = {
     "core.fsmonitor": "false",
@@ -54,6 +59,8 @@ class Git:
     """The folder that grows while git fetches. Without one, git may not use the network."""
     settings: Sequence[tuple[str, str]] = field(default=(), repr=False)
     """Passed in the environment, which keeps credentials out of files and process listings."""
+    anonymous: bool = False
+    """Whether to hide the user's git settings, credential helpers, .netrc and tokens from git."""
 
     def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
         if self.fetch_into:
@@ -87,14 +94,20 @@ class Git:
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
-                env=self._environment(),
+                env=self._environment,
                 bufsize=2**16,
             )
         except FileNotFoundError:
             raise GitvecError("the git program was not found; install git 2.31 or later") from None
 
+    @cached_property
     def _environment(self) -> dict[str, str]:
-        environment = {name: value for name, value in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(name)}
+        """It holds the user's secrets, so a `Git` is never sent to a worker."""
+        if self.anonymous:
+            environment = {name: value for name, value in os.environ.items() if _ANONYMOUS_VARIABLES.fullmatch(name)}
+            environment |= {"HOME": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        else:
+            environment = {name: it for name, it in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(name)}
         environment |= {
             "GIT_ALLOW_PROTOCOL": _PROTOCOLS if self.fetch_into else "none",
             "GIT_NO_LAZY_FETCH": "0" if self.fetch_into else "1",

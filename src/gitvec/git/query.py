@@ -51,9 +51,10 @@ def list_commits(repository: Repository, query: CommitQuery) -> tuple[list[str],
     is_merge = {entry.id: query.from_range and entry.is_merge for entry in named if entry.time >= oldest}
     if revisions or names is None:
         tips = repository.tips(revisions)
-        _refuse_reversed(repository, revisions, tips)
+        if not (in_range := dict(islice(_in_range(repository, tips, query, oldest), query.max_count))):
+            _refuse_reversed(repository, revisions, tips)
         # A commit that is both named and in the range counts as named.
-        is_merge |= dict(islice(_in_range(repository, tips, query, oldest), query.max_count)) | is_merge
+        is_merge |= in_range | is_merge
     return list(is_merge)[: query.max_count], frozenset(commit for commit, merge in is_merge.items() if merge)
 
 

@@ -9,8 +9,9 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -24,19 +25,25 @@ from gitvec.git.scratch import remove_abandoned, scratch_folder
 _LIMIT_VARIABLE, _DEFAULT_GIGABYTES = "GITVEC_CLONES_GB", 20
 
 
-def cloned(url: str, folder: Path | None = None) -> Path:
-    """Return a current bare clone of `url`, kept in `folder` or else in the cache."""
+def cloned(
+    url: str, folder: Path | None = None, *, anonymous: bool = False, settings: Sequence[tuple[str, str]] = ()
+) -> Path:
+    """Return a current bare clone of `url`, kept in `folder` or else in the cache.
+
+    With `anonymous`, git has none of the user's settings and credentials. `settings` are added to git's own.
+    """
     public, limit = redact(url), _limit_bytes()
     name = re.sub(r"[^\w-]", "_", public.rstrip("/").rpartition("/")[2])[:40]
-    clone = (folder or _writable_folder()) / f"{name}-{hashlib.sha256(public.encode()).hexdigest()[:16]}"
+    clone = (folder or clones_folder()) / f"{name}-{hashlib.sha256(public.encode()).hexdigest()[:16]}"
     # The clone records the public URL; only the running git sees the credentials.
-    settings = ((f"url.{url}.insteadOf", public),) if public != url else ()
+    credentials = [(f"url.{url}.insteadOf", public)] if public != url else []
+    git = Git(settings=(*settings, *credentials), anonymous=anonymous)
     try:
         with FileLock(clone.with_suffix(".lock")):
             if (clone / "HEAD").exists():
-                _fetch(clone, settings)
+                _fetch(clone, git)
             else:
-                _clone(public, clone, settings)
+                _clone(public, clone, git)
             clone.with_suffix(".size").write_text(str(folder_bytes(clone)))
             _make_room(clone, limit)
     except GitError as error:
@@ -56,21 +63,21 @@ def in_use(repository: Path) -> Iterator[None]:
         yield
 
 
-def _clone(url: str, clone: Path, settings: tuple[tuple[str, str], ...]) -> None:
+def _clone(url: str, clone: Path, git: Git) -> None:
     shutil.rmtree(clone, ignore_errors=True)
     with scratch_folder(clone.parent) as scratch:
-        Git((), scratch, settings).run(
+        replace(git, fetch_into=scratch).run(
             "clone", "--progress", "--bare", "--template=", "--origin=origin", "--", url, str(scratch / "clone")
         )
         (scratch / "clone").rename(clone)
 
 
-def _fetch(clone: Path, settings: tuple[tuple[str, str], ...]) -> None:
+def _fetch(clone: Path, git: Git) -> None:
     # A fetch that was killed leaves locks, which would stop every later one, and part of a pack.
     for pattern in ("*.lock", "refs/**/*.lock", "packed-refs.new", STALL_MARK, "objects/pack/tmp_*"):
         for leftover in clone.glob(pattern):
             leftover.unlink(missing_ok=True)
-    git = Git(("--git-dir", str(clone)), clone, settings)
+    git = replace(git, location=("--git-dir", str(clone)), fetch_into=clone)
     git.run(
         "fetch", "--progress", "--prune", "--no-write-fetch-head", "origin",
         "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*",
@@ -121,17 +128,18 @@ def _cache_folder() -> Path:
     return user_cache_path("gitvec") / "clones"
 
 
-def _writable_folder() -> Path:
+def clones_folder() -> Path:
     """Without a home that can be written, clones last as long as the process."""
     with suppress(OSError, RuntimeError):
         (folder := _cache_folder()).mkdir(parents=True, exist_ok=True, mode=0o700)
         if os.access(folder, os.W_OK):
             return folder
-    return _process_folder()
+    return process_folder()
 
 
 @cache
-def _process_folder() -> Path:
+def process_folder() -> Path:
+    """Return a folder for clones that is removed when this process ends."""
     stack = ExitStack()
     atexit.register(stack.close)
     return stack.enter_context(scratch_folder())

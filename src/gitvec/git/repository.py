@@ -6,7 +6,8 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,14 +37,22 @@ class LogEntry(NamedTuple):
 
 @dataclass(frozen=True)
 class Repository:
+    """It looks each name and range up only once, so open it again to see a branch or tag that has moved."""
+
     name: str
     refs: Git
     """Git inside the repository itself, used only to turn names into ids."""
     store: ObjectStore
+    _commits: dict[str, str | None] = field(default_factory=dict, repr=False, compare=False)
+    _tips: dict[str | None, list[str]] = field(default_factory=dict, repr=False, compare=False)
 
     def resolve(self, names: Sequence[str]) -> list[str | None]:
         """Return the full commit id for each name or short id; None if it is unknown or ambiguous."""
-        return _resolve(self.refs, names) if names else []
+        if new := [name for name in dict.fromkeys(names) if name not in self._commits]:
+            commits = _resolve(self.refs, new)
+            self._commits.update(zip(new, commits, strict=True))
+            self._commits.update((commit, commit) for commit in commits if commit)
+        return [self._commits[name] for name in names]
 
     def require(self, names: Sequence[str]) -> list[str]:
         commits = self.resolve(names)
@@ -55,6 +64,10 @@ class Repository:
 
     def tags(self) -> dict[str, str]:
         """Map each tagged commit to its tag, or of several to the lowest version."""
+        return dict(self._tags)
+
+    @cached_property
+    def _tags(self) -> dict[str, str]:
         listed = self.refs.lines(
             "for-each-ref", "--sort=-version:refname", "--format=%(objectname) %(refname:lstrip=2)", "refs/tags"
         )
@@ -96,6 +109,11 @@ class Repository:
 
     def tips(self, revisions: str | None) -> list[str]:
         """Turn a range into commit ids. Those whose history it excludes have ^ in front."""
+        if revisions not in self._tips:
+            self._tips[revisions] = self._read_tips(revisions)
+        return list(self._tips[revisions])
+
+    def _read_tips(self, revisions: str | None) -> list[str]:
         if revisions == ALL_REFS:
             refs = self.refs.lines("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/remotes")
             return [*filter(None, self.resolve(["HEAD", *refs]))]
@@ -199,7 +217,7 @@ def open_repository(source: Source, *, cache: bool = True, revision: str | None 
         store = _with_promisor(replace(store, origin=origin), refs, Path(source))
         with suppress(GitError):  # Each commit reports its own missing trees.
             store = store.with_attributes(store.tree(head)) if head else store
-        yield Repository(name, refs, store)
+        yield Repository(name, refs, store, {revision or "HEAD": head})
 
 
 def _with_promisor(store: ObjectStore, refs: Git, root: Path) -> ObjectStore:
