@@ -14,6 +14,9 @@ inputs:
   sources:
     description: A CSV of package and source, for repositories that cannot be looked up.
     default: ""
+  public-index:
+    description: Hosts of indexes that have only public packages, one on each line. Yarn 1's lock files need it.
+    default: ""
   arguments:
     description: More arguments for gitvec audit, one on each line.
     default: ""
@@ -60,6 +63,7 @@ runs:
         FAIL_ABOVE: ${{ inputs.fail-above }}
         BASELINE: ${{ inputs.baseline }}
         SOURCES: ${{ inputs.sources }}
+        PUBLIC_INDEX: ${{ inputs.public-index }}
         ARGUMENTS: ${{ inputs.arguments }}
         BASE: ${{ github.event.pull_request.base.sha }}
         XDG_CACHE_HOME: ${{ runner.temp }}/gitvec-cache
@@ -67,6 +71,7 @@ runs:
         options=(--fail-above "$FAIL_ABOVE" --released-only)
         if [ -n "$BASELINE" ]; then options+=(--baseline "$BASELINE"); fi
         if [ -n "$SOURCES" ]; then options+=(--sources "$SOURCES"); fi
+        while read -r host; do if [ -n "$host" ]; then options+=(--public-index "$host"); fi; done <<< "$PUBLIC_INDEX"
         if [ -n "$BASE" ]; then
           # A pull request is checked out as a merge, whose first parent is the branch that it goes into.
           if [ "$(git rev-parse HEAD)" = "$GITHUB_SHA" ] && git rev-parse --quiet --verify 'HEAD^2' > /dev/null; then

@@ -28,11 +28,13 @@ from packageurl import PackageURL
 from shared import table
 
 import gitvec
+from gitvec.dependencies.privacy import why_withheld
 
 LOCKS = (
     "requirements.txt poetry.lock uv.lock pylock.toml package-lock.json pnpm-lock.yaml yarn.lock go.mod Cargo.lock "
     "Gemfile.lock composer.lock pom.xml gradle.lockfile packages.lock.json bom.json sbom.cdx.json"
 ).split()
+SETTINGS = r"(.+/)?Cargo\.toml|\.cargo/config(\.toml)?|composer\.json|\.npmrc|\.yarnrc(\.yml)?"
 MANIFESTS = {
     "npm": ("package.json", r'"name": *"([^"]+)"'),
     "PyPI": ("pyproject.toml setup.py", r"""(?m)^\s*name *= *["']([\w.-]+)["']"""),
@@ -62,6 +64,14 @@ def sbom(path, purls):
     return path
 
 
+def copy_settings(clone, files, folder):
+    """Copy the files by which a project marks its indexes. Only Cargo's lie below the root."""
+    for file in git(clone, "ls-tree", "-r", "--name-only", "HEAD").splitlines() if "Cargo.lock" in files else files:
+        if re.fullmatch(SETTINGS, file) and ".." not in file.split("/"):
+            (copy := folder / file).parent.mkdir(parents=True, exist_ok=True)
+            copy.write_text(git(clone, "show", f"HEAD:{file}"))
+
+
 def locks(options, work):
     left_out = {row["repo"] for row in rows_of(options.left_out)} if options.left_out else set()
     clones = {"/".join(path.parts[-2:]): path for path in sorted(options.clones.glob("*/*"))}
@@ -71,6 +81,7 @@ def locks(options, work):
         # Symbolic links are left out.
         listing = [line.split(None, 3) for line in git(clone, "ls-tree", "HEAD").splitlines()]
         files = [path for mode, _, _, path in listing if mode.startswith("100")]
+        copy_settings(clone, files, work / name)
         for file in files:
             if file in LOCKS:
                 (copy := work / name / file).parent.mkdir(parents=True, exist_ok=True)
@@ -82,12 +93,14 @@ def locks(options, work):
                     print(error, file=sys.stderr)
                     continue
                 counts[file].update(parsed=1, dependencies=len(found), pinned=sum(not it.skipped for it in found))
+                reasons = [why_withheld(it) or "" for it in found if not it.skipped]
+                counts[file].update(skip.name.lower() for it in reasons for skip in gitvec.Skip if it.startswith(skip))
                 pins |= {(it.key, it.version): it for it in found if not it.skipped and not it.from_git}
             for ecosystem, (patterns, pattern) in MANIFESTS.items():
                 text = git(clone, "show", f"HEAD:{file}") if any(map(Path(file).match, patterns.split())) else ""
                 if declared := re.search(pattern, re.sub(r"(?s)<parent>.*?</parent>", "", text)):
                     homes[ecosystem, declared[1].lower()] = clone
-    columns = ["files", "parsed", "dependencies", "pinned"]
+    columns = ["files", "parsed", "dependencies", "pinned", "private", "undecided"]
     print(table(["File", *columns], [[file, *map(counted.__getitem__, columns)] for file, counted in counts.items()]))
     by_address = {f"github.com/{name}".lower(): clone for name, clone in clones.items()}
     by_address |= {f"go.googlesource.com/{name[7:]}": it for name, it in clones.items() if name.startswith("golang/")}

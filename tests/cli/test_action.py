@@ -28,7 +28,7 @@ def test_a_weekly_run_fails_for_a_lacking_fix_and_an_upgrade_passes(repo, tmp_pa
             "GITHUB_OUTPUT": tmp_path / "out",
             "GITHUB_STEP_SUMMARY": tmp_path / "summary",
         }
-        environment = os.environ | inputs | runner | {"BASE": base}
+        environment = os.environ | inputs | runner | {"BASE": base, "PUBLIC_INDEX": "a.example.org\n\nb.example.org"}
         return subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=repo.path, env=environment).returncode
 
     assert run("") == 1

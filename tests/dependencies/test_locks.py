@@ -7,23 +7,27 @@ from projects import write
 
 import gitvec
 from gitvec import Skip
-from gitvec.dependencies.addresses import is_private
+from gitvec.dependencies import privacy
 from gitvec.dependencies.ecosystems import ECOSYSTEMS
 
 SHA = "0123456789abcdef0123456789abcdef01234567"
 GIT = "https://git.example.org/team/tool.git"
 OWN = "https://index.example.org"
+PUBLIC = "https://files.default.example.org"
+LIBRARY_HOSTS = privacy.default_hosts
 
 
-def public(ecosystem):
-    return f"https://{ECOSYSTEMS[ecosystem].public_hosts[0]}"
+@pytest.fixture(autouse=True)
+def example_default(monkeypatch):
+    monkeypatch.setattr(privacy, "default_hosts", lambda _: {"default.example.org"})
 
 
 def outcome(dependency):
     if dependency.skipped:
         return next(filter(dependency.skipped.startswith, Skip)).name
-    private = is_private(dependency.ecosystem, dependency.index)
-    return f"{'git ' if dependency.from_git else 'private ' if private else ''}{dependency.pin}"
+    reason = privacy.why_withheld(dependency) or ""
+    withheld = "".join(f"{skip.name.lower()} " for skip in Skip if reason.startswith(skip))
+    return f"{'git ' if dependency.from_git else withheld}{dependency.pin}"
 
 
 def pretty(document):
@@ -40,7 +44,8 @@ def artifact(name, version=None, group="org.example"):
 
 
 FOUR = {"plain": "1.2.3", "secret": "private 2.0", "tool": f"git {SHA}", "mine": "LOCAL"}
-NPM = {"@scope/plain": "1.2.3", "secret": "private 2.0.0", "tool": f"git {SHA}", "mine": "LOCAL"}
+BY_ADDRESS = FOUR | {"secret": "undecided 2.0"}
+NPM = {"@scope/plain": "1.2.3", "secret": "undecided 2.0.0", "tool": f"git {SHA}", "mine": "LOCAL"}
 SBOM = {"org.example:plain": "1.2.3", "@scope/secret": "private 2.0", "zlib": "UNSUPPORTED", "blob": "UNRESOLVED"}
 PURLS = {
     "plain": "pkg:maven/org.example/plain@1.2.3",
@@ -64,7 +69,7 @@ CASES = {
         FOUR,
     ),
     "uv.lock": (
-        f'version = 1\n[[package]]\nname = "plain"\nversion = "1.2.3"\nsource = {{ registry = "{public("PyPI")}" }}\n'
+        f'version = 1\n[[package]]\nname = "plain"\nversion = "1.2.3"\nsource = {{ registry = "{PUBLIC}" }}\n'
         f'[[package]]\nname = "secret"\nversion = "2.0"\nsource = {{ registry = "{OWN}" }}\n'
         f'[[package]]\nname = "tool"\nversion = "1"\nsource = {{ git = "{GIT}?rev=main#{SHA}" }}\n'
         f'[[package]]\nname = "mine"\nsource = {{ editable = "." }}\n',
@@ -75,19 +80,19 @@ CASES = {
         f'[[packages]]\nname = "secret"\nversion = "2.0"\nwheels = [{{url = "{OWN}/s.whl"}}]\n'
         f'[[packages]]\nname = "tool"\nvcs = {{type = "git", url = "{GIT}", commit-id = "{SHA}"}}\n'
         f'[[packages]]\nname = "mine"\ndirectory = {{path = "."}}\n',
-        FOUR,
+        BY_ADDRESS,
     ),
     "Cargo.lock": (
-        f'[[package]]\nname = "plain"\nversion = "1.2.3"\nsource = "sparse+{public("crates.io")}/"\n'
+        f'[[package]]\nname = "plain"\nversion = "1.2.3"\nsource = "sparse+{PUBLIC}/"\n'
         f'[[package]]\nname = "secret"\nversion = "2.0"\nsource = "registry+{OWN}"\n'
         f'[[package]]\nname = "tool"\nversion = "1.0.0"\nsource = "git+{GIT}?branch=main#{SHA}"\n'
         f'[[package]]\nname = "mine"\nversion = "0.1.0"\n',
-        FOUR,
+        BY_ADDRESS,
     ),
     "package-lock.json": (
         pretty({"lockfileVersion": 3, "packages": {
             "": {"name": "app"},
-            "node_modules/a/node_modules/@scope/plain": {"version": "1.2.3", "resolved": f"{public('npm')}/p.tgz"},
+            "node_modules/a/node_modules/@scope/plain": {"version": "1.2.3", "resolved": f"{PUBLIC}/p.tgz"},
             "node_modules/secret": {"version": "2.0.0", "resolved": f"{OWN}/s.tgz"},
             "node_modules/tool": {"version": "1.0.0", "resolved": f"git+{GIT}#{SHA}"},
             "node_modules/mine": {"resolved": "packages/mine", "link": True},
@@ -139,18 +144,18 @@ CASES = {
     ),
     "Gemfile.lock": (
         f"GIT\n  remote: {GIT}\n  revision: {SHA}\n  specs:\n    tool (1.0)\n\nPATH\n  remote: .\n  specs:\n"
-        f"    mine (1.0)\n\nGEM\n  remote: {public('RubyGems')}/\n  specs:\n    plain (1.2.3-x86_64-linux)\n"
+        f"    mine (1.0)\n\nGEM\n  remote: {PUBLIC}/\n  specs:\n    plain (1.2.3-x86_64-linux)\n"
         f"      other (>= 1)\n\nGEM\n  remote: {OWN}\n  specs:\n    secret (2.0)\n\nDEPENDENCIES\n  plain (~> 1)\n",
         FOUR,
     ),
     "composer.lock": (
         pretty({"packages": [
-            {"name": "plain", "version": "1.2.3", "notification-url": public("Packagist"),
+            {"name": "plain", "version": "1.2.3", "notification-url": PUBLIC,
              "source": {"type": "git", "url": GIT, "reference": SHA}},
             {"name": "secret", "version": "2.0", "notification-url": OWN},
             {"name": "tool", "version": "dev-main", "source": {"type": "git", "url": GIT, "reference": SHA}},
         ], "packages-dev": [{"name": "mine", "version": "1", "dist": {"type": "path", "url": "mine"}}]}),
-        FOUR,
+        BY_ADDRESS,
     ),
     "pom.xml": (
         pom("<groupId>org.app</groupId><version>1</version><properties><v>1.${minor}</v><minor>2</minor></properties>"
@@ -268,6 +273,43 @@ def test_a_scoped_registry_is_private(settings, tmp_path):
 )
 def test_a_feed_of_its_own_is_private(lock, settings, tmp_path):
     assert "private 1.2.3" in read(write(tmp_path, settings | {lock: CASES[lock][0]})).values()
+
+
+def test_the_library_knows_a_default_repository_of_each_ecosystem():
+    assert all(map(LIBRARY_HOSTS, ECOSYSTEMS))
+    assert not LIBRARY_HOSTS("generic")
+
+
+def test_a_host_that_only_resembles_the_default_is_not_public():
+    hosts = ["notdefault.example.org", "default.example.org.example.net"]
+    assert privacy.own_index("npm", [PUBLIC, *hosts, f"{PUBLIC}@example.net"]).split() == [*hosts, "example.net"]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, ["undecided 1", "undecided 1", "undecided 1"]),
+        ({"Cargo.toml": '[dependencies]\na = "1"'}, ["1", "1", "private 1"]),
+        ({"Cargo.toml": '[workspace]\nmembers = ["crates/*"]',
+          "crates/app/Cargo.toml": '[target.x.dev-dependencies]\nc = {package = "a"}'}, ["1", "1", "private 1"]),
+        ({"Cargo.toml": '[dependencies]\nc = {registry = "ours"}'}, ["undecided 1", "undecided 1", "private 1"]),
+        ({".cargo/config.toml": f'[registries.ours]\nindex = "{OWN}/ours"'},
+         ["undecided 1", "undecided 1", "private 1"]),
+        ({"Cargo.toml": '[dependencies]\na = "1"\nc = "1"'}, ["undecided 1"] * 3),
+        ({"Cargo.toml": '[dependencies]\nc = "1"\n[patch.crates-io]\nc = {registry = "ours"}'}, ["undecided 1"] * 3),
+    ],
+)  # fmt: skip
+def test_cargos_manifests_tell_the_default_registry(files, expected, tmp_path):
+    lock = '[[package]]\nname = "app"\n' + "".join(
+        f'[[package]]\nname = "{name}"\nversion = "1"\nsource = "registry+{OWN}/{index}"\n'
+        for name, index in (("a", "all"), ("b", "all"), ("c", "ours"))
+    )
+    assert list(read(write(tmp_path, files | {"Cargo.lock": lock})).values()) == ["LOCAL", *expected]
+
+
+def test_a_repository_in_composer_json_is_private(tmp_path):
+    manifest = pretty({"repositories": {"ours": {"type": "composer", "url": OWN}, "other": False}})
+    assert read(write(tmp_path, {"composer.json": manifest, "composer.lock": CASES["composer.lock"][0]})) == FOUR
 
 
 def test_a_pom_takes_versions_from_its_parent(tmp_path):

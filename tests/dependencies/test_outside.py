@@ -68,9 +68,27 @@ def test_offline_and_private_packages_contact_nothing(tmp_path, library, service
     assert audit(tmp_path, library, sources=None)[0].skipped == Skip.NO_REPOSITORY
     pins = "-i https://user:hunter2@index.example.org/simple\nlib==1.0\nsecret==1.0"
     listed, unlisted = audit(tmp_path, library, pins, sources={"lib": library}, offline=False)
-    assert (fixed_in(listed), unlisted.skipped, services.requests) == ({fix: "1.1"}, Skip.PRIVATE, [])
-    audit(tmp_path, library, pins, offline=False, mirrors=["index.example.org"])
+    assert (fixed_in(listed), services.requests) == ({fix: "1.1"}, [])
+    assert unlisted.skipped.startswith(f"{Skip.PRIVATE}, or give --public-index index.example.org if")
+    audit(tmp_path, library, pins, offline=False, public_indexes=["index.example.org"])
     assert len(services.requests) == 2
+
+
+def test_an_unknown_download_host_is_withheld_until_it_is_declared_public(tmp_path, library, services):
+    lock = "".join(f'{it}@1:\n  version "1.0"\n  resolved "https://files.example.org/a.tgz"\n' for it in ("lib", "b"))
+
+    def run(*hosts):
+        options = {"sources": {"lib": library}, "offline": False, "public_indexes": hosts}
+        return audit(tmp_path, library, lock, "yarn.lock", **options)
+
+    listed, unlisted = run("example.org")
+    assert (listed.skipped, unlisted.skipped.startswith(Skip.UNDECIDED), services.requests) == (None, True, [])
+    assert all("--public-index files.example.org" in text for text in (listed.warning, unlisted.skipped))
+    services.answer = lambda _: Reply(body={})
+    assert run("Files.example.org")[1].skipped == Skip.NO_REPOSITORY
+    assert len(services.requests) == 3
+    with pytest.raises(gitvec.GitvecError, match="takes one host"):
+        run("a.example.org,b.example.org")
 
 
 @pytest.mark.parametrize("reply", [Reply(500), Reply(body=[]), Reply(body={"vulns": [{}], "links": [{}]})])

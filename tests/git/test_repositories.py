@@ -23,7 +23,7 @@ def scanned(*arguments, **options):
 
 
 def test_an_opened_repository_looks_each_name_up_once(repo, history, monkeypatch):
-    repo.git("tag", "-a", "-m", "One", "v1", history[1])
+    repo.git("tag", "v1", history[1])
     with open_repository(repo) as repository:
         for _ in range(2):
             tags, tips = repository.tags(), repository.tips("v1..HEAD")

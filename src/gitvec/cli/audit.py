@@ -1,5 +1,6 @@
 """gitvec audit"""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TextIO
@@ -29,8 +30,9 @@ def audit(
     ] = None,
     sources: Annotated[Path | None, Option(metavar="FILE", help="A CSV of package and source.")] = None,
     offline: Annotated[bool, Option("--offline", help="Contact nothing; use --sources and the cache.")] = False,
-    mirrors: Annotated[
-        list[str] | None, Option("--mirror", metavar="HOST", help="This index has only public packages. Repeatable.")
+    public_indexes: Annotated[
+        list[str] | None,
+        Option("--public-index", metavar="HOST", help="This index has only public packages. Repeatable."),
     ] = None,
     advisories: Annotated[Path | None, Option(metavar="PATH", help="OSV records to use instead of its API.")] = None,
     baseline: options.Baseline = None,
@@ -89,7 +91,7 @@ def audit(
     with console.results(output) as stream, gitvec.scheduler(scheduler):
         with console.progress_bar("dependencies", quiet) as progress:
             records = gitvec.audit(
-                paths or ["."], earlier=earlier, sources=sources, offline=offline, mirrors=mirrors or (),
+                paths or ["."], earlier=earlier, sources=sources, offline=offline, public_indexes=public_indexes or (),
                 advisories=advisories, baseline=baseline, min_score=threshold, unreleased=not released_only,
                 max_commits=max_commits or MAX_COMMITS, code_only=code_only, model=model, **reading, progress=progress,
             )  # fmt: skip
@@ -167,6 +169,9 @@ def _review_page(records: "list[gitvec.AuditRecord]", top: int, reading: dict[st
 def _summarise(records: "list[gitvec.AuditRecord]", quiet: bool) -> None:
     for warning in sorted({record.warning for record in records if record.warning}):
         console.note(f"Warning: {warning}")
+    for reason, count in Counter(record.skipped or "" for record in records).items():
+        if reason.startswith(gitvec.Skip.UNDECIDED):
+            console.note(f"Not audited: {console.counted(count, 'dependency')}, {reason}")
     for record in records:
         if record.has_failed:
             console.note(f"Not audited: {record.package}, {record.skipped}")

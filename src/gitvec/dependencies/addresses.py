@@ -2,11 +2,8 @@
 
 import ipaddress
 import re
-from collections.abc import Collection, Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
-
-from gitvec.dependencies.ecosystems import ECOSYSTEMS
 
 _SHORTHANDS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 # On these hosts a repository is always OWNER/NAME, and a longer path leads to one of its pages.
@@ -53,21 +50,3 @@ def is_public_ip(address: str) -> bool:
     if ip.version == 6:  # Some IPv6 addresses only wrap an IPv4 address.
         ip = ip.ipv4_mapped or (ipaddress.IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip)
     return ip.is_global and not ip.is_multicast
-
-
-def own_index(ecosystem: str, indexes: Iterable[str | None]) -> str | None:
-    """Return the hosts of the indexes that are not public, with spaces between them, or None."""
-    hosts = (_host(index) for index in indexes if index and is_private(ecosystem, index))
-    return " ".join(dict.fromkeys(hosts)) or None
-
-
-def is_private(ecosystem: str, index: str | None, mirrors: Collection[str] = ()) -> bool:
-    """`mirrors` are the hosts of indexes that the user knows to serve only public packages."""
-    public = {*map(_host, mirrors), *(ECOSYSTEMS[ecosystem].public_hosts if ecosystem in ECOSYSTEMS else ())}
-    return any(_host(place) not in public for place in (index or "").split())
-
-
-def _host(index: str) -> str:
-    with suppress(ValueError):
-        return urlsplit(index if "//" in index else f"//{index}").hostname or "unknown"
-    return "unknown"

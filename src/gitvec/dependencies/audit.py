@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from gitvec.dependencies.addresses import is_private
 from gitvec.dependencies.baseline import read_baseline, reviewed_commits
 from gitvec.dependencies.changes import Question, questions
 from gitvec.dependencies.clones import fetch_all
@@ -18,6 +17,7 @@ from gitvec.dependencies.findings import Lacked, with_advisories, with_verdict
 from gitvec.dependencies.history import Histories, Plan
 from gitvec.dependencies.known import Database, Published, merged
 from gitvec.dependencies.locating import Located, Sources, locate
+from gitvec.dependencies.privacy import declared_hosts, why_withheld
 from gitvec.dependencies.project import read_dependencies, read_earlier
 from gitvec.dependencies.records import MIN_SCORE, AuditRecord
 from gitvec.errors import GitvecError
@@ -67,7 +67,7 @@ def audit(
     earlier: StrPath | None = None,
     sources: StrPath | Mapping[str, Source] | None = None,
     offline: bool = False,
-    mirrors: Collection[str] = (),
+    public_indexes: Collection[str] = (),
     advisories: StrPath | None = None,
     baseline: StrPath | None = None,
     min_score: float = MIN_SCORE,
@@ -82,9 +82,10 @@ def audit(
     """Return a record for each dependency in the lock files, folders or environments `paths`, in their order.
 
     `earlier` is an older lock file or a revision of the project; then only what has changed since is compared.
-    `sources` gives packages' repositories. `mirrors` are the hosts of indexes that serve only public packages.
+    `sources` gives packages' repositories. `public_indexes` are the hosts of indexes with only public packages.
     `advisories` takes the place of OSV's API. `unreleased` includes the commits after the newest release.
     """
+    public = declared_hosts(public_indexes)
     now = read_dependencies(paths)
     before = None if earlier is None else read_earlier(earlier, paths, offline=offline)
     cases = [_Case(question, question.current.skipped) for question in questions(now, before)]
@@ -97,7 +98,7 @@ def audit(
             model=loaded, code_only=code_only, unreleased=unreleased, max_commits=max_commits, jobs=jobs, memory=memory
         )
         with closing(DepsDev(memory, offline)) as deps_dev, closing(Osv(memory, offline)) as osv:
-            _in_threads(cases, partial(_look_up, listed, deps_dev, database or osv, mirrors))
+            _in_threads(cases, partial(_look_up, listed, deps_dev, database or osv, public))
         _fetch(cases, offline, memory, progress)
         _in_threads(cases, partial(_plan, histories))
         planned = [(case, case.history) for case in cases if isinstance(case.history, Plan)]
@@ -124,14 +125,18 @@ def _in_threads(cases: Sequence[_Case], step: Callable[[_Case], None]) -> None:
         threads.shutdown(cancel_futures=True)
 
 
-def _look_up(sources: Sources, deps_dev: DepsDev, known: Database | Osv, mirrors: Collection[str], case: _Case) -> None:
+def _look_up(sources: Sources, deps_dev: DepsDev, known: Database | Osv, public: Collection[str], case: _Case) -> None:
     old, new = case.question.old, case.question.new
-    private = any(is_private(pin.ecosystem, pin.index, mirrors) for pin in (old, new) if pin)
-    case.located = locate(case.question.current, sources, deps_dev, private=private)
+    withheld = next(filter(None, (why_withheld(pin, public) for pin in (old, new) if pin)), None)
+    case.located = locate(case.question.current, sources, deps_dev, withheld=withheld)
     case.skipped = case.located.skipped
     if isinstance(known, Database):
         case.published = known.about(old, case.located.source)
-    elif not private and not old.from_git and old.version and old.ecosystem in ECOSYSTEMS:
+    elif withheld:
+        if withheld.startswith(Skip.UNDECIDED) and not case.skipped:
+            remedy = withheld.removeprefix(Skip.UNDECIDED)
+            case.warning = f"advisories were not checked: not known to be public; give --advisories{remedy}"
+    elif not old.from_git and old.version and old.ecosystem in ECOSYSTEMS:
         try:
             version = old.version.removeprefix("v") if old.ecosystem in ("Go", "Packagist") else old.version
             records = known.affecting(old.ecosystem, old.name, version)

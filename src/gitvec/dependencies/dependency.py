@@ -15,6 +15,7 @@ class Skip(StrEnum):
     UNRESOLVED = "its version or origin cannot be told from the file"
     UNSUPPORTED = "unsupported ecosystem"
     PRIVATE = "private, so it was not looked up; name its repository in --sources"
+    UNDECIDED = "not known to be public, so it was not looked up; name its repository in --sources"
     NO_REPOSITORY = "no repository is known; name it in --sources"
     UNTRUSTED = "its repository is not at a public https address; name it in --sources"
     NO_TAG = "no tag or commit matches the version"
@@ -34,7 +35,7 @@ class Dependency:
     file: str
     line: int
     index: str | None = None
-    """The URL of the index that it comes from, or may come from, or else the setting that marks it as private."""
+    """The indexes that the project sets for it, or else the setting that marks it as private."""
     repo: str | None = None
     """The address that the file gives for its repository, which is not to be trusted."""
     commit: str | None = None
@@ -42,6 +43,8 @@ class Dependency:
     from_git: bool = False
     """Whether it is installed from `repo`. Then an index's package of the same name is something else."""
     skipped: str | None = None
+    download_host: str | None = None
+    """The hosts of its download addresses, unless they are the default repository's."""
 
     @property
     def key(self) -> tuple[str, str]:

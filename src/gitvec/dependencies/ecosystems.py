@@ -9,8 +9,6 @@ class Ecosystem:
     purl_type: str
     deps_dev: str | None
     """Its name at deps.dev, if that service covers it."""
-    public_hosts: tuple[str, ...]
-    """The hosts of its public indexes. A package from any other index is private."""
     manifest: str
     """A pattern for the names of the files that define a package in its repository."""
     declared_name: str
@@ -21,27 +19,15 @@ _ASSIGNED_NAME = r"""(?m)(?:^|[\s(.])name[ \t]*=[ \t]*["']?([\w.-]+)["']?[ \t]*(
 _JSON_NAME = r'"name"\s*:\s*"([^"]+)"'
 
 ECOSYSTEMS = {
-    "PyPI": Ecosystem(
-        "pypi", "pypi", ("pypi.org", "pypi.python.org", "files.pythonhosted.org"),
-        r"pyproject\.toml|setup\.(py|cfg)", _ASSIGNED_NAME,
-    ),
-    "npm": Ecosystem(
-        "npm", "npm", ("registry.npmjs.org", "registry.npmjs.com", "registry.yarnpkg.com"), r"package\.json", _JSON_NAME
-    ),
-    "Go": Ecosystem("golang", "go", ("proxy.golang.org",), r"go\.mod", r'(?m)^module[ \t]+"?([^\s"]+)'),
-    "crates.io": Ecosystem("cargo", "cargo", ("crates.io", "index.crates.io"), r"Cargo\.toml", _ASSIGNED_NAME),
-    "RubyGems": Ecosystem("gem", "rubygems", ("rubygems.org", "www.rubygems.org"), r".+\.gemspec", _ASSIGNED_NAME),
-    "Packagist": Ecosystem("composer", None, ("packagist.org", "repo.packagist.org"), r"composer\.json", _JSON_NAME),
-    "Maven": Ecosystem(
-        "maven", "maven",
-        ("repo.maven.apache.org", "repo1.maven.org", "repository.apache.org", "maven.google.com", "plugins.gradle.org",
-         "oss.sonatype.org", "s01.oss.sonatype.org", "central.sonatype.com"),
-        r"pom\.xml|.+\.gradle(\.kts)?", r"<artifactId>\s*([\w.-]+)",
-    ),
-    "NuGet": Ecosystem(
-        "nuget", "nuget", ("api.nuget.org", "www.nuget.org"), r".+\.([cf]sproj|vbproj)", r"<PackageId>([\w.-]+)<"
-    ),
-}  # fmt: skip
+    "PyPI": Ecosystem("pypi", "pypi", r"pyproject\.toml|setup\.(py|cfg)", _ASSIGNED_NAME),
+    "npm": Ecosystem("npm", "npm", r"package\.json", _JSON_NAME),
+    "Go": Ecosystem("golang", "go", r"go\.mod", r'(?m)^module[ \t]+"?([^\s"]+)'),
+    "crates.io": Ecosystem("cargo", "cargo", r"Cargo\.toml", _ASSIGNED_NAME),
+    "RubyGems": Ecosystem("gem", "rubygems", r".+\.gemspec", _ASSIGNED_NAME),
+    "Packagist": Ecosystem("composer", None, r"composer\.json", _JSON_NAME),
+    "Maven": Ecosystem("maven", "maven", r"pom\.xml|.+\.gradle(\.kts)?", r"<artifactId>\s*([\w.-]+)"),
+    "NuGet": Ecosystem("nuget", "nuget", r".+\.([cf]sproj|vbproj)", r"<PackageId>([\w.-]+)<"),
+}
 
 
 def package_key(ecosystem: str, name: str) -> tuple[str, str]:

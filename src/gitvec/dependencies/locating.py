@@ -49,11 +49,11 @@ class Sources:
         return next((self._rows[key] for key in (dependency.key, ("", name), *fitting) if key in self._rows), None)
 
 
-def locate(dependency: Dependency, sources: Sources, deps_dev: DepsDev, *, private: bool) -> Located:
+def locate(dependency: Dependency, sources: Sources, deps_dev: DepsDev, *, withheld: str | None) -> Located:
     if listed := sources.find(dependency):
         return listed
-    if private:
-        return Located(skipped=Skip.PRIVATE)
+    if withheld:
+        return Located(skipped=withheld)
     if url := public_https(dependency.repo or ""):
         return Located(url)
     addresses = [dependency.repo] if dependency.repo else []

@@ -105,14 +105,21 @@ def _distinct(dependencies: Iterable[Dependency]) -> list[Dependency]:
     """Keep each version of a package once, at its first place, with what any of the files says about it."""
     found: dict[object, Dependency] = {}
     indexes: dict[tuple[str, str], dict[str, None]] = {}
+    downloads: dict[tuple[str, str], dict[str, None]] = {}
     for new in dependencies:
         identity = new.key, new.pin, new.skipped, new.from_git
         first = found.setdefault(identity, new)
         if new.repo and not first.repo:
             found[identity] = replace(first, repo=new.repo, folder=new.folder, commit=new.commit)
         indexes.setdefault(new.key, {}).update(dict.fromkeys(redact(new.index or "").split()))
+        downloads.setdefault(new.key, {}).update(dict.fromkeys((new.download_host or "").split()))
     # If one file marks a package as private, another file must not give its name away.
     return [
-        replace(dependency, name=redact(dependency.name), index=" ".join(indexes[dependency.key]) or None)
+        replace(
+            dependency,
+            name=redact(dependency.name),
+            index=" ".join(indexes[dependency.key]) or None,
+            download_host=" ".join(downloads[dependency.key]) or None,
+        )
         for dependency in found.values()
     ]

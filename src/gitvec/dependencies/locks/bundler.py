@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gitvec.dependencies.addresses import own_index
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.locks.file import LockFile, from_git
+from gitvec.dependencies.privacy import own_index
 
 # A hyphen after the version starts the name of a platform.
 _GEM = re.compile(r" {4}(\S+) \(([^-)]+)[^)]*\)")

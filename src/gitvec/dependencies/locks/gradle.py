@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from gitvec.dependencies.addresses import own_index
 from gitvec.dependencies.dependency import Dependency
 from gitvec.dependencies.locks.file import LockFile
+from gitvec.dependencies.privacy import own_index
 
 _SCRIPTS = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 # The scripts are programs, so a repository's address may be a variable. It then counts as private.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from gitvec.dependencies.addresses import own_index
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.locks.file import LockFile
+from gitvec.dependencies.privacy import own_index
 
 _MOST_PARENTS = _MOST_EXPANSIONS = 10
 _VALUE_CHARACTERS = 500

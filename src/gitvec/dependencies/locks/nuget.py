@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from gitvec.dependencies.addresses import own_index
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.locks.file import LockFile
 from gitvec.dependencies.locks.maven import parse_xml
+from gitvec.dependencies.privacy import own_index
 
 
 def read(file: LockFile) -> Iterator[Dependency]:

@@ -36,6 +36,6 @@ def read(file: LockFile) -> Iterator[Dependency]:
         url = repository.get("url") if isinstance(repository.get("url"), str) else None
         facts["repo"] = f"github:{url}" if url and re.fullmatch(r"[\w-]+/[\w.-]+", url) else url
         facts["folder"] = repository.get("directory")
-        published = origins(file)(name, (package.get("publishConfig") or {}).get("registry")).get("index")
+        published = origins(file)(name, (package.get("publishConfig") or {}).get("registry")).get("download_host")
         facts["index"] = facts["index"] or published or ('"private": true' if package.get("private") else None)
     yield file.dependency("npm", name, package.get("version"), file.line_of('"version"'), **facts)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gitvec.advisories.files import yaml_documents
-from gitvec.dependencies.addresses import own_index
 from gitvec.dependencies.dependency import Skip
 from gitvec.dependencies.locks.file import LockFile, from_archive, from_git
+from gitvec.dependencies.privacy import own_index
 
 _SETTING = re.compile(r"""(?m)^[ \t]*"?(?:(@[\w.-]+):)?registry"?[ \t=]+["']?([^\s"']+)""")
 
@@ -35,7 +35,7 @@ def origins(file: LockFile) -> Callable[[str, str | None], dict[str, Any]]:
             return archive
         # npm writes the public registry's address for whichever registry is configured.
         configured = registries.get(name.partition("/")[0]) or registries.get("")
-        return {"index": own_index("npm", [resolved, configured])}
+        return {"index": own_index("npm", [configured]), "download_host": own_index("npm", [resolved])}
 
     return facts
 

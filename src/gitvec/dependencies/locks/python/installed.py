@@ -7,9 +7,10 @@ from email.parser import HeaderParser
 from pathlib import Path
 from typing import Any
 
-from gitvec.dependencies.addresses import on_known_host, own_index
+from gitvec.dependencies.addresses import on_known_host
 from gitvec.dependencies.dependency import Dependency
 from gitvec.dependencies.locks.file import LockFile, from_archive, from_git
+from gitvec.dependencies.privacy import own_index
 
 _SOURCE_LABELS = ("source", "sourcecode", "repository", "code", "github", "gitlab")
 

@@ -3,9 +3,9 @@
 import tomllib
 from collections.abc import Iterator
 
-from gitvec.dependencies.addresses import own_index
 from gitvec.dependencies.dependency import Dependency
 from gitvec.dependencies.locks.file import LockFile, from_archive, from_git
+from gitvec.dependencies.privacy import own_index
 
 
 def read(file: LockFile) -> Iterator[Dependency]:
@@ -16,7 +16,10 @@ def read(file: LockFile) -> Iterator[Dependency]:
             facts = from_archive(package.get("archive", {}).get("url", ""))
         else:
             files = [package.get("sdist", {}), *package.get("wheels", ())]
-            places = (entry.get("url") or entry.get("path") for entry in files)
-            facts = {"index": package.get("index") or own_index("PyPI", places)}
+            # The files of a named index may lie on any host, which then tells nothing more.
+            places = () if package.get("index") else (entry.get("url") for entry in files)
+            is_in_folder = any("path" in entry and "url" not in entry for entry in files)
+            index = package.get("index") or ("a folder of packages" if is_in_folder else None)
+            facts = {"index": index, "download_host": own_index("PyPI", places)}
         line = file.line_of(f'name = "{package["name"]}"', f"name = '{package['name']}'")
         yield file.dependency("PyPI", package["name"], package.get("version"), line, **facts)

@@ -10,9 +10,9 @@ from urllib.parse import parse_qs
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from gitvec.dependencies.addresses import own_index
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.locks.file import LockFile, from_archive, from_git
+from gitvec.dependencies.privacy import own_index
 from gitvec.git.repository import work_tree_of
 
 _OPTION = re.compile(r"(--[\w-]+|-\w)[= ]*(.*)")
