@@ -63,6 +63,18 @@ def test_a_list_shares_one_allowance(repo, ranked, tmp_path):
     assert all(record["judgement"] for record in records)
 
 
+def test_hidden_commits_use_none_of_the_allowance(repo, ranked, hunk_model, tmp_path):
+    repo.commit({"Told.java": java("useTold(index);", "Told")}, "Fix an overflow (CVE-2020-1)")
+    repo.commit({"Also.java": java("useAlso(index);", "Also")}, "Fix an injection (CVE-2020-2)")
+    scan = ["scan", repo, "--silent", "--model", hunk_model]
+    for top in ("3", "5"):
+        with stand_in(lambda *_: verdict(0.5)) as (url, asked):
+            records = run_json(*scan, "--judge", url, "--judge-model", "wise", "--judge-top", top, "--no-cache")
+        assert (len(asked), {record["commit"] for record in records if record["judgement"]}) == (3, set(ranked))
+    answers = write_answers(tmp_path / "in", dict.fromkeys(ranked, verdict(0.5)))
+    assert run(*scan, "--judge-answers", answers, "--judge-top", "5").returncode == 0
+
+
 def test_ctrl_c_does_not_wait_for_the_judge(repo, ranked):
     asked, finished = threading.Event(), threading.Event()
     with stand_in(lambda *_: (asked.set(), finished.wait(), verdict(0))[2]) as (url, _):

@@ -52,6 +52,8 @@ class Judging:
     requests_file: Path | None = None
     answers_file: Path | None = None
     results_file: Path | None = None
+    silent: bool = False
+    """Whether announced commits are hidden from the results, and so are not worth a request."""
 
     def __post_init__(self) -> None:
         if self.url is not None:
@@ -113,7 +115,7 @@ class Judging:
         """The commits to judge. Those of several repositories compete by score."""
         from gitvec.commits.judge.ranking import TOP, candidates
 
-        ranked = [record for scan in scans for record in scan.records]
+        ranked = [record for scan in scans for record in (scan.only_silent() if self.silent else scan).records]
         if len(scans) > 1:
             ranked.sort(key=lambda record: -(record.score or 0))
         return list(dict.fromkeys(record.commit for record in candidates(ranked, self.top or TOP)))

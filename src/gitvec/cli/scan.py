@@ -1,7 +1,6 @@
 """gitvec scan"""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
@@ -71,7 +70,7 @@ def scan(
     labels = gitvec.read_baseline(baseline) if baseline else None
     judge = judging.Judging(
         url=judge_url, model=judge_model, top=judge_top, tokens=judge_tokens, jobs=judge_jobs, timeout=judge_timeout,
-        requests_file=judge_requests, answers_file=judge_answers, results_file=output,
+        requests_file=judge_requests, answers_file=judge_answers, results_file=output, silent=silent,
     )  # fmt: skip
     chosen = options.selection(repo, revisions, every_ref, commits, patch, since, max_count, paths)
     chosen |= {"model": model, "jobs": jobs, "cache": not no_cache}
@@ -94,7 +93,7 @@ def scan(
         reading = {name: chosen[name] for name in ("patch", "paths", "jobs", "cache")}
         scans, unjudged = judge.run(scans, reading | {"code_only": code_only}, quiet)
         reviewed = None if labels is None else _reviewed(scans, labels, chosen)
-        shown = [*map(_unannounced, scans)] if silent else scans
+        shown = [scanned.only_silent() for scanned in scans] if silent else scans
         if format_name in ("sarif", "markdown"):
             _write_report(shown, top, fail_above, reviewed or {}, format_name, stream)
         else:
@@ -112,15 +111,6 @@ def scan(
     judging.fail_if_unjudged(unjudged)
     if objections:
         raise Exit(1)
-
-
-def _unannounced(scanned: "gitvec.RepoScan") -> "gitvec.RepoScan":
-    """A fix that one of its backports announces is not silent."""
-    from gitvec.commits.records import announced_commits
-
-    announced = announced_commits(scanned.records)
-    records = [record for record in scanned.records if record.commit not in announced]
-    return replace(scanned, records=records)
 
 
 def _reviewed(scans: "list[gitvec.RepoScan]", labels: dict[str, str], chosen: dict[str, Any]) -> dict[str, str]:

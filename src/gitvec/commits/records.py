@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -96,6 +96,11 @@ class RepoScan:
     records: list[ScanRecord]
     error: str | None = None
     """Why it could not be scanned."""
+
+    def only_silent(self) -> "RepoScan":
+        """Leave out the commits that are announced, and their backports."""
+        announced = announced_commits(self.records)
+        return replace(self, records=[record for record in self.records if record.commit not in announced])
 
 
 @dataclass(frozen=True, slots=True)
