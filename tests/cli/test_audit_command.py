@@ -41,6 +41,14 @@ def test_formats_for_people_keep_text_as_text(audit, library):
     assert "<img" not in page and "PermissionError" in page
 
 
+def test_a_version_cannot_become_a_link_in_markdown(audit, library):
+    library.git("tag", "v1.1+(www.example.org)", "v1.1")
+    library.git("tag", "--delete", "v1.1")
+    markdown = audit("--format", "markdown").stdout
+    outside_code = "".join(markdown.split("`")[::2])
+    assert "upgrade to `1.1+(www.example.org)`" in markdown and "www." not in outside_code
+
+
 def test_sarif_points_at_the_line_and_keeps_its_fingerprint(audit, tmp_path):
     def result():
         (run_,) = json.loads(audit("--format", "sarif").stdout)["runs"]

@@ -1,5 +1,6 @@
 """What a person is told about a dependency and its findings, in the same words in every format."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,7 +14,8 @@ def by_urgency(records: "list[AuditRecord]") -> "list[AuditRecord]":
     return sorted(lacking, key=lambda it: (not it.advisories, -max((f.score or 0 for f in it.findings), default=0)))
 
 
-def verdict(record: "AuditRecord") -> str:
+def verdict(record: "AuditRecord", quote: Callable[[str | None], str] = str) -> str:
+    """Sum up what the dependency lacks. `quote` is applied to each version, since those are untrusted text."""
     findings = [finding for finding in record.findings if finding.verdict != "other"]
     known = sum(bool(finding.advisories) for finding in findings)
     without_commit = sum(not advisory.commits and advisory.verdict != "other" for advisory in record.advisories)
@@ -30,10 +32,10 @@ def verdict(record: "AuditRecord") -> str:
         return "nothing but what was reviewed as no fix"
     lacking = " and ".join(parts)
     if record.change == "upgraded":
-        return f"the upgrade to {record.target} brings {lacking}"
+        return f"the upgrade to {quote(record.target)} brings {lacking}"
     if record.change == "downgraded":
-        return f"the downgrade from {record.target} loses {lacking}"
-    return f"lacks {lacking}; " + (f"upgrade to {record.upgrade}" if record.upgrade else "no release has a fix")
+        return f"the downgrade from {quote(record.target)} loses {lacking}"
+    return f"lacks {lacking}; " + (f"upgrade to {quote(record.upgrade)}" if record.upgrade else "no release has a fix")
 
 
 def status(finding: "ScanRecord", release_advisories: tuple[str, ...] = ()) -> str:

@@ -78,8 +78,7 @@ def _dependency(record: "AuditRecord", top: int) -> str:
         if not shown.intersection(it.commits)
     ]
     title = f"### {_literal(record.package)} {_literal(record.version)}"
-    # The verdict is our own sentence, but for the versions in it.
-    sentence = re.sub(r"[^\w ().,;+-]", " ", verdicts.verdict(record))
+    sentence = verdicts.verdict(record, _literal)
     more = f"And {left} more.\n\n" if (left := len(record.findings) - top) > 0 else ""
     return (
         f"{title}\n\n{_literal(f'{record.file}:{record.line}')}: {sentence}.\n\n{_filled_table(header, rows)}\n{more}"
