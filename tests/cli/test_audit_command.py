@@ -108,3 +108,13 @@ def test_a_scan_as_sarif_and_markdown(library, tmp_path):
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "store.py"
     assert f"`{library.fixed[:10]}`" in run("scan", library, "v1.0..v1.1", "--format", "markdown").stdout
     assert "only scan and audit" in run("explain", library, "HEAD", "--format", "sarif").stderr
+
+
+def test_a_report_says_what_was_not_read(library, tmp_path):
+    library.git("clone", "-q", "--depth=1", library.path.as_uri(), str(tmp_path / "shallow"))
+    (tmp_path / "list.txt").write_text(f"{tmp_path / 'shallow'}\n{tmp_path / 'absent'}\n")
+    markdown, sarif = (run("scan", "--list", tmp_path / "list.txt", "--format", name) for name in ("markdown", "sarif"))
+    assert "Not scanned: `absent`" in markdown.stdout and "Code was not read (shallow clone" in markdown.stdout
+    (invocation,) = json.loads(sarif.stdout)["runs"][0]["invocations"]
+    failed, unread = invocation["toolExecutionNotifications"]
+    assert (failed["level"], unread["level"]) == ("error", "warning") and "shallow" in unread["message"]["text"]

@@ -95,7 +95,7 @@ def scan(
         reviewed = None if labels is None else _reviewed(scans, labels, chosen)
         shown = [scanned.only_silent() for scanned in scans] if silent else scans
         if format_name in ("sarif", "markdown"):
-            _write_report(shown, top, fail_above, reviewed or {}, format_name, stream)
+            _write_report(scans, shown, top, fail_above, reviewed or {}, format_name, stream)
         else:
             _write(shown, top, fields, chosen | ranking, reviewed, format_name, stream)
     records = [record for scanned in scans for record in scanned.records]
@@ -134,6 +134,7 @@ def _ranked(scans: "list[gitvec.RepoScan]") -> "list[tuple[str, gitvec.ScanRecor
 
 def _write_report(
     scans: "list[gitvec.RepoScan]",
+    visible: "list[gitvec.RepoScan]",
     top: int | None,
     fail_above: float | None,
     reviewed: dict[str, str],
@@ -143,16 +144,15 @@ def _write_report(
     """A report has the commits of the table and, unless --top is given, every other likely fix."""
     from gitvec.dependencies.records import MIN_SCORE, likelihood
 
-    ranked, threshold = _ranked(scans), MIN_SCORE if fail_above is None else fail_above
+    ranked, threshold = _ranked(visible), MIN_SCORE if fail_above is None else fail_above
     leaders = [pair for pair in ranked if not pair[1].skipped and not pair[1].backport_of]
     shown = leaders[: top or _TABLE_ROWS]
     if not top:
         shown += [pair for pair in leaders[_TABLE_ROWS:] if likelihood(pair[1]) > threshold or pair[1].advisories]
     if format == "markdown":
-        markdown.write_scan(shown, len(ranked), reviewed, stream)
+        markdown.write_scan(shown, scans, reviewed, stream)
     else:
-        problems = [f"{scanned.name}: {scanned.error}" for scanned in scans if scanned.error]
-        sarif.write_scan(shown, problems, reviewed, threshold, stream)
+        sarif.write_scan(shown, scans, reviewed, threshold, stream)
 
 
 def _write(

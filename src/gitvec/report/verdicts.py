@@ -1,10 +1,10 @@
-"""What a person is told about a dependency and its findings, in the same words in every format."""
+"""What a person is told about a scan, a dependency and its findings, in the same words in every format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gitvec.commits.records import ScanRecord
+    from gitvec.commits.records import RepoScan, ScanRecord
     from gitvec.dependencies.records import Advisory, AuditRecord, Finding
 
 
@@ -44,6 +44,16 @@ def status(finding: "ScanRecord", release_advisories: tuple[str, ...] = ()) -> s
         return " ".join(finding.advisories)
     said = f"announced in the {finding.announced}" if finding.announced else "silent"
     return said + (f"; its release fixes {' '.join(release_advisories)}" if release_advisories else "")
+
+
+def unread_commits(scans: "Sequence[RepoScan]") -> dict[str, list[str]]:
+    """Map each reason for which code has no score to the commits that it concerns."""
+    commits: dict[str, list[str]] = {}
+    for record in (record for scan in scans for record in scan.records if not record.complete):
+        reasons = {record.skipped, *(file.reason for file in record.unread)}
+        for reason in (reason for reason in reasons if reason and not reason.harmless):
+            commits.setdefault(reason, []).append(record.commit[:10])
+    return dict(sorted(commits.items()))
 
 
 def weakness(record: "ScanRecord") -> str | None:

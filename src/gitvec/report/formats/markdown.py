@@ -11,7 +11,7 @@ from gitvec.report.encoding import encode
 from gitvec.report.text import plain
 
 if TYPE_CHECKING:
-    from gitvec.commits.records import ScanRecord
+    from gitvec.commits.records import RepoScan, ScanRecord
     from gitvec.dependencies.records import AuditRecord
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -29,9 +29,9 @@ def write(records: Iterable[dict[str, Any]], fields: Sequence[str], output: Text
 
 
 def write_scan(
-    ranked: "Sequence[tuple[str, ScanRecord]]", scanned: int, reviewed: Mapping[str, str], output: TextIO
+    ranked: "Sequence[tuple[str, ScanRecord]]", scans: "Sequence[RepoScan]", reviewed: Mapping[str, str], output: TextIO
 ) -> None:
-    """`ranked` has the commits to show, each with its repository's name, if any. `scanned` counts all."""
+    """`ranked` has the commits to show, each with its repository's name, if any. `scans` has all that were scanned."""
     header = ["Score", "Commit", "Subject", "First tag", "Weakness", "Known as", "Reviewed"]
     rows = [
         [
@@ -41,8 +41,13 @@ def write_scan(
         ]
         for repo, record in ranked
     ]  # fmt: skip
-    title = f"## gitvec: the likeliest security fixes\n\nCommits scanned: {scanned:,}.\n\n"
-    output.write(title + _fitted(_filled_table(header, rows).splitlines(keepends=True), "commits"))
+    scanned = sum(len(scan.records) for scan in scans)
+    parts = [f"## gitvec: the likeliest security fixes\n\nCommits scanned: {scanned:,}.\n\n"]
+    if failed := [_literal(scan.name) for scan in scans if scan.error]:
+        parts.append(f"> Not scanned: {first_few(failed)}\n\n")
+    for reason, commits in verdicts.unread_commits(scans).items():
+        parts.append(f"> Code was not read ({reason}): {first_few([*map(_literal, commits)])}\n\n")
+    output.write("".join(parts) + _fitted(_filled_table(header, rows).splitlines(keepends=True), "commits"))
 
 
 def write_audit(records: "list[AuditRecord]", top: int, output: TextIO) -> None:

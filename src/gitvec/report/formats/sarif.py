@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, TextIO
 from urllib.parse import quote
 
 import gitvec
+from gitvec.errors import first_few
 from gitvec.report import verdicts
 from gitvec.report.text import plain
 
 if TYPE_CHECKING:
-    from gitvec.commits.records import ScanRecord
+    from gitvec.commits.records import RepoScan, ScanRecord
     from gitvec.dependencies.records import AuditRecord
 
 _Json = dict[str, Any]
@@ -38,7 +39,7 @@ _RULES = {
 
 def write_scan(
     ranked: "Sequence[tuple[str, ScanRecord]]",
-    problems: Sequence[str],
+    scans: "Sequence[RepoScan]",
     reviewed: Mapping[str, str],
     threshold: float,
     output: TextIO,
@@ -53,7 +54,10 @@ def write_scan(
         level = "warning" if record.advisories or (record.score or 0) > threshold else "note"
         result = _result("likely-fix", level, text, location, [repo, record.commit], reviewed.get(record.commit))
         results.append(result | _about(record))
-    _write(results, [_notification(problem, "error") for problem in problems], output)
+    notifications = [_notification(f"{scan.name}: {scan.error}", "error") for scan in scans if scan.error]
+    for reason, commits in verdicts.unread_commits(scans).items():
+        notifications.append(_notification(f"code was not read ({reason}): {first_few(commits)}", "warning"))
+    _write(results, notifications, output)
 
 
 def write_audit(records: "list[AuditRecord]", output: TextIO) -> None:
