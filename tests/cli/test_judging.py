@@ -45,6 +45,13 @@ def test_a_judgement_fires_the_gate_and_never_clears_it(repo, ranked, tmp_path):
         assert (finished.returncode, cause in finished.stderr) == (1, True)
 
 
+def test_a_judgement_that_fires_the_gate_is_a_warning_in_sarif(repo, ranked, tmp_path):
+    answers = write_answers(tmp_path / "in", {ranked[2]: verdict(1)})
+    finished = run("scan", repo, "--judge-answers", answers, "--fail-above", "0.999", "--format", "sarif")
+    results = json.loads(finished.stdout)["runs"][0]["results"]
+    assert [result["properties"]["commit"] for result in results if result["level"] == "warning"] == [ranked[2]]
+
+
 def test_a_failed_answer_is_an_error_after_the_results_are_written(repo, ranked, tmp_path):
     with stand_in(lambda text, _: completion("Hm.") if "useTwo" in text else verdict(0.5)) as (url, _):
         finished = run("scan", repo, "--judge", url, "--judge-model", "wise", "-o", tmp_path / "out.json")

@@ -45,13 +45,15 @@ def write_scan(
     output: TextIO,
 ) -> None:
     """A commit's result lies at its strongest evidence. It is a warning above `threshold`, and otherwise a note."""
+    from gitvec.dependencies.records import likelihood
+
     results = []
     for repo, record in ranked:
         # Removed lines are numbered as in the parent, so added ones make the better place.
         place = min(record.evidence, key=lambda evidence: evidence.side != "added", default=None)
         location = _location(place.path, place.start_line, place.end_line) if place else _location(".", 1, 1)
         text = f"{repo} {_described(record)}; {verdicts.status(record)}.".strip()
-        level = "warning" if record.advisories or (record.score or 0) > threshold else "note"
+        level = "warning" if record.advisories or likelihood(record) > threshold else "note"
         result = _result("likely-fix", level, text, location, [repo, record.commit], reviewed.get(record.commit))
         results.append(result | _about(record))
     notifications = [_notification(f"{scan.name}: {scan.error}", "error") for scan in scans if scan.error]
