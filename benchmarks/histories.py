@@ -14,8 +14,8 @@ from measure import GITVEC, megabytes, seconds
 
 from gitvec import Reason
 
-# These commits hold no code of the project in a language that gitvec reads.
-NO_OWN_CODE = {Reason.NO_CODE_FILES, Reason.UNSUPPORTED, Reason.SUBMODULE, Reason.EXCLUDED}
+# These commits hold no code of the project.
+NO_OWN_CODE = {Reason.NO_CODE_FILES, Reason.SUBMODULE, Reason.EXCLUDED}
 
 
 def history(repo):
@@ -26,8 +26,8 @@ def history(repo):
     with_code = sum(count for reason, count in reasons.items() if reason not in NO_OWN_CODE)
     lost = with_code - reasons[None] - reasons[Reason.NO_CODE_CHANGE]
     total = reasons.total()
-    cells = [repo, f"{total:,}", f"{total / time:,.0f}", f"{with_code:,}", lost]
-    print("|", " | ".join(map(str, [*cells, reasons[Reason.EXCLUDED], reasons[Reason.UNSUPPORTED]])), "|", flush=True)
+    cells = [repo, f"{total:,}", f"{total / time:,.0f}", f"{with_code:,}", lost, reasons[Reason.EXCLUDED]]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":
@@ -37,6 +37,6 @@ if __name__ == "__main__":
                 count, megabytes([*GITVEC, "scan", sys.argv[2], "--no-cache", "--format", "jsonl", "-n", count]), "MB"
             )
     else:
-        print("| Repository | Commits | A second | With code | Of those, lost | Only vendored | Only other languages |")
+        print("| Repository | Commits | A second | With code | Of those, lost | Only vendored |")
         for repo in sys.argv[1:]:
             history(repo)

@@ -29,7 +29,6 @@ class Reason(StrEnum):
     NO_CODE_FILES = "no code change: only non-code files"
     NO_CODE_CHANGE = "no code change: only comments, formatting or file names"
     EXCLUDED = "only vendored, generated or minified code"
-    UNSUPPORTED = "unsupported language: not analysed"
     LEFT_OUT = "left out: this model reads such a file only when no other code changed"
     SUBMODULE = "submodule update: scan the submodule's own repository"
     SHALLOW = "shallow clone boundary: run 'git fetch --unshallow' to get its parent"
