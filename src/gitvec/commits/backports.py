@@ -1,7 +1,7 @@
 """Recognise commits that make nearly the same change, as a fix and its backports do."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,17 @@ def group_backports(sketches: Sequence[Sketch]) -> list[int]:
             for key in lowest:
                 leaders_by_key[key].append(position)
     return groups
+
+
+def connected(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    """Map each commit to all that the pairs lead to from it, itself included. They all share one set."""
+    groups = defaultdict[str, set[str]](set)
+    for pair in pairs:
+        smaller, larger = sorted((groups[commit] for commit in pair), key=len)
+        for commit in {*pair, *smaller} if smaller is not larger else pair:
+            larger.add(commit)
+            groups[commit] = larger
+    return dict(groups)
 
 
 def _is_twin(first: Sketch, second: Sketch) -> bool:

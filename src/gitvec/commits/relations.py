@@ -1,11 +1,11 @@
 """Relate a scan's commits to their backports, inside the scan or not, and so to releases and advisories."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from gitvec.commits.backports import Sketch, group_backports
+from gitvec.commits.backports import Sketch, connected, group_backports
 from gitvec.commits.records import Assessment, ScanRecord
 from gitvec.commits.stream import Selection
 from gitvec.git.changes import Commit, printable_path
@@ -78,21 +78,10 @@ def _places(record: ScanRecord) -> set[tuple[str, str | None]]:
 def _groups(pairs: set[tuple[str, str]], leaders: Mapping[str, str]) -> dict[str, set[str]]:
     """Map each commit to those that make the same change. `pairs` are copies and their originals."""
     originals = Counter(copy for copy, _ in pairs)
-    groups = _connected([*(pair for pair in pairs if originals[pair[0]] == 1), *leaders.items()])
+    groups = connected([*(pair for pair in pairs if originals[pair[0]] == 1), *leaders.items()])
     # A commit may squash several originals, which are not therefore copies of each other.
     for copy, original in pairs:
         if originals[copy] > 1:
             groups[copy] = {copy, original, *groups.get(copy, ())}
             groups[original] = {copy, original, *groups.get(original, ())}
     return groups
-
-
-def _connected(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
-    """Map each commit to all that the pairs lead to from it, itself included."""
-    groups = defaultdict[str, set[str]](set)
-    for pair in pairs:
-        smaller, larger = sorted((groups[commit] for commit in pair), key=len)
-        for commit in {*pair, *smaller} if smaller is not larger else pair:
-            larger.add(commit)
-            groups[commit] = larger
-    return dict(groups)
