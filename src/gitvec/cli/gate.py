@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import gitvec
 from gitvec.cli.console import counted
 from gitvec.errors import Reason, first_few
+from gitvec.report.text import short_id
 
-_ID_LENGTH = 10
 # A better clone always mends these, so no option lets them pass.
 _INCOMPLETE_CLONE = {Reason.SHALLOW, Reason.MISSING}
 
@@ -105,4 +105,4 @@ def _above(records: "Sequence[gitvec.ScanRecord]", threshold: float) -> Iterator
 
 
 def _ids(records: "Sequence[gitvec.ScanRecord]") -> str:
-    return first_few([record.commit[:_ID_LENGTH] for record in records])
+    return first_few([short_id(record.commit) for record in records])

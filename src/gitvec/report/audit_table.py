@@ -10,9 +10,8 @@ from gitvec.dependencies.records import AuditRecord
 from gitvec.errors import first_few
 from gitvec.report import verdicts
 from gitvec.report.tables import aligned, print_lines
-from gitvec.report.text import plain
+from gitvec.report.text import plain, short_id
 
-_ID_LENGTH = 10
 _SUBJECT_CHARACTERS = 80
 
 
@@ -38,7 +37,7 @@ def _dependency(record: AuditRecord, top: int) -> Iterator[Text]:
         columns = {
             "JUDGE": [f"{it.judgement.probability:.2f}" if it.judgement else "" for it in shown],
             "SCORE": ["" if it.score is None else f"{it.score:.3f}" for it in shown],
-            "COMMIT": [it.commit[:_ID_LENGTH] for it in shown],
+            "COMMIT": [short_id(it.commit) for it in shown],
             "FIXED IN": [verdicts.release(it) for it in shown],
             "WEAKNESS": [verdicts.weakness(it) or "" for it in shown],
             "REVIEWED": [it.verdict or "" for it in shown],

@@ -10,13 +10,12 @@ from rich.text import Text
 
 from gitvec.commits.records import Evidence, Judgement, ScanRecord
 from gitvec.errors import first_few
-from gitvec.report.text import plain
+from gitvec.report.text import plain, short_id
 
 if TYPE_CHECKING:
     from gitvec.commits.explain import Explanation
     from gitvec.training.evaluation.measuring import Result
 
-_ID_LENGTH = 10
 _EVIDENCE_SHOWN = 2
 _SECOND_EVIDENCE = 0.25
 _BACKPORTS_SHOWN = 6
@@ -40,7 +39,7 @@ def print_scan(records: Sequence[tuple[str, ScanRecord]], top: int, fields: Sequ
         "SCORE": [f"{record.score:.3f}" for record in shown],
         "CODE": [f"{record.code_score:.3f}" for record in shown],
         "REPOSITORY": [repo for repo, _ in leaders],
-        "COMMIT": [record.commit[:_ID_LENGTH] for record in shown],
+        "COMMIT": [short_id(record.commit) for record in shown],
         "DATE": [(record.date or "")[:10] for record in shown],
         "FIRST TAG": [record.first_tag or "" for record in shown],
         "LABEL": [record.label or "" for record in shown] if "label" in fields else [],
@@ -60,7 +59,7 @@ def print_scan(records: Sequence[tuple[str, ScanRecord]], top: int, fields: Sequ
             if not position or evidence.weight >= _SECOND_EVIDENCE:
                 lines.append(Text(f"    {_place(evidence)}", "cyan"))
         if twins := backports[repo, record.commit]:
-            listed = [f"{twin.commit[:_ID_LENGTH]} ({twin.first_tag or 'no tag'})" for twin in twins]
+            listed = [f"{short_id(twin.commit)} ({twin.first_tag or 'no tag'})" for twin in twins]
             lines.append(Text(plain(f"    same change: {first_few(listed, _BACKPORTS_SHOWN)}"), "dim"))
         if record.unread:
             unread = first_few([file.path for file in record.unread], 1)

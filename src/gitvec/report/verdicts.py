@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from gitvec.report.text import short_id
+
 if TYPE_CHECKING:
     from gitvec.commits.records import RepoScan, ScanRecord
     from gitvec.dependencies.records import Advisory, AuditRecord, Finding
@@ -52,7 +54,7 @@ def unread_commits(scans: "Sequence[RepoScan]") -> dict[str, list[str]]:
     for record in (record for scan in scans for record in scan.records if not record.complete):
         reasons = {record.skipped, *(file.reason for file in record.unread)}
         for reason in (reason for reason in reasons if reason and not reason.harmless):
-            commits.setdefault(reason, []).append(record.commit[:10])
+            commits.setdefault(reason, []).append(short_id(record.commit))
     return dict(sorted(commits.items()))
 
 

@@ -19,7 +19,7 @@ from gitvec.git.repository import is_url, location
 from gitvec.model.base import Model
 from gitvec.report.encoding import encode
 from gitvec.report.review import ranking
-from gitvec.report.text import plain
+from gitvec.report.text import plain, short_id
 from gitvec.web.reviews import Reviews
 
 Judge = Callable[..., Judged]
@@ -115,7 +115,7 @@ class Scans:
 
 
 def _unjudged(judged: Judged) -> str | None:
-    causes = [f"{commit[:10]} ({cause})" for commit, cause in judged.failures.items()]
+    causes = [f"{short_id(commit)} ({cause})" for commit, cause in judged.failures.items()]
     return plain(f"Not judged: {first_few(causes, 2)}") if causes else None
 
 

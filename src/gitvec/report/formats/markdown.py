@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from gitvec.errors import first_few
 from gitvec.report import verdicts
 from gitvec.report.encoding import encode
-from gitvec.report.text import plain
+from gitvec.report.text import plain, short_id
 
 if TYPE_CHECKING:
     from gitvec.commits.records import RepoScan, ScanRecord
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 # GitHub refuses a comment of more than 65,536 characters.
 _COMMENT_CHARACTERS = 60_000
 _CELL_CHARACTERS = 300
-_ID_LENGTH = 10
 _BROWSABLE = re.compile(r"(https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w./-]+?)(?:\.git)?/?")
 
 
@@ -35,7 +34,7 @@ def write_scan(
     header = ["Score", "Commit", "Subject", "First tag", "Weakness", "Known as", "Reviewed"]
     rows = [
         [
-            _score(record), _literal(f"{repo} {record.commit[:_ID_LENGTH]}"), _literal(record.subject),
+            _score(record), _literal(f"{repo} {short_id(record.commit)}"), _literal(record.subject),
             _literal(record.first_tag), _literal(verdicts.weakness(record)), _literal(verdicts.status(record)),
             reviewed.get(record.commit, ""),
         ]
@@ -104,7 +103,7 @@ def _score(record: "ScanRecord") -> str:
 
 
 def _commit(repo: str | None, commit: str) -> str:
-    label = _literal(commit[:_ID_LENGTH])
+    label = _literal(short_id(commit))
     return f"[{label}]({found[1]}/commit/{commit})" if (found := _BROWSABLE.fullmatch(repo or "")) else label
 
 
