@@ -145,7 +145,7 @@ def test_a_second_run_scans_nothing_until_a_ref_moves(tmp_path, library, monkeyp
     library.fix("store", "v1.1")
     first = audit(tmp_path, library)
     with monkeypatch.context() as patched:
-        patched.setattr("gitvec.dependencies.history.open_repository", None)
+        patched.setattr("gitvec.dependencies.upstream.history.open_repository", None)
         assert audit(tmp_path, library) == first
     library.fix("page", "v1.2")
     assert audit(tmp_path, library)[0].upgrade == "1.2"

@@ -9,8 +9,8 @@ from upstreams import Library, advisory, audit, fixed_in
 
 import gitvec
 from gitvec import Skip
-from gitvec.dependencies import clones
 from gitvec.dependencies.addresses import is_public_ip, public_https
+from gitvec.dependencies.upstream import clones
 from gitvec.git.remote import cloned
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitvec.dependencies.tags import Tag, find_releases
+from gitvec.dependencies.upstream.tags import Tag, find_releases
 from gitvec.dependencies.versions import parse_version
 
 

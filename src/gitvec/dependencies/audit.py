@@ -9,17 +9,17 @@ from pathlib import Path
 
 from gitvec.dependencies.baseline import read_baseline, reviewed_commits
 from gitvec.dependencies.changes import Question, questions
-from gitvec.dependencies.clones import fetch_all
-from gitvec.dependencies.comparison import NotComparableError
 from gitvec.dependencies.dependency import Skip
 from gitvec.dependencies.ecosystems import ECOSYSTEMS
-from gitvec.dependencies.findings import Lacked, with_advisories, with_verdict
-from gitvec.dependencies.history import Histories, Plan
 from gitvec.dependencies.known import Database, Published, merged
 from gitvec.dependencies.locating import Located, Sources, locate
 from gitvec.dependencies.privacy import declared_hosts, why_withheld
 from gitvec.dependencies.project import read_dependencies, read_earlier
 from gitvec.dependencies.records import MIN_SCORE, AuditRecord
+from gitvec.dependencies.upstream.clones import fetch_all
+from gitvec.dependencies.upstream.comparison import NotComparableError
+from gitvec.dependencies.upstream.findings import Lacked, with_advisories, with_verdict
+from gitvec.dependencies.upstream.history import Histories, Plan
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.git.repository import Source

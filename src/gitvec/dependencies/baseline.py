@@ -7,7 +7,7 @@ from typing import Any
 
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.scan import scan
-from gitvec.dependencies.backports import same_changes
+from gitvec.dependencies.upstream.backports import same_changes
 from gitvec.errors import GitvecError
 from gitvec.git.copies import find_copies
 from gitvec.git.repository import Source, open_repository

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gitvec.dependencies.clones import PARTIAL, fetches_on_demand
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.locks import FORMATS, is_lock_file, read_lock_file
 from gitvec.dependencies.locks.file import Load, from_disk
 from gitvec.dependencies.locks.javascript import installed as node_modules
 from gitvec.dependencies.locks.python import installed as site_packages
+from gitvec.dependencies.upstream.clones import PARTIAL, fetches_on_demand
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.git.repository import is_url, open_repository, work_tree_of

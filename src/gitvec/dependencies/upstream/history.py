@@ -17,9 +17,9 @@ from gitvec.advisories.osv import KnownFix
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.scan import scan
 from gitvec.dependencies.changes import Question
-from gitvec.dependencies.clones import git_in
-from gitvec.dependencies.comparison import Comparison, compare
-from gitvec.dependencies.findings import Lacked, lacked_commits
+from gitvec.dependencies.upstream.clones import git_in
+from gitvec.dependencies.upstream.comparison import Comparison, compare
+from gitvec.dependencies.upstream.findings import Lacked, lacked_commits
 from gitvec.errors import GitvecError, Reason
 from gitvec.git.process import GitError
 from gitvec.git.repository import open_repository

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gitvec.dependencies.dependency import Dependency, Skip
-from gitvec.dependencies.folders import package_paths
-from gitvec.dependencies.tags import Release, Tag, find_releases, list_tags
+from gitvec.dependencies.upstream.folders import package_paths
+from gitvec.dependencies.upstream.tags import Release, Tag, find_releases, list_tags
 from gitvec.dependencies.versions import Version, parse_version, written_like
 from gitvec.errors import GitvecError
 from gitvec.git.copies import find_copies
