@@ -1,9 +1,12 @@
 """Choose the commits of the training projects that a language model is to label.
 
 Usage: candidates.py first FIXES.csv REPOS CANDIDATES.csv
+       candidates.py next WORK REPOS MODEL CANDIDATES.csv
 
 The first round needs no model. It takes listed fixes, for their weakness, and commits whose
-messages or merges have security words.
+messages or merges have security words. Each later round takes, from the data sets in WORK and with
+the best hunk model so far, the likeliest fixes that have no label yet. It chooses by words, changelog
+and release as well as by code, since those find fixes that the network does not know.
 """
 
 import csv
@@ -11,13 +14,26 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
+import torch
 from detector_data import digest, split_fixes
+from model_labels import LABELS, read_rows
+from shared import remembered
 
 import gitvec
 from gitvec.git.repository import open_repository
 from gitvec.git.timeline import read_timeline
+from gitvec.model.vocabulary import Vocabulary
+from gitvec.training.datasets.corpus import Corpus
+from gitvec.training.network.fitting import Schedule
+from gitvec.training.network.hunk_learner import HunkLearner
+from gitvec.training.network.second_stage import teacher_log_odds
 
 LISTED, BY_MESSAGE, BY_MERGE = 8, 12, 3
+SMALL_RELEASE = 12
+TAKEN = {"changelog": 500, "release": 1000, "words": 2500, "code": 3000, "code and words": 1000}
+CROWDING = 0.6
+"""How much each doubling of a project's candidates lowers the log-odds of its next one."""
 
 
 def first(fixes, repos):
@@ -36,6 +52,57 @@ def first(fixes, repos):
         yield from ((repo, event.commit, "merge") for event in merged[:BY_MERGE])
 
 
+def later(work, repos, model):
+    dataset, teacher = gitvec.Dataset(work / "messages"), Corpus.read(gitvec.Dataset(work / "train"))
+    rows = list(dataset.rows())
+    words = remembered(work / "words", lambda: teacher_log_odds(teacher, teacher.distinct(), rows).tolist())
+    released = set(remembered(work / "small-releases", _in_small_releases, repos, {row.repo for row in rows}))
+    code, words = np.array(remembered(work / f"code-{model.name}", _code_log_odds, dataset, model)), np.array(words)
+    is_silent = np.array([not gitvec.has_security_words(row.message) for row in rows])
+    beside = ("changelog", "comments", "tests")
+    hinted = np.array([any(gitvec.has_security_words(row.texts.get(place, "")) for place in beside) for row in rows])
+    rankings = {
+        "changelog": np.where(is_silent & hinted, code + words, -np.inf),
+        "release": np.where(is_silent & [row.id in released for row in rows], code + words, -np.inf),
+        "words": np.where(is_silent, words, -np.inf),
+        "code": np.where(is_silent, code, -np.inf),
+        "code and words": (code + words) / 2,
+    }
+    labelled = {row["commit"] for row in read_rows(LABELS)} | {
+        row.id for row in teacher.dataset.rows() if row.label == "fix"
+    }
+    seen = {(row.project, row.message[:60]) for row in rows if row.id in labelled}
+    for name, scores in rankings.items():
+        counts, adjusted = defaultdict(int), []
+        for index in np.argsort(-scores)[:60_000].tolist():
+            row = rows[index]
+            if np.isfinite(scores[index]) and (row.project, row.message[:60]) not in seen:
+                counts[row.project] += 1
+                adjusted.append((CROWDING * np.log2(counts[row.project]) - scores[index], index))
+        for _, index in sorted(adjusted)[: TAKEN[name]]:
+            if (key := (rows[index].project, rows[index].message[:60])) not in seen:
+                seen.add(key)
+                yield rows[index].repo, rows[index].id, name
+
+
+def _code_log_odds(dataset, folder):
+    model = gitvec.load_model(folder)
+    architecture, vocabulary = model.config.architecture, Vocabulary(model.weights["token_slots"])
+    learner = HunkLearner(architecture, [vocabulary], ["fix", "other"], Schedule(1), torch.device("cpu"), model, "fix")
+    return torch.cat([logits[:, 0] for *_, logits in learner.predict(dataset, np.arange(len(dataset)))]).tolist()
+
+
+def _in_small_releases(repos, names):
+    commits = []
+    for name in sorted(names):
+        releases = defaultdict(list)
+        with open_repository(repos / name) as repository:
+            for event in read_timeline(repository).values():
+                releases[event.release and event.release.commit].append(event.commit)
+        commits += [commit for members in releases.values() if len(members) <= SMALL_RELEASE for commit in members]
+    return commits
+
+
 def _alarms(event):
     subject = event.subject.decode(errors="replace") if event else ""
     return gitvec.has_security_words(subject) and not subject.lower().startswith(("bump", "update", "upgrade", "chore"))
@@ -45,4 +112,4 @@ if __name__ == "__main__":
     with open(sys.argv[-1], "w") as output:
         writer = csv.writer(output)
         writer.writerow(("repo", "commit", "chosen_by"))
-        writer.writerows({"first": first}[sys.argv[1]](*map(Path, sys.argv[2:-1])))
+        writer.writerows({"first": first, "next": later}[sys.argv[1]](*map(Path, sys.argv[2:-1])))
