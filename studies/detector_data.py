@@ -1,6 +1,6 @@
 """Build the data sets of the shipped models, with a fixed split by project.
 
-Usage: detector_data.py FIXES.csv REPOS WORK [held-out] [train] [messages] [methods]
+Usage: detector_data.py FIXES.csv REPOS WORK [train] [validation] [test] [messages] [methods]
 """
 
 import csv
@@ -9,7 +9,11 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from edits import HERE, commit_changes, read_edits
+from model_labels import LABELS, read_rows
+
 import gitvec
+from gitvec.git.repository import open_repository
 
 HELD_OUT_FIXES = 8
 """Only a project with this many fixes gives figures steady enough to be held out."""
@@ -21,6 +25,12 @@ RARE_LANGUAGE_TESTS = frozenset(
 MOST_FIXES = 80
 MOST_COMMITS, SAMPLE = 25_000, 0.1
 MOST_FILES = {"train": 1500, "validation": 60, "test": 150}
+NEGATIVES = {"train": 12, "validation": 24, "test": 24}
+DOUBTFUL = 0.3
+"""A listed fix that the judge puts below this counts less, and so does a candidate that it rejects."""
+DOUBTFUL_WEIGHT, PAIR_WEIGHT = 0.3, 3
+PAIRS = "model-written-edits"
+COLUMNS = ("repo", "commit", "label", "project", "probability", "weakness", "weight")
 
 
 def digest(text):
@@ -42,19 +52,41 @@ def split_fixes(fixes, repos):
     return splits
 
 
+def training_labels(fixes, repos, work):
+    """Yield the listed fixes, the model-labelled commits of the same projects, and the model-written edits."""
+    judged = {(row["repo"], row["commit"]): row for row in read_rows(LABELS)}
+    for repo in sorted({repo for repo, _ in fixes}):
+        with open_repository(repos / repo) as repository:
+            listed = repository.resolve([commit for name, commit in fixes if name == repo])
+        for commit in dict.fromkeys(filter(None, listed)):
+            opinion = judged.pop((repo, commit), {"probability": 1, "weakness": ""})
+            weight = DOUBTFUL_WEIGHT if float(opinion["probability"]) < DOUBTFUL else 1
+            yield repo, commit, "fix", "", "", opinion["weakness"], weight
+    for (repo, commit), opinion in judged.items():
+        probability = float(opinion["probability"])
+        weight = DOUBTFUL_WEIGHT if probability < DOUBTFUL else 1
+        yield repo, commit, "fix" if probability >= 0.5 else "other", "", probability, opinion["weakness"], weight
+    edits = read_edits(*sorted(HERE.glob("pairs/*.txt")))
+    for edit, commit in zip(edits, commit_changes(work / "pairs.git", [edit.files() for edit in edits]), strict=True):
+        label = "fix" if edit.weakness else "other"
+        yield work / "pairs.git", commit, label, PAIRS, int(label == "fix"), edit.weakness, PAIR_WEIGHT
+
+
 def main(fixes, repos, work, parts):
     work.mkdir(exist_ok=True)
     splits = split_fixes(fixes, repos)
     for side, rows in splits.items():
         names = sorted({repo for repo, _ in rows})
         built = []
-        if ("train" if side == "train" else "held-out") in parts:
+        if side in parts:
             labels = work / f"{side}.csv"
-            labels.write_text("repo,commit\n" + "".join(f"{repo},{commit}\n" for repo, commit in rows))
-            counts = {"negatives": 12} if side == "train" else {"negatives": 24}
+            with labels.open("w") as file:
+                table = [COLUMNS, *training_labels(rows, repos, work)] if side == "train" else [COLUMNS[:2], *rows]
+                csv.writer(file).writerows(table)
             # Screening negatives by their messages would flatter any score that reads messages.
-            options = {"repos": repos, "screen_negatives": False, "contexts": False, **counts}
-            built += [gitvec.dataset_commits(labels, work / side, **options)]
+            options = {"repos": repos, "screen_negatives": False, "negatives": NEGATIVES[side]}
+            # Path contexts are needed only to compare with the patch2vec network.
+            built += [gitvec.dataset_commits(labels, work / side, contexts=side == "test", **options)]
         if "messages" in parts and side == "train":
             options = {"repos": repos, "max_count": MOST_COMMITS, "sample": SAMPLE, "contexts": False}
             built += [gitvec.dataset_messages(names, work / "messages", **options)]
@@ -65,4 +97,4 @@ def main(fixes, repos, work, parts):
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:4]), sys.argv[4:] or ["held-out", "train", "messages", "methods"])
+    main(*map(Path, sys.argv[1:4]), sys.argv[4:] or [*NEGATIVES, "messages", "methods"])

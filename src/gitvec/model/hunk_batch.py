@@ -13,7 +13,7 @@ from gitvec.syntax.text.hunks import ECHOED, FIRST, FLAG_VALUES, FLAGS, SIDE, To
 
 DILATIONS = (1, 2, 4)
 """How far each convolution reaches to either side."""
-SHARPNESS = 2.0
+SHARPNESS = 4.0
 """Hunks are pooled by a soft maximum. The sharper it is, the less the weaker hunks add."""
 SIZE_PENALTY = 0.6
 """The most that the rest of a commit can take from the log-odds of its best hunk."""

@@ -27,6 +27,7 @@ from gitvec.syntax.text.hunks import (
     SIDE,
     FileHunks,
     Tokens,
+    add_path_words,
     changed_sides,
     changes_words,
     file_hunks,
@@ -67,6 +68,8 @@ def commit_hunks(
     if not (changed := compared.changed):
         return CommitHunks(commit, compared.skipped, compared.unread)
     sources = [source for source, _ in changed]
+    for source, found in changed:
+        add_path_words(found.tokens, source.path)
     tokens = np.concatenate([found.tokens for _, found in changed])
     lines = np.concatenate([found.lines for _, found in changed])
     depths = np.concatenate([found.depths for _, found in changed])

@@ -4,9 +4,10 @@ A hunk is a short run of the file in which kept, removed and added tokens stand 
 in a word diff. It needs no grammar, so code, templates and configuration are all read this way.
 """
 
+import os
 import zlib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from gitvec.runtime.jit import kernel
 from gitvec.syntax import align
 from gitvec.syntax.text.lexer import KIND, LINE, REGION, START, STOP, SYMBOL, WORD, Bytes, Lexed, lex
-from gitvec.syntax.tokens import as_array, feature, mix, subtoken_hashes
+from gitvec.syntax.tokens import as_array, feature, mix, subtoken_hashes, subtokens
 
 Tokens = NDArray[np.uint32]
 """Hunks laid end to end, with a row for each token: the hashes of its text and of three subtokens, then its flags."""
@@ -33,7 +34,8 @@ FIRST = 128
 """Marks the first row of a hunk."""
 
 HEADER_ROWS = 3
-"""A hunk opens with its file's type and the sizes of the removal and the addition that it is part of."""
+"""A hunk opens with its file's type and the sizes of the removal and the addition that it is part of.
+In place of subtokens, these rows hold words of the file's path."""
 
 # Columns of the table that says where each row comes from.
 _SIDE, _INDEX, _DEPTH = range(3)
@@ -44,6 +46,7 @@ _HEADER = -1
 _LEAST_KEPT = 0.4
 _ALIGNED_TOKENS = 20_000
 _WHOLE_FILE = 99
+_TEST_WORDS = b"test tests testing spec specs unit unittest fixtures testdata testsuite case it"
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,28 @@ def word_hashes(words: bytes) -> NDArray[np.uint32]:
 def owners(tokens: Tokens) -> NDArray[np.intp]:
     """Return the hunk of each row."""
     return np.cumsum(tokens[:, FLAGS] >= FIRST) - 1
+
+
+def add_path_words(tokens: Tokens, path: str) -> None:
+    """Write words of a file's name and folders into the header of each of its hunks."""
+    name, folders = _path_words(path)
+    firsts = starts(tokens)
+    tokens[firsts, 1:FLAGS] = name
+    tokens[firsts + 1, 1:FLAGS] = tokens[firsts + 2, 1:FLAGS] = folders
+
+
+@lru_cache(maxsize=4096)
+def _path_words(path: str) -> list[list[int]]:
+    """Return the first and the last two words of the name, and of the folders.
+
+    Words such as "test" are left out, so that a file's content decides whether it is one.
+    """
+    folders, _, name = os.fsencode(path).rpartition(b"/")
+    left_out, found = subtokens(_TEST_WORDS, len(_TEST_WORDS)).tolist(), []
+    for text in (name.rpartition(b".")[0] or name, folders):
+        words = [word for word in subtokens(text, len(text)).tolist() if word not in left_out]
+        found.append([*words[:1], *words[1:][-2:], 0, 0, 0][:3])
+    return found
 
 
 def reverted(tokens: Tokens) -> Tokens:

@@ -12,7 +12,7 @@ from gitvec.model.folder import Weights
 from gitvec.model.hunk_batch import encode_hunks
 from gitvec.model.settings import Architecture
 from gitvec.model.vocabulary import Vocabulary
-from gitvec.syntax.text.hunks import Tokens, reverted, starts
+from gitvec.syntax.text.hunks import HEADER_ROWS, Tokens, reverted, starts
 from gitvec.training.datasets.format import Example, Indices
 from gitvec.training.network.fitting import Learner, Schedule, inherit
 from gitvec.training.network.hunks import HunkNetwork, HunkOutputs
@@ -21,6 +21,7 @@ from gitvec.training.network.tasks import FIX_OUTPUT, Task
 # Matrix kernels are built anew for each shape, so the number of positions is rounded up.
 _ROW_MULTIPLE = 2048
 _WEAKNESS_WEIGHT = 0.3
+_PATH_DROPOUT = 0.25
 
 
 class HunkLearner(Learner):
@@ -61,6 +62,9 @@ class HunkLearner(Learner):
         undone = np.flatnonzero(random.random(count) < schedule.reverts * task.beliefs(indices))
         batch = encode_hunks(commits + [reverted(commits[place]) for place in undone], self._tokens, _ROW_MULTIPLE)
         batch.rows[random.random(batch.rows.shape, np.float32) < schedule.token_dropout] = 0
+        # Pre-training would learn from paths which folders get security commits, and little of the code.
+        hidden = random.random(len(batch.spans)) < (1 if self._positive is None else _PATH_DROPOUT)
+        batch.rows[(batch.spans[hidden, :1] + np.arange(HEADER_ROWS)).ravel(), 1:] = 0
         with self._autocast():
             outputs: HunkOutputs = self.network(batch)
         loss = task.loss(self._arranged(outputs)[:count], indices, examples)
