@@ -13,6 +13,8 @@ SECURITY_WORDS = re.compile(
 PRIVATE_MERGE = "Merge commit from fork"
 """What GitHub writes when it merges the private fork of a security advisory."""
 
+# As in spring-security or org.example.security.Filter. A link to an advisory has its id too.
+_SECURITY_AS_A_NAME = re.compile(r"(?<=\w[-._])security|security(?=[._]\w)|Security(?=[A-Z])")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TRAILER = re.compile(r"^\s*([\w-]+-(by|id|on|to)|cc|\(?cherry.picked from).*$", re.IGNORECASE | re.MULTILINE)
 _NOISE = re.compile(r"https?://\S+|\S+@\S+|\b[0-9a-f]{7,}\b")
@@ -25,7 +27,7 @@ def has_security_words(message: str) -> bool:
 
 def announces_fix(text: str) -> bool:
     """Whether a message, a merge or a changelog says that a change is about security."""
-    return has_security_words(text) or PRIVATE_MERGE in text
+    return has_security_words(_SECURITY_AS_A_NAME.sub("", text)) or PRIVATE_MERGE in text
 
 
 def name_words(name: str) -> list[str]:

@@ -100,8 +100,11 @@ def commit_hunks(
         "tokens removed in tests": by_side[SIDE + REMOVED],
         "changelog lines": len(changelog),
     }
+    # A removed token's line is one of the old version, so the last token before it that is not removed stands in.
+    new_lines = lines[np.maximum.accumulate(np.arange(len(sides)) * (sides != REMOVED))]
     edited, outside_tests = np.flatnonzero(sides), order[~in_test[order]]
-    first_lines = lines[edited[np.searchsorted(edited, starts(tokens)[outside_tests])]]
+    firsts = edited[np.searchsorted(edited, starts(tokens)[outside_tests])]
+    first_lines = np.where(sides[firsts] == REMOVED, new_lines[firsts] + 1, lines[firsts])
     places = [(changed[file][1], line) for file, line in zip(file_of[outside_tests], first_lines.tolist(), strict=True)]
     return CommitHunks(
         commit,
