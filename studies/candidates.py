@@ -1,7 +1,7 @@
 """Choose the commits of the training projects that a language model is to label.
 
 Usage: candidates.py first FIXES.csv REPOS CANDIDATES.csv
-       candidates.py next WORK REPOS MODEL CANDIDATES.csv
+       candidates.py second|third WORK REPOS MODEL CANDIDATES.csv
 
 The first round needs no model. It takes listed fixes, for their weakness, and commits whose
 messages or merges have security words. Each later round takes, from the data sets in WORK and with
@@ -12,6 +12,7 @@ and release as well as by code, since those find fixes that the network does not
 import csv
 import sys
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,10 @@ from gitvec.training.network.second_stage import teacher_log_odds
 
 LISTED, BY_MESSAGE, BY_MERGE = 8, 12, 3
 SMALL_RELEASE = 12
-TAKEN = {"changelog": 500, "release": 1000, "words": 2500, "code": 3000, "code and words": 1000}
+TAKEN = {
+    "second": {"changelog": 500, "release": 1000, "words": 2500, "code": 3000, "code and words": 1000},
+    "third": {"changelog": 300, "release": 0, "words": 0, "code": 1200, "code and words": 7000},
+}
 CROWDING = 0.6
 """How much each doubling of a project's candidates lowers the log-odds of its next one."""
 
@@ -52,7 +56,7 @@ def first(fixes, repos):
         yield from ((repo, event.commit, "merge") for event in merged[:BY_MERGE])
 
 
-def later(work, repos, model):
+def later(taken, work, repos, model):
     dataset, teacher = gitvec.Dataset(work / "messages"), Corpus.read(gitvec.Dataset(work / "train"))
     rows = list(dataset.rows())
     words = remembered(work / "words", lambda: teacher_log_odds(teacher, teacher.distinct(), rows).tolist())
@@ -79,7 +83,7 @@ def later(work, repos, model):
             if np.isfinite(scores[index]) and (row.project, row.message[:60]) not in seen:
                 counts[row.project] += 1
                 adjusted.append((CROWDING * np.log2(counts[row.project]) - scores[index], index))
-        for _, index in sorted(adjusted)[: TAKEN[name]]:
+        for _, index in sorted(adjusted)[: taken[name]]:
             if (key := (rows[index].project, rows[index].message[:60])) not in seen:
                 seen.add(key)
                 yield rows[index].repo, rows[index].id, name
@@ -109,7 +113,8 @@ def _alarms(event):
 
 
 if __name__ == "__main__":
+    rounds = {"first": first} | {name: partial(later, taken) for name, taken in TAKEN.items()}
     with open(sys.argv[-1], "w") as output:
         writer = csv.writer(output)
         writer.writerow(("repo", "commit", "chosen_by"))
-        writer.writerows({"first": first, "next": later}[sys.argv[1]](*map(Path, sys.argv[2:-1])))
+        writer.writerows(rounds[sys.argv[1]](*map(Path, sys.argv[2:-1])))
