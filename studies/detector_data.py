@@ -1,6 +1,6 @@
 """Build the data sets of the shipped models, with a fixed split by project.
 
-Usage: detector_data.py FIXES.csv REPOS WORK [train] [validation] [test] [messages] [methods]
+Usage: detector_data.py FIXES.csv REPOS WORK [teacher] [train] [validation] [test] [messages] [methods]
 """
 
 import csv
@@ -26,6 +26,8 @@ MOST_FIXES = 80
 MOST_COMMITS, SAMPLE = 25_000, 0.1
 MOST_FILES = {"train": 1500, "validation": 60, "test": 150}
 NEGATIVES = {"train": 12, "validation": 24, "test": 24}
+ROUNDS = {"teacher": 2, "train": 3}
+"""How many rounds of model labels each data set has. The teacher labels the commits for pre-training."""
 DOUBTFUL = 0.3
 """A listed fix that the judge puts below this counts less, and so does a candidate that it rejects."""
 DOUBTFUL_WEIGHT, PAIR_WEIGHT = 0.3, 3
@@ -52,9 +54,9 @@ def split_fixes(fixes, repos):
     return splits
 
 
-def training_labels(fixes, repos, work):
+def training_labels(fixes, repos, work, rounds):
     """Yield the listed fixes, the model-labelled commits of the same projects, and the model-written edits."""
-    judged = {(row["repo"], row["commit"]): row for row in read_rows(LABELS)}
+    judged = {(row["repo"], row["commit"]): row for row in read_rows(LABELS) if int(row["round"]) <= rounds}
     for repo in sorted({repo for repo, _ in fixes}):
         with open_repository(repos / repo) as repository:
             listed = repository.resolve([commit for name, commit in fixes if name == repo])
@@ -78,15 +80,16 @@ def main(fixes, repos, work, parts):
     for side, rows in splits.items():
         names = sorted({repo for repo, _ in rows})
         built = []
-        if side in parts:
-            labels = work / f"{side}.csv"
+        for part in {side, "teacher" if side == "train" else side}.intersection(parts):
+            labels, table = work / f"{part}.csv", [COLUMNS[:2], *rows]
+            if part in ROUNDS:
+                table = [COLUMNS, *training_labels(rows, repos, work, ROUNDS[part])]
             with labels.open("w") as file:
-                table = [COLUMNS, *training_labels(rows, repos, work)] if side == "train" else [COLUMNS[:2], *rows]
                 csv.writer(file).writerows(table)
             # Screening negatives by their messages would flatter any score that reads messages.
             options = {"repos": repos, "screen_negatives": False, "negatives": NEGATIVES[side]}
             # Path contexts are needed only to compare with the patch2vec network.
-            built += [gitvec.dataset_commits(labels, work / side, contexts=side == "test", **options)]
+            built += [gitvec.dataset_commits(labels, work / part, contexts=side == "test", **options)]
         if "messages" in parts and side == "train":
             options = {"repos": repos, "max_count": MOST_COMMITS, "sample": SAMPLE, "contexts": False}
             built += [gitvec.dataset_messages(names, work / "messages", **options)]
@@ -97,4 +100,4 @@ def main(fixes, repos, work, parts):
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:4]), sys.argv[4:] or [*NEGATIVES, "messages", "methods"])
+    main(*map(Path, sys.argv[1:4]), sys.argv[4:] or ["teacher", *NEGATIVES, "messages", "methods"])

@@ -1,7 +1,7 @@
 """Choose commits of the training projects for a language model to label, and collect its answers.
 
 Usage: model_labels.py requests CANDIDATES.csv REPOS REQUESTS.jsonl
-       model_labels.py collect CANDIDATES.csv ANSWERS.jsonl
+       model_labels.py collect CANDIDATES.csv ANSWERS.jsonl ROUND
 
 CANDIDATES has the columns repo, commit and chosen_by; candidates.py writes it. `collect` adds the
 answers to model_labels.csv beside this script.
@@ -16,7 +16,7 @@ from pathlib import Path
 import gitvec
 
 LABELS = Path(__file__).with_name("model_labels.csv")
-COLUMNS = ("repo", "commit", "chosen_by", "probability", "weakness")
+COLUMNS = ("repo", "commit", "round", "chosen_by", "probability", "weakness")
 TOKENS = 450
 
 
@@ -35,15 +35,13 @@ def requests(candidates, repos, output):
                 print(json.dumps(request.batch_line), file=lines, flush=True)
 
 
-def collect(candidates, answers):
+def collect(candidates, answers, number):
     judgements = gitvec.read_judge_answers(answers).judgements
     rows = {(row["repo"], row["commit"]): row for row in (read_rows(LABELS) if LABELS.exists() else ())}
     for row in read_rows(candidates):
         if judgement := judgements.get(row["commit"]):
-            rows[row["repo"], row["commit"]] = row | {
-                "probability": judgement.probability,
-                "weakness": judgement.weakness,
-            }
+            answer = {"round": number, "probability": judgement.probability, "weakness": judgement.weakness}
+            rows[row["repo"], row["commit"]] = row | answer
     with LABELS.open("w") as lines:
         writer = csv.DictWriter(lines, COLUMNS, lineterminator="\n")
         writer.writeheader()
