@@ -41,7 +41,7 @@ class Architecture:
 
 ARCHITECTURES = {
     "default": Architecture(),
-    "hunks": Architecture(tokens=30_000, shape=False, linear=False, reads_hunks=True),
+    "hunks": Architecture(dimensions=192, tokens=30_000, shape=False, linear=False, reads_hunks=True),
     "paper": Architecture(
         heads=1, tokens=50_000, paths=50_000, subtokens=False, flags=False, shape=False, linear=False, variant="paper"
     ),

@@ -42,6 +42,8 @@ class Schedule:
     """About how many of a bag's contexts one step sees."""
     patience: int = 3
     seed: int = 0
+    teacher_weight: float = 6.0
+    """How much a teacher's soft labels count beside the words of the messages."""
     hunks: int = 12
     """How many of a commit's hunks one step sees."""
     reverts: float = 0.5

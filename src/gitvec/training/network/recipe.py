@@ -82,7 +82,8 @@ def choose_schedule(
     if dataset.kind != "commits":
         batch_size = int(np.clip(examples // 200, 8, 128))
         schedule = Schedule(epochs, batch_size, table_rate=0.015, dropout=0.1, token_dropout=0.03, contexts=100)
-        schedule = replace(schedule, learning_rate=0.003, hunks=6) if architecture.reads_hunks else schedule
+        if architecture.reads_hunks:
+            schedule = replace(schedule, learning_rate=0.003, hunks=6, teacher_weight=20)
     else:
         schedule = Schedule(epochs, int(np.clip(examples // 16, 4, 32)))
         # A model that knows the task already would forget it at the usual rates.
@@ -136,7 +137,7 @@ def fit_model(
     inherited = [Vocabulary(known[name]) for name in ("token_slots", "path_slots") if name in known]
     vocabularies = count_vocabularies(dataset, indices, corpus.projects, recipe.architecture, inherited)
     trimmed = corpus.with_common_weaknesses(indices)
-    task = _task(trimmed, recipe.teacher)
+    task = _task(trimmed, recipe.teacher, recipe.schedule)
     learner = (HunkLearner if recipe.architecture.reads_hunks else ContextLearner)(
         recipe.architecture, vocabularies, task.outputs, recipe.schedule, recipe.device, init, corpus.positive
     )
@@ -178,7 +179,7 @@ def fit_model(
     return _calibrated(model, train, validation, recipe) if corpus.classes else model
 
 
-def _task(corpus: Corpus, teacher: Part | None) -> Task:
+def _task(corpus: Corpus, teacher: Part | None, schedule: Schedule) -> Task:
     if teacher and (corpus.dataset.kind != "messages" or not teacher[0].classes):
         raise GitvecError("a teacher is a labelled data set, and it teaches only a data set of messages")
     if corpus.classes:
@@ -189,7 +190,7 @@ def _task(corpus: Corpus, teacher: Part | None) -> Task:
     # Some projects write all their messages more alarmingly than others, so part of that difference is taken out.
     habits = np.bincount(corpus.projects, logits) / np.bincount(corpus.projects).clip(1)
     logits += _HABIT_SHARE * (logits.mean() - habits[corpus.projects])
-    return Words(common_words(corpus), expit(logits))
+    return Words(common_words(corpus), expit(logits), schedule.teacher_weight)
 
 
 def _validation_loss(learner: Learner, task: Task, train: Corpus, validation: Part) -> float:

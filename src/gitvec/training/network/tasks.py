@@ -22,7 +22,6 @@ FIX_OUTPUT = "<fix>"
 
 _WORDS = {"messages": 2048, "methods": 4096}
 _COUNTED_ROWS = 200_000
-_SOFT_LABEL_WEIGHT = 6.0
 _STOP_WORDS = frozenset("the to a an of in for and on is it that this with be as by from at are we was so or".split())
 
 
@@ -74,11 +73,12 @@ class Classes(Task):
 class Words(Task):
     """Predict each example's words, all as equally likely. Soft labels are learned by one more output."""
 
-    def __init__(self, words: Sequence[str], soft_labels: NDArray[np.float32] | None = None) -> None:
+    def __init__(self, words: Sequence[str], soft_labels: NDArray[np.float32] | None = None, weight: float = 0) -> None:
+        """`weight` is how much the soft labels count beside the words."""
         self.words = [word for word in words if word != FIX_OUTPUT]
         self.outputs = self.words + [FIX_OUTPUT] * (soft_labels is not None)
         self._places = {word_hash(word): place for place, word in enumerate(self.words)}
-        self._soft_labels = soft_labels
+        self._soft_labels, self._weight = soft_labels, weight
 
     def targets(self, examples: Sequence[Example]) -> NDArray[np.float32]:
         targets = np.zeros((len(examples), len(self.words)), np.float32)
@@ -91,14 +91,14 @@ class Words(Task):
         loss = functional.cross_entropy(logits[:, : len(self.words)], targets / targets.sum(1, True).clamp(min=1))
         if self._soft_labels is not None:
             soft_labels = torch.from_numpy(self._soft_labels[indices]).to(logits.device)
-            loss = loss + _SOFT_LABEL_WEIGHT * functional.binary_cross_entropy_with_logits(logits[:, -1], soft_labels)
+            loss = loss + self._weight * functional.binary_cross_entropy_with_logits(logits[:, -1], soft_labels)
         return loss
 
     def beliefs(self, indices: Indices) -> NDArray[np.float32]:
         return np.zeros(len(indices), np.float32) if self._soft_labels is None else self._soft_labels[indices]
 
     def importance(self, indices: Indices) -> NDArray[np.float32]:
-        return np.full(len(indices), _SOFT_LABEL_WEIGHT, np.float32)
+        return np.full(len(indices), self._weight, np.float32)
 
 
 def common_words(corpus: Corpus) -> list[str]:
