@@ -18,7 +18,7 @@ import gitvec
 PREVALENCE = 0.01
 LANGUAGE_FIXES = 10
 PRETRAINING = {"architecture": "hunks", "epochs": 3}
-FINE_TUNING = {"epochs": 2}
+FINE_TUNING = {"epochs": 1}
 FIX_SOURCES = (
     "SAP project KB (Apache-2.0); Go and PyPA advisory databases (CC-BY-4.0); TQRG security-patches-dataset and "
     "secbench, GitLab community advisories, cwe-bench-java (MIT); rubysec (public domain). The other fixes and all "

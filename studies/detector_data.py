@@ -1,6 +1,8 @@
 """Build the data sets of the shipped models, with a fixed split by project.
 
-Usage: detector_data.py FIXES.csv REPOS WORK [teacher] [train] [validation] [test] [messages] [methods]
+Usage: detector_data.py FIXES.csv REPOS WORK [teacher] [train] [validation] [test] [messages] [methods] [patch2vec]
+
+The last builds what patch2vec.py needs, which has path contexts and no model labels.
 """
 
 import csv
@@ -30,7 +32,7 @@ ROUNDS = {"teacher": 2, "train": 3}
 """How many rounds of model labels each data set has. The teacher labels the commits for pre-training."""
 DOUBTFUL = 0.3
 """A listed fix that the judge puts below this counts less, and so does a candidate that it rejects."""
-DOUBTFUL_WEIGHT, PAIR_WEIGHT = 0.3, 3
+DOUBTFUL_WEIGHT, REJECTED_WEIGHT, PAIR_WEIGHT = 0.3, 0.1, 5
 PAIRS = "model-written-edits"
 COLUMNS = ("repo", "commit", "label", "project", "probability", "weakness", "weight")
 
@@ -66,7 +68,7 @@ def training_labels(fixes, repos, work, rounds):
             yield repo, commit, "fix", "", "", opinion["weakness"], weight
     for (repo, commit), opinion in judged.items():
         probability = float(opinion["probability"])
-        weight = DOUBTFUL_WEIGHT if probability < DOUBTFUL else 1
+        weight = REJECTED_WEIGHT if probability < DOUBTFUL else 1
         yield repo, commit, "fix" if probability >= 0.5 else "other", "", probability, opinion["weakness"], weight
     edits = read_edits(*sorted(HERE.glob("pairs/*.txt")))
     for edit, commit in zip(edits, commit_changes(work / "pairs.git", [edit.files() for edit in edits]), strict=True):
@@ -93,6 +95,12 @@ def main(fixes, repos, work, parts):
         if "messages" in parts and side == "train":
             options = {"repos": repos, "max_count": MOST_COMMITS, "sample": SAMPLE, "contexts": False}
             built += [gitvec.dataset_messages(names, work / "messages", **options)]
+        if "patch2vec" in parts and side == "train":
+            labels = work / "listed.csv"
+            labels.write_text("repo,commit\n" + "".join(f"{repo},{commit}\n" for repo, commit in rows))
+            options = {"repos": repos, "screen_negatives": False, "negatives": 10, "hard_negatives": 3}
+            built += [gitvec.dataset_commits(labels, work / "listed", **options)]
+            built += [gitvec.dataset_messages(names, work / "all-messages", repos=repos, max_count=12_000)]
         if "methods" in parts:
             built += [gitvec.dataset_methods(names, work / f"methods-{side}", repos=repos, max_files=MOST_FILES[side])]
         for dataset in built:

@@ -2,7 +2,8 @@
 
 Usage: patch2vec.py MSR2019.csv PRIORITIES.csv REPOS WORK [SEEDS]
 
-WORK must hold the data sets of detector_data.py. The tables and figures go to WORK/paper.
+WORK must hold the data sets that detector_data.py builds as `methods` and `patch2vec`.
+The tables and figures go to WORK/paper.
 """
 
 import sys
@@ -28,15 +29,17 @@ def prepare(positives, priorities, repos, work):
     names = once(work / "paper-names", gitvec.train, work / "methods-train", architecture="paper", epochs=1)
     tickets = once(work / "paper-jira", gitvec.train, jira, architecture="paper")
     # Messages give labels away, so this model and its teacher see none of the paper's projects.
-    messages = once(work / "paper-messages", gitvec.train, work / "messages", teacher=work / "train", exclude=fixes)
-    detector = once(work / "paper-detector", gitvec.train, work / "train", init=messages, exclude=fixes)
+    messages = once(
+        work / "paper-messages", gitvec.train, work / "all-messages", teacher=work / "listed", exclude=fixes
+    )
+    detector = once(work / "paper-detector", gitvec.train, work / "listed", init=messages, exclude=fixes)
     network = {"methods": ["patch2vec"]}
     return fixes, {
         "BoW-SVM": {"methods": ["bow-svm"]},
         "LSTM": {"methods": ["lstm"]},
         "patch2vec, no pre-training": network | {"architecture": "paper"},
         "patch2vec, names pre-trained": network | {"init": names},
-        "patch2vec, Jira pre-trained": network | {"init": tickets},
+        "patch2vec, Jira pre-trained": network | {"init": tickets, "include_seen": True},
         "Strong baseline": {"methods": ["strong"]},
         "gitvec, no pre-training": network,
         "gitvec, messages pre-trained": network | {"init": messages},

@@ -59,7 +59,7 @@ class ScanRecord:
     skipped: Reason | None = None
     unread: tuple[UnreadFile, ...] = ()
     label: str | None = None
-    """The likeliest class."""
+    """The positive class if `score` is at least 0.5, and else the likeliest of the others."""
     first_tag: str | None = None
     backport_of: str | None = None
     """A commit ranked higher that makes nearly the same change."""

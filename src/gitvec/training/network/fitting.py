@@ -46,7 +46,7 @@ class Schedule:
     """How much a teacher's soft labels count beside the words of the messages."""
     hunks: int = 12
     """How many of a commit's hunks one step sees."""
-    reverts: float = 0.5
+    reverts: float = 0.4
     """The share of fixes that the hunk network also sees undone, as examples of no fix."""
 
     def __post_init__(self) -> None:
@@ -95,7 +95,7 @@ class Learner(ABC):
 
         `checkpoint` is a file, and a text that identifies this run; only the same run resumes from it.
         """
-        schedule = self.schedule
+        schedule, indices = self.schedule, task.visits(indices)
         losses, best = self._resume(*checkpoint) if checkpoint else ([], {})
         total = schedule.epochs * len(indices)
         while len(losses) < schedule.epochs and (not losses or len(losses) - np.argmin(losses) <= schedule.patience):

@@ -89,6 +89,7 @@ def choose_schedule(
         # A model that knows the task already would forget it at the usual rates.
         if init and (FIX_OUTPUT in init.config.outputs or architecture.reads_hunks):
             schedule = replace(schedule, learning_rate=0.0005, table_rate=0.001, linear_rate=0.001)
+            schedule = replace(schedule, table_rate=0.004) if architecture.reads_hunks else schedule
         if architecture.name == "paper":  # The paper's network sees every context.
             schedule = replace(schedule, contexts=dataset.extraction.max_contexts, token_dropout=0)
     overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}

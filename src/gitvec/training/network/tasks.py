@@ -21,6 +21,7 @@ FIX_OUTPUT = "<fix>"
 """The output of a messages model that learns the soft labels which a teacher gave its commits."""
 
 _WORDS = {"messages": 2048, "methods": 4096}
+_MOST_REPEATS = 10
 _COUNTED_ROWS = 200_000
 _STOP_WORDS = frozenset("the to a an of in for and on is it that this with be as by from at are we was so or".split())
 
@@ -38,6 +39,10 @@ class Task(ABC):
     @abstractmethod
     def importance(self, indices: Indices) -> NDArray[np.float32]:
         """How much it counts in the loss that each example is a fix, or is none."""
+
+    def visits(self, indices: Indices) -> Indices:
+        """The examples of one epoch, in which an example may come more than once."""
+        return indices
 
     def weaknesses(self, indices: Indices) -> NDArray[np.int32]:
         """The place of each example's weakness among those to learn, or -1."""
@@ -64,7 +69,15 @@ class Classes(Task):
         return self._corpus.beliefs[indices] * np.float32(self._is_about_fixes)
 
     def importance(self, indices: Indices) -> NDArray[np.float32]:
-        return self._corpus.weights[indices]
+        return self._corpus.weights[indices] / self._repeats(indices)
+
+    def visits(self, indices: Indices) -> Indices:
+        repeats = self._repeats(indices)
+        return np.concatenate([indices[repeats > turn] for turn in range(int(repeats.max()))])
+
+    def _repeats(self, indices: Indices) -> NDArray[np.float32]:
+        """Several small steps towards a heavy example teach more than one large step."""
+        return np.ceil(self._corpus.weights[indices]).clip(1, _MOST_REPEATS).astype(np.float32)
 
     def weaknesses(self, indices: Indices) -> NDArray[np.int32]:
         return self._corpus.weaknesses[indices]
