@@ -38,6 +38,7 @@ class Reason(StrEnum):
     BINARY = "source file is binary or UTF-16"
     FILE_SIZE = "over the file size limit"
     FILE_COUNT = "over the limit of code files or bytes in a commit"
+    HUNK_COUNT = "over the limit of hunks in a commit"
     NESTING = "over the nesting limit"
     CONTEXT_COUNT = "over the limit of path contexts"
     PARSE_TIME = "over the parse time limit"

@@ -1,1 +1,1 @@
-"""A commit's context difference, and its vector, score and evidence."""
+"""Read, score and explain commits, and have the top of a ranking judged."""

@@ -16,9 +16,10 @@ from gitvec.model.hunk_batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENA
 from gitvec.model.kernels import Floats, add_rows
 from gitvec.model.surroundings import Surroundings
 from gitvec.model.vocabulary import Vocabulary
-from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, Tokens
+from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, Tokens, starts
 
 NORM_EPSILON = 1e-5
+_HUNKS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,29 @@ class HunkModel(Model):
             raise ValueError("the head does not match the outputs")
 
     def predict(self, tokens: Tokens) -> HunkPrediction:
+        parts = [self._read(part) for part in np.split(tokens, starts(tokens)[_HUNKS_AT_ONCE::_HUNKS_AT_ONCE])]
+        hunks, saliences = map(np.concatenate, zip(*parts, strict=True))
+        fixes, attention, bulk = self._linear("verdicts", hunks).T
+        shares, size = _softmax(SHARPNESS * fixes), np.logaddexp(0, bulk).sum()
+        log_odds = np.logaddexp.reduce(SHARPNESS * fixes) / SHARPNESS - SIZE_PENALTY * size / (1 + size)
+        vector = _softmax(attention) @ hunks
+        others = self._linear("head", vector)
+        if self.config.positive is not None:
+            logits = np.insert(others - np.logaddexp.reduce(others), self._positive, log_odds)
+        else:
+            logits = np.append(others, log_odds)[: len(self.config.outputs)]
+        return HunkPrediction(vector, logits, self._linear("weakness", shares @ hunks), shares, saliences)
+
+    def weakness(self, prediction: HunkPrediction, code_score: float) -> str | None:
+        """The likeliest weakness, if the model is sure of it and the commit may be a fix at all."""
+        names, calibration = self.config.weaknesses, self.config.calibration
+        if not names or code_score < calibration.weakness_score:
+            return None
+        beliefs = _softmax(prediction.weakness_logits)[: len(names)]
+        return names[int(beliefs.argmax())] if beliefs.max() >= calibration.weakness_belief else None
+
+    def _read(self, tokens: Tokens) -> tuple[Floats, NDArray[np.float64]]:
+        """Return each hunk's vector and each token's salience."""
         batch = encode_hunks([tokens], self._vocabulary)
         states = np.zeros((len(batch.rows), self._table.shape[1]), np.float32)
         add_rows(self._table, table_rows(batch.rows, batch.flags, len(self._vocabulary.known) + 1), states)
@@ -75,29 +99,11 @@ class HunkModel(Model):
         pooled = (pooled - pooled.mean(1, keepdims=True)) / np.sqrt(pooled.var(1, keepdims=True) + NORM_EPSILON)
         hunks = np.maximum(self._linear("hunk", pooled), 0)
 
-        fixes, attention, bulk = self._linear("verdicts", hunks).T
-        shares, size = _softmax(SHARPNESS * fixes), np.logaddexp(0, bulk).sum()
-        log_odds = np.logaddexp.reduce(SHARPNESS * fixes) / SHARPNESS - SIZE_PENALTY * size / (1 + size)
-        vector = _softmax(attention) @ hunks
-        others = self._linear("head", vector)
-        if self.config.positive is not None:
-            logits = np.insert(others - np.logaddexp.reduce(others), self._positive, log_odds)
-        else:
-            logits = np.append(others, log_odds)[: len(self.config.outputs)]
-
         # A channel's part in its hunk's log-odds goes to the token at which that channel peaked.
         slopes = ((hunks > 0) * self._layers["verdicts.weight"][0]) @ self._layers["hunk.weight"]
         credits = np.maximum(slopes * (pooled - pooled.min(1, keepdims=True)), 0)
         saliences = np.bincount(positions.ravel(), credits.ravel(), len(is_token))[is_token].astype(np.float64)
-        return HunkPrediction(vector, logits, self._linear("weakness", shares @ hunks), shares, saliences)
-
-    def weakness(self, prediction: HunkPrediction, code_score: float) -> str | None:
-        """The likeliest weakness, if the model is sure of it and the commit may be a fix at all."""
-        names, calibration = self.config.weaknesses, self.config.calibration
-        if not names or code_score < calibration.weakness_score:
-            return None
-        beliefs = _softmax(prediction.weakness_logits)[: len(names)]
-        return names[int(beliefs.argmax())] if beliefs.max() >= calibration.weakness_belief else None
+        return hunks, saliences
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
         return inputs @ self._layers[f"{name}.weight"].T + self._layers[f"{name}.bias"]

@@ -8,7 +8,7 @@ from lexing import KINDS, texts
 
 import gitvec
 from gitvec import Reason
-from gitvec.commits.reading.hunks import MOST_HUNKS, commit_hunks
+from gitvec.commits.reading.hunks import commit_hunks
 from gitvec.commits.scores.assessing import study
 from gitvec.git.changes import Commit, FileChange
 from gitvec.model.surroundings import SIZE_FACTS
@@ -64,9 +64,11 @@ def test_repeated_edits_and_long_additions_leave_room_for_a_fix():
     assert len(paths) == 24 and "Z.java" in paths[:4]
 
 
-def test_a_commit_has_a_bounded_number_of_hunks():
-    found = read({f"A{number}.java": (java("old();"), java(f"new{number}();")) for number in range(300)})
-    assert len(starts(found.tokens)) == len(found.hunk_sources) == MOST_HUNKS
+def test_the_files_past_the_limit_of_hunks_are_named():
+    files = [FileChange(f"a{number}.c", b"old();", b"new%d();" % number) for number in range(12)]
+    found = commit_hunks(Commit("", files=files), None, most=10)
+    assert len(starts(found.tokens)) == len(found.hunk_sources) == 10
+    assert [(file.path, file.reason) for file in found.unread] == [(f"a{n}.c", Reason.HUNK_COUNT) for n in (10, 11)]
 
 
 @pytest.mark.parametrize(

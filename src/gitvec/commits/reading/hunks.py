@@ -37,7 +37,6 @@ from gitvec.syntax.text.hunks import (
 from gitvec.syntax.text.lexer import lex_change
 from gitvec.syntax.text.plain import TextChange, text_kind
 
-MOST_HUNKS = 256
 _MOST_WITH_MINOR = 24
 """Minor hunks, the repeats of an edit and the rest of a long addition, only fill a commit up to this many."""
 _OPENING_HUNKS = 2
@@ -62,7 +61,7 @@ class CommitHunks:
 
 
 def commit_hunks(
-    commit: Commit, reader: ObjectReader | None, max_bytes: int = limits.COMMIT_BYTES, most: int = MOST_HUNKS
+    commit: Commit, reader: ObjectReader | None, max_bytes: int = limits.COMMIT_BYTES, most: int = limits.HUNKS
 ) -> CommitHunks:
     compared = compare_files(commit, reader, max_bytes, partial(_source_hunks, most))
     if not (changed := compared.changed):
@@ -83,6 +82,10 @@ def commit_hunks(
     ranks = np.full(len(depths), len(depths))
     ranks[order] = np.arange(len(order))
     rows = np.argsort(ranks[hunk_of], kind="stable")[: np.count_nonzero(ranks[hunk_of] < len(order))]
+
+    cut_short = set(file_of[~is_minor & (ranks == len(depths))].tolist())
+    cut_short.update(file for file, (_, found) in enumerate(changed) if len(found.depths) == most)
+    unread = [*compared.unread, *(UnreadFile(sources[file].path, Reason.HUNK_COUNT) for file in sorted(cut_short))]
 
     changelog, paths = changelog_lines(commit, reader), {source.path for source in sources}
     by_side = np.bincount(sides + SIDE * in_test[hunk_of], minlength=2 * SIDE)
@@ -109,7 +112,7 @@ def commit_hunks(
     return CommitHunks(
         commit,
         None,
-        compared.unread,
+        list(dict.fromkeys(unread)),
         sources,
         tokens[rows],
         lines[rows],

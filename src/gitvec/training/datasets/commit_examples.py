@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.commits.reading.difference import difference
-from gitvec.commits.reading.hunks import MOST_HUNKS, commit_hunks
+from gitvec.commits.reading.hunks import commit_hunks
 from gitvec.commits.reading.sources import SourceChange
 from gitvec.commits.stream import TRIAL
 from gitvec.errors import Reason, SkipError
@@ -163,7 +163,7 @@ def _entry(
     commit: Commit,
     extraction: Extraction | None,
     max_bytes: int = limits.COMMIT_BYTES,
-    most_hunks: int = MOST_HUNKS,
+    most_hunks: int = limits.HUNKS,
 ) -> tuple[Row, Example]:
     reader = worker_reader(job.store)
     read = commit_hunks(commit, reader, max_bytes, most_hunks)
