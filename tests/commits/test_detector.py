@@ -1,4 +1,4 @@
-"""What the shipped detector must know. None of these edits is among those that it learned from."""
+"""What the shipped detector must know."""
 
 import pytest
 from histories import Repo
