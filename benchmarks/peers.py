@@ -2,6 +2,7 @@
 
 Usage: peers.py REPO REVISION JAVA_EXTRACTOR.jar
        peers.py FOLDER JAVA_EXTRACTOR.jar     (only contexts, of a large folder, once each)
+       peers.py REPO REVISION               (only scan)
 """
 
 import os
@@ -50,13 +51,15 @@ def contexts(tree, jar, out, once=False):
 
 
 if __name__ == "__main__":
-    source, *revision, jar = sys.argv[1:]
+    source, *revision = sys.argv[1:]
+    jar = revision.pop() if revision[-1].endswith(".jar") else None
     with tempfile.TemporaryDirectory() as folder:
         tree, out = Path(folder, "tree"), Path(folder, "out")
-        if revision:
-            print(f"--help: {seconds([*GITVEC, '--help'], out, RUNS):.2f} s")
+        if not revision:
+            contexts(source, jar, out, once=True)
+        elif jar:
             export_java(source, revision[0], tree)
             contexts(tree, jar, out)
+        if revision:
+            print(f"--help: {seconds([*GITVEC, '--help'], out, RUNS):.2f} s")
             scan(os.path.abspath(source), revision[0], Path(folder))
-        else:
-            contexts(source, jar, out, once=True)

@@ -95,11 +95,13 @@ def main(fixes, repos, work, parts):
         if "messages" in parts and side == "train":
             options = {"repos": repos, "max_count": MOST_COMMITS, "sample": SAMPLE, "contexts": False}
             built += [gitvec.dataset_messages(names, work / "messages", **options)]
-        if "patch2vec" in parts and side == "train":
-            labels = work / "listed.csv"
+        if "patch2vec" in parts and side != "test":
+            labels = work / f"listed-{side}.csv"
             labels.write_text("repo,commit\n" + "".join(f"{repo},{commit}\n" for repo, commit in rows))
-            options = {"repos": repos, "screen_negatives": False, "negatives": 10, "hard_negatives": 3}
-            built += [gitvec.dataset_commits(labels, work / "listed", **options)]
+            counts = {"negatives": 10, "hard_negatives": 3} if side == "train" else {"negatives": 20}
+            options = {"repos": repos, "screen_negatives": False, **counts}
+            built += [gitvec.dataset_commits(labels, labels.with_suffix(""), **options)]
+        if "patch2vec" in parts and side == "train":
             built += [gitvec.dataset_messages(names, work / "all-messages", repos=repos, max_count=12_000)]
         if "methods" in parts:
             built += [gitvec.dataset_methods(names, work / f"methods-{side}", repos=repos, max_files=MOST_FILES[side])]

@@ -123,9 +123,7 @@ def lines(repos, model="detector"):
                 starts.append(span[0] in fixing)
                 lengths.append(len(span))
     named = [right for right in weaknesses if right is not None]
-    print(
-        f"{len(named)} of {len(weaknesses)} get a weakness, and {np.mean(named or [0]):.0%} of those the right one"
-    )
+    print(f"{len(named)} of {len(weaknesses)} get a weakness, and {np.mean(named or [0]):.0%} of those the right one")
     print(f"The first evidence holds a fixing line for {np.mean(hits):.0%} of {len(hits)}, and starts at one for")
     print(f"{np.mean(starts):.0%}. Its median length is {np.median(lengths):.0f} lines.")
 

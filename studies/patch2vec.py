@@ -30,9 +30,9 @@ def prepare(positives, priorities, repos, work):
     tickets = once(work / "paper-jira", gitvec.train, jira, architecture="paper")
     # Messages give labels away, so this model and its teacher see none of the paper's projects.
     messages = once(
-        work / "paper-messages", gitvec.train, work / "all-messages", teacher=work / "listed", exclude=fixes
+        work / "paper-messages", gitvec.train, work / "all-messages", teacher=work / "listed-train", exclude=fixes
     )
-    detector = once(work / "paper-detector", gitvec.train, work / "listed", init=messages, exclude=fixes)
+    detector = once(work / "paper-detector", gitvec.train, work / "listed-train", init=messages, exclude=fixes)
     network = {"methods": ["patch2vec"]}
     return fixes, {
         "BoW-SVM": {"methods": ["bow-svm"]},

@@ -97,6 +97,7 @@ def test_a_broken_service_is_reported(tmp_path, library, services, reply):
     services.answer = lambda _: reply
     listed, unlisted = audit(tmp_path, library, "lib==1.0\nother==1", sources={"lib": library}, offline=False)
     assert (fixed_in(listed), "OSV" in listed.warning, unlisted.has_failed) == ({fix: "1.1"}, True, True)
+    assert listed.lacks_advisories
 
 
 def test_an_address_from_metadata_cannot_name_a_folder(tmp_path, library, services):

@@ -80,7 +80,8 @@ class AuditGate:
             if names := [record.package for record in records if _unread_reasons(record) & _INCOMPLETE_CLONE]:
                 yield f"the clone is shallow or lacks objects, so fetch it in full: {first_few(names)}"
             none_audited = all(record.skipped for record in records) and not any(it.change for it in records)
-            if not self.allow_unread and (names := [it.package for it in records if it.has_failed or none_audited]):
+            names = [it.package for it in records if it.has_failed or it.lacks_advisories or none_audited]
+            if names and not self.allow_unread:
                 yield f"could not audit {first_few(names)}; give --allow-unread to go by the other dependencies alone"
 
 

@@ -15,7 +15,7 @@ from gitvec.dependencies.known import Database, Published, merged
 from gitvec.dependencies.locating import Located, Sources, locate
 from gitvec.dependencies.privacy import declared_hosts, why_withheld
 from gitvec.dependencies.project import read_dependencies, read_earlier
-from gitvec.dependencies.records import MIN_SCORE, AuditRecord
+from gitvec.dependencies.records import FETCH_FAILED, MIN_SCORE, AuditRecord
 from gitvec.dependencies.upstream.clones import fetch_all
 from gitvec.dependencies.upstream.comparison import NotComparableError
 from gitvec.dependencies.upstream.findings import Lacked, with_advisories, with_verdict
@@ -144,7 +144,7 @@ def _look_up(sources: Sources, deps_dev: DepsDev, known: Database | Osv, public:
         except NotCachedError:
             pass
         except GitvecError as error:
-            case.warning = f"advisories were not checked: {error}"
+            case.warning = f"{FETCH_FAILED}: {error}"
 
 
 def _fetch(cases: Sequence[_Case], offline: bool, memory: KeyValueCache | None, progress: Progress | None) -> None:

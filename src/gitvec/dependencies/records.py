@@ -7,6 +7,7 @@ from gitvec.commits.records import ScanRecord
 from gitvec.dependencies.dependency import Skip
 from gitvec.dependencies.versions import Version, parse_version
 
+FETCH_FAILED = "advisories could not be fetched"
 MIN_SCORE = 0.25
 
 Change = Literal["added", "upgraded", "downgraded"]
@@ -104,6 +105,11 @@ class AuditRecord:
     def has_failed(self) -> bool:
         """Whether it should have been audited, and something went wrong."""
         return (self.skipped or "").startswith((Skip.FAILED, Skip.OFFLINE, Skip.TOO_LARGE))
+
+    @property
+    def lacks_advisories(self) -> bool:
+        """Whether the service that has its advisories failed, so that known flaws may be missing."""
+        return (self.warning or "").startswith(FETCH_FAILED)
 
 
 def likelihood(record: ScanRecord) -> float:
