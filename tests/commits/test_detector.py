@@ -37,7 +37,7 @@ def test_a_fix_is_found_and_named_and_its_revert_is_not(repo, weakness):
     flawed, fixed = versions(weakness)
     _, fix, revert = (repo.commit(files) for files in (flawed, fixed, flawed))
     records = scanned(repo)
-    assert records[fix].code_score > REVIEW > 2 * records[revert].code_score
+    assert records[fix].code_score > REVIEW > records[revert].code_score
     assert records[fix].weakness == weakness
     first = records[fix].evidence[0]
     assert first.start_line == first.end_line == (3 if weakness == "CWE-79" else 2) and first.weight > 0

@@ -36,7 +36,7 @@ def test_results_do_not_depend_on_jobs_order_or_process(repo, history):
         records = run_json("scan", repo, "--no-cache", env=os.environ | {"PYTHONHASHSEED": seed})
         assert {record["commit"]: record["score"] for record in records} == scores
     first, second = (gitvec.embed_commits(repo, jobs=jobs, cache=False) for jobs in (1, 2))
-    assert first.vectors.shape == (40, 128) and np.array_equal(first.vectors, second.vectors)
+    assert first.vectors.shape == (40, 192) and np.array_equal(first.vectors, second.vectors)
 
 
 def test_the_shipped_model_puts_a_guard_above_routine_changes(repo):

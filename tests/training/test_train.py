@@ -92,8 +92,8 @@ def test_unusable_data_is_named(projects, build, binary, tmp_path):
     for attempt, message in [
         (lambda: gitvec.train(tmp_path, tmp_path / "model"), "is not a data set"),
         (lambda: gitvec.train(build(rows[::3]).path, tmp_path / "model"), "labelled 'fix'; training needs two"),
-        (lambda: gitvec.train(shorter.path, tmp_path / "model", init="detector"), "max_length=8.*max_length=6"),
-        (lambda: gitvec.evaluate(shorter.path, model="detector"), "max_length=8.*max_length=6"),
+        (lambda: gitvec.train(shorter.path, tmp_path / "model", init="patch2vec"), "max_length=8.*max_length=6"),
+        (lambda: gitvec.evaluate(shorter.path, model="patch2vec"), "max_length=8.*max_length=6"),
         (lambda: gitvec.evaluate(shorter.path), "has one project"),
         (lambda: gitvec.train(binary.path, tmp_path / "model", positive="bug"), "'bug' is not a label"),
         (lambda: gitvec.train(binary.path, binary.path), "exists and is not a model"),

@@ -83,7 +83,7 @@ def choose_schedule(
         batch_size = int(np.clip(examples // 200, 8, 128))
         schedule = Schedule(epochs, batch_size, table_rate=0.015, dropout=0.1, token_dropout=0.03, contexts=100)
         if architecture.reads_hunks:
-            schedule = replace(schedule, learning_rate=0.003, hunks=6, teacher_weight=20)
+            schedule = replace(schedule, learning_rate=0.003, hunks=6, reverts=0.5, teacher_weight=20)
     else:
         schedule = Schedule(epochs, int(np.clip(examples // 16, 4, 32)))
         # A model that knows the task already would forget it at the usual rates.
