@@ -38,4 +38,4 @@ def test_a_weekly_run_fails_for_a_lacking_fix_and_an_upgrade_passes(repo, tmp_pa
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "my%20app/requirements.txt"
     repo.commit({"my app/requirements.txt": "lib==1.1"})
     assert run(base) == 0
-    assert "the upgrade to 1.1 brings 1 likely fix" in (tmp_path / "summary").read_text()
+    assert "the upgrade to `1.1` brings 1 likely fix" in (tmp_path / "summary").read_text()

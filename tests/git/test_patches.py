@@ -4,6 +4,7 @@ import lzma
 import re
 import subprocess
 from email.message import EmailMessage
+from functools import partial
 
 import pytest
 from histories import FIXTURES, by_id, java
@@ -14,6 +15,11 @@ from gitvec.git.patch import read_patch
 from gitvec.runtime import limits
 
 STEPS = "\n        ".join(f"step({number});" for number in range(30))
+
+# A patch has no history, so of the default model's scores only that of the code can be the commit's.
+scan_code = partial(gitvec.scan, code_only=True)
+# The default model reads the path too, to which a diff of two folders adds a folder.
+scan_contexts = partial(gitvec.scan, model="patch2vec")
 
 
 @pytest.fixture
@@ -26,13 +32,13 @@ def series(repo):
 
 @pytest.mark.parametrize("command", [("format-patch", "--stdout", "-2"), ("log", "-p", "-2")])
 def test_with_the_repository_a_patch_scores_as_its_commits(repo, series, command):
-    assert gitvec.scan(repo, patch=repo.git(*command, text=False)) == gitvec.scan(repo, commits=series)
+    assert scan_code(repo, patch=repo.git(*command, text=False)) == scan_code(repo, commits=series)
 
 
 def test_a_series_applies_to_a_repository_that_lacks_it(repo, series):
-    patch, expected = repo.git("format-patch", "--stdout", "-2", text=False), gitvec.scan(repo, commits=series)
+    patch, expected = repo.git("format-patch", "--stdout", "-2", text=False), scan_code(repo, commits=series)
     repo.git("reset", "-q", "--hard", "HEAD~2")
-    assert gitvec.scan(repo.clone("older"), patch=patch) == expected
+    assert scan_code(repo.clone("older"), patch=patch) == expected
 
 
 def test_plain_diff_of_two_folders(repo, tmp_path):
@@ -41,8 +47,8 @@ def test_plain_diff_of_two_folders(repo, tmp_path):
         (tmp_path / folder / "A.java").write_text(text)
         commit = repo.commit({"A.java": text})
     patch = subprocess.run(["diff", "-ru", "old", "new"], cwd=tmp_path, capture_output=True).stdout
-    (record,) = gitvec.scan(repo, patch=patch.replace(b"\n", b"\r\n"))
-    assert record.code_score == by_id(gitvec.scan(repo))[commit].code_score
+    (record,) = scan_contexts(repo, patch=patch.replace(b"\n", b"\r\n"))
+    assert record.code_score == by_id(scan_contexts(repo))[commit].code_score
 
 
 @pytest.mark.parametrize("sample", sorted(FIXTURES.glob("sample.*")), ids=lambda path: path.suffix)
@@ -182,8 +188,8 @@ def test_other_styles_of_diff_apply_to_the_repository(repo, tmp_path, style):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "A.java").write_text(text)
     patch = subprocess.run(["diff", "-r", style, "old", "new"], cwd=tmp_path, capture_output=True).stdout
-    (record,) = gitvec.scan(repo, patch=patch)
-    assert record.code_score == gitvec.scan(repo, commits=[repo.commit({"A.java": new})])[0].code_score
+    (record,) = scan_contexts(repo, patch=patch)
+    assert record.code_score == scan_contexts(repo, commits=[repo.commit({"A.java": new})])[0].code_score
 
 
 @pytest.mark.parametrize(

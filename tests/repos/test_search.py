@@ -51,7 +51,7 @@ def test_a_description_stays_text(tmp_path, collection):
     assert "\\x1b[2J[red]" in table
     (row,) = csv.DictReader(io.StringIO(sheet))
     assert row["name"][0] == row["description"][0] == "'"
-    assert page.count("</script>") == 2
+    assert page.count("</script>") == page.count("<script") == 3  # the import map, the data and the module
 
 
 def test_embed_repos_writes_sources_and_indexes_alike(collection, tmp_path):
