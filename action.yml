@@ -7,7 +7,7 @@ inputs:
     default: "."
   fail-above:
     description: Fail if a dependency lacks a released commit that scores higher. docs/audit.md has the recall.
-    default: "0.25"
+    default: "0.1"
   baseline:
     description: The labels exported from the review page. Reviewed commits do not fail the job.
     default: ""

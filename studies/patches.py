@@ -3,6 +3,7 @@
 Usage: patches.py REPO...
 """
 
+import re
 import subprocess
 import sys
 
@@ -33,7 +34,9 @@ def agreement(repo):
     commits, whole, hunks = (
         {record.commit: record.code_score for record in records}
         for records in (
-            gitvec.scan(repo, max_count=COMMITS, paths=CODE, code_only=True),
+            gitvec.scan(
+                repo, commits=re.findall(r"(?m)^commit (\w+)$", patch.decode("latin-1")), paths=CODE, code_only=True
+            ),
             gitvec.scan(repo, patch=patch, code_only=True),
             gitvec.scan(patch=patch, code_only=True),
         )

@@ -8,7 +8,7 @@ from gitvec.dependencies.dependency import Skip
 from gitvec.dependencies.versions import Version, parse_version
 
 FETCH_FAILED = "advisories could not be fetched"
-MIN_SCORE = 0.25
+MIN_SCORE = 0.1
 
 Change = Literal["added", "upgraded", "downgraded"]
 
