@@ -22,7 +22,7 @@ from gitvec.model.vocabulary import Vocabulary
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.network.hunk_learner import HunkLearner
 from gitvec.training.network.recipe import choose_schedule
-from gitvec.training.network.second_stage import facts_of, texts_of
+from gitvec.training.network.second_stage import second_stage_inputs
 from gitvec.training.network.tasks import Classes
 
 
@@ -59,7 +59,7 @@ def stage(trials):
     rows, surroundings = [trials.held_rows[index] for index in trials.held_indices], model.surroundings
     examples = trials.held.dataset.examples(trials.held_indices)
     code = [model.log_odds(model.predict(example.hunks).logits) for example in examples]
-    inputs = np.array([surroundings.text_logits(texts_of(row)) + facts_of(row) for row in rows])
+    inputs = np.array(second_stage_inputs(surroundings, rows))
     lines = []
     for name, hidden in {
         "As shipped": (),
@@ -71,7 +71,7 @@ def stage(trials):
         known = inputs.copy()
         for column in hidden:
             known[:, INPUTS.index(column)] = 0 if column in TEXTS else np.nan
-        scores = list(map(model.config.calibration.score, code, surroundings.log_odds(known)))
+        scores = model.scores(code, known)
         lines.append([name, *Scored(trials.held_rows, trials.held_indices, scores).cells()])
     lines.append(
         ["Without the code", *Scored(trials.held_rows, trials.held_indices, surroundings.log_odds(inputs)).cells()]

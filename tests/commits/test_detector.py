@@ -76,3 +76,10 @@ def test_the_message_of_a_merge_raises_the_commit_that_it_brought_in(tmp_path):
         record = scanned(repo)[fix]
         scores[record.announced] = record.score
     assert scores["merge"] > max(3 * scores[None], REVIEW)
+
+
+@pytest.mark.parametrize("path", ["site.yml", "pom.xml", "report.sql", "run.sh", "vendor/lib/a.js", "a.py"])
+def test_an_announced_fix_fails_a_gate_whatever_it_changes(repo, path):
+    repo.commit({path: "size = 1\n"})
+    fix = repo.commit({path: "size = 2\n"}, "Fix cross-site scripting (CVE-2024-12345)")
+    assert scanned(repo)[fix].score > 0.25

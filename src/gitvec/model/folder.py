@@ -40,6 +40,9 @@ class Calibration:
     message_floor: float = 0.0
     """Only log-odds above this count, so that a message that says nothing cannot lower a score."""
     joint_intercept: float = 0.0
+    words_slope: float = 0.0
+    words_intercept: float = -100.0
+    """With these, the most alarming of the message, the merge and the changelog gives a probability of its own."""
     weakness_score: float = 0.02
     """A commit with a lower `code_score` gets no weakness."""
     weakness_belief: float = 0.5
@@ -48,11 +51,12 @@ class Calibration:
     def code_score(self, code: float) -> float:
         return _sigmoid(self.slope * code + self.intercept)
 
-    def score(self, code: float, message: float) -> float:
+    def score(self, code: float, message: float, words: float = 0.0) -> float:
         alarm = max(message - self.message_floor, 0)
         joint = _sigmoid(self.code_weight * code + self.message_weight * alarm + self.joint_intercept)
         # Most known fixes say so in their messages, so the fit alone would score the silent ones too low.
-        return max(joint, self.code_score(code) / 2)
+        # Nor may unusual code or an unusual history explain away a plain announcement.
+        return max(joint, self.code_score(code) / 2, _sigmoid(self.words_slope * words + self.words_intercept))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ Convolutions read each hunk on its own and give it the log-odds of being a fix. 
 much as its best hunk, so a fix stands out however many other edits surround it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from gitvec.model.base import Model
 from gitvec.model.folder import Config, Weights
 from gitvec.model.hunk_batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, encode_hunks, peaks, table_rows
 from gitvec.model.kernels import Floats, add_rows
-from gitvec.model.surroundings import Surroundings
+from gitvec.model.surroundings import Numbers, Surroundings, loudest_words
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, Tokens, starts
 
@@ -72,6 +73,12 @@ class HunkModel(Model):
         else:
             logits = np.append(others, log_odds)[: len(self.config.outputs)]
         return HunkPrediction(vector, logits, self._linear("weakness", shares @ hunks), shares, saliences)
+
+    def scores(self, code_log_odds: Sequence[float], inputs: Sequence[Sequence[float]] | Numbers) -> list[float]:
+        """Return `score` for commits whose second stage has these inputs."""
+        assert self.surroundings
+        around, words = self.surroundings.log_odds(inputs).tolist(), loudest_words(inputs).tolist()
+        return list(map(self.config.calibration.score, code_log_odds, around, words))
 
     def weakness(self, prediction: HunkPrediction, code_score: float) -> str | None:
         """The likeliest weakness, if the model is sure of it and the commit may be a fix at all."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from gitvec.errors import GitvecError
 from gitvec.model.base import Model
 from gitvec.model.folder import Config, Weights, checking, locate, modified, read_model
-from gitvec.model.hunk_network import HunkModel
 from gitvec.model.patch2vec import ContextModel
 
 DETECTOR, FUNCTIONS = "detector", "functions"
@@ -41,7 +40,11 @@ def load_context_model(model: ModelSource) -> ContextModel:
 
 
 def make_model(config: Config, weights: Weights, folder: Path | None = None) -> Model:
-    return (HunkModel if config.architecture.reads_hunks else ContextModel)(config, weights, folder)
+    if not config.architecture.reads_hunks:
+        return ContextModel(config, weights, folder)
+    from gitvec.model.hunk_network import HunkModel  # Commands about repositories need not pay for its imports.
+
+    return HunkModel(config, weights, folder)
 
 
 @lru_cache(maxsize=3)

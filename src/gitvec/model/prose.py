@@ -27,6 +27,8 @@ _ALARMS = re.compile(
     SECURITY_WORDS.pattern + r"|\boob\b|\buaf\b|\bidor\b|\bsqli\b|\blfi\b|\btoctou\b|\b[am]san\b|fuzz|huntr|hackerone"
     r"|bounds?.check|smuggl|open.redirect|zip.?slip|timing.(safe|leak)|constant.time|harden|crafted"
 )
+# GitHub writes these when it merges the private fork of an advisory, and their words alone do not say so.
+_ADVISORY_MERGE = re.compile(rf"{PRIVATE_MERGE}|Merge pull request from GHSA[-\w]*")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Features:
 
 def features(place: str, text: str) -> Features:
     """`place` is one of `TEXTS`."""
-    text = text[:_CHARACTERS].replace(PRIVATE_MERGE, "Merge pull request from GHSA")  # That is its older name.
+    text = _ADVISORY_MERGE.sub("Fix the vulnerability of a security advisory", text[:_CHARACTERS])
     words = (name_words(text) if place in _NAMES else message_words(text))[:_WORDS]
     subject = set(message_words(text.partition("\n")[0])) if place == "message" else ()
     distinct, pairs = list(dict.fromkeys(words)), list(dict.fromkeys(map(" ".join, pairwise(words))))

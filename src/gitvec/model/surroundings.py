@@ -107,6 +107,12 @@ class Surroundings:
         return path
 
 
+def loudest_words(inputs: Sequence[Sequence[float]] | Numbers) -> Numbers:
+    """Return for each commit the highest log-odds among the places where a fix is announced."""
+    places = [INPUTS.index(place) for place in ("message", "merge", "changelog")]
+    return np.asarray(inputs, np.float64).reshape(-1, len(INPUTS))[:, places].max(1)  # type: ignore[no-any-return]
+
+
 def tree_inputs(inputs: Sequence[Sequence[float]] | Numbers) -> NDArray[np.float32]:
     """Add a column for all the words together, and put what is unknown below every known value."""
     table = np.asarray(inputs, np.float64).reshape(-1, len(INPUTS))

@@ -33,27 +33,25 @@ def complete(
     scored = [assessment for assessment in assessments if assessment.logits]
     circumstances = _circumstances(repository, [assessment.record for assessment in scored])
     merges = circumstances.merge_messages([one.record.commit for one in scored]) if circumstances else {}
-    surroundings = model.surroundings if isinstance(model, HunkModel) and not code_only else None
-    inputs = {}
-    for assessment in scored if surroundings else ():
-        assert surroundings
-        commit, own = assessment.record.commit, list(assessment.inputs)
-        own[TEXTS.index("merge")] = surroundings.text_logit("merge", merges.get(commit, ""))
-        inputs[commit] = own + (circumstances.facts(commit) if circumstances else [math.nan] * len(HISTORY_FACTS))
-    log_odds = (
-        dict(zip(inputs, surroundings.log_odds([*inputs.values()]).tolist(), strict=True)) if surroundings else {}
-    )
+    inputs, scores = {}, {}
+    if code_only:
+        scores = {one.record.commit: one.record.code_score or 0 for one in scored}
+    elif isinstance(model, HunkModel) and (surroundings := model.surroundings):
+        for one in scored:
+            commit, own = one.record.commit, list(one.inputs)
+            own[TEXTS.index("merge")] = surroundings.text_logit("merge", merges.get(commit, ""))
+            inputs[commit] = own + (circumstances.facts(commit) if circumstances else [math.nan] * len(HISTORY_FACTS))
+        codes = [model.log_odds(np.array(one.logits, np.float32)) for one in scored]
+        found = model.scores(codes, [*inputs.values()])
+        scores = {commit: round(score, DIGITS) for commit, score in zip(inputs, found, strict=True)}
 
     completed = []
-    for assessment in assessments:
-        record, merge = assessment.record, merges.get(assessment.record.commit, "")
+    for one in assessments:
+        record, merge = one.record, merges.get(one.record.commit, "")
         if record.announced != "message" and announces_fix(merge):
             record = replace(record, announced="merge")
-        if record.code_score is not None and (code_only or surroundings):
-            logits, score = np.array(assessment.logits, np.float32), record.code_score
-            if surroundings:
-                score = round(model.config.calibration.score(model.log_odds(logits), log_odds[record.commit]), DIGITS)
-            record = replace(record, score=score, label=model.label(logits, score))
+        if (score := scores.get(record.commit)) is not None:
+            record = replace(record, score=score, label=model.label(np.array(one.logits, np.float32), score))
         completed.append(Completed(record, inputs.get(record.commit, ()), merge))
     return completed
 

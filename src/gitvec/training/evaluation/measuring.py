@@ -15,7 +15,7 @@ from gitvec.training.evaluation.baselines import Guess
 from gitvec.training.evaluation.leaks import message_leak
 from gitvec.training.metrics import Floats, Metrics, class_metrics, one_class_metrics, summarise, word_metrics
 from gitvec.training.network.recipe import Part
-from gitvec.training.network.second_stage import second_stage_log_odds
+from gitvec.training.network.second_stage import second_stage_inputs
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def model_guesses(model: Model, part: Part) -> dict[str, Guess]:
         codes, calibration = list(map(model.log_odds, logits)), model.config.calibration
         scores = code_scores = list(map(calibration.code_score, codes))
         if model.surroundings:
-            scores = list(map(calibration.score, codes, second_stage_log_odds(model.surroundings, rows)))
+            scores = model.scores(codes, second_stage_inputs(model.surroundings, rows))
     else:
         assert isinstance(model, ContextModel)
         logits, scores, code_scores = [], [], []

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,14 +42,23 @@ def fit_messages(corpus: Corpus, indices: Indices) -> NDArray[np.float32]:
     return weights
 
 
-def calibrate(truth: NDArray[np.bool_], code: Floats, messages: Floats, prevalence: float | None) -> Calibration:
+def calibrate(
+    truth: NDArray[np.bool_], code: Floats, messages: Floats, prevalence: float | None, words: Floats | None = None
+) -> Calibration:
     """Fit on held-out examples. `prevalence` is the share of positives to expect in use, if it differs."""
     shift = _logit(prevalence) - _logit(float(truth.mean())) if prevalence else 0.0
     (slope,), intercept = _fit([code], truth)
     slope = max(slope, 0.05)  # On a small sample the fit may come out as zero or negative.
     floor = float(np.quantile(messages[~truth], _FLOOR_QUANTILE))
     (code_weight, message_weight), joint = _fit([code, np.maximum(messages - floor, 0)], truth)
-    return Calibration(slope, intercept + shift, max(code_weight, 0.05), max(message_weight, 0), floor, joint + shift)
+    fitted = Calibration(slope, intercept + shift, max(code_weight, 0.05), max(message_weight, 0), floor, joint + shift)
+    if words is None:
+        return fitted
+    (words_slope,), words_intercept = _fit([words], truth)
+    # Words that tell nothing would only lift every score to the share of fixes.
+    return (
+        replace(fitted, words_slope=words_slope, words_intercept=words_intercept + shift) if words_slope > 0 else fitted
+    )
 
 
 def _fit(columns: Sequence[Floats], truth: NDArray[np.bool_]) -> tuple[list[float], float]:

@@ -15,7 +15,7 @@ from gitvec.model.hunk_network import HunkModel
 from gitvec.model.loading import make_model
 from gitvec.model.message import message_logit
 from gitvec.model.settings import ARCHITECTURES, Architecture
-from gitvec.model.surroundings import Surroundings
+from gitvec.model.surroundings import Surroundings, loudest_words
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.runtime.workers import Progress
 from gitvec.syntax.bag import FEATURE_VERSION
@@ -27,7 +27,7 @@ from gitvec.training.network.context_learner import ContextLearner
 from gitvec.training.network.fitting import Learner, Schedule
 from gitvec.training.network.hunk_learner import HunkLearner
 from gitvec.training.network.loader import count_vocabularies
-from gitvec.training.network.second_stage import fit_second_stage, second_stage_log_odds, teacher_log_odds
+from gitvec.training.network.second_stage import fit_second_stage, second_stage_inputs, teacher_log_odds
 from gitvec.training.network.tasks import FIX_OUTPUT, Classes, Task, Words, common_words
 
 Part = tuple[Corpus, Indices]
@@ -218,13 +218,15 @@ def _calibrated(model: Model, train: Part, validation: Part, recipe: Recipe) -> 
         return model
     code = np.array([model.log_odds(logits_of(model, example)) for example in corpus.dataset.examples(indices)])
     added: Weights
+    words = None
     if recipe.code_only:
         added, around = {}, np.zeros(len(code))
     elif isinstance(model, HunkModel):
         added = fit_second_stage(*train)
-        around = second_stage_log_odds(Surroundings(added), corpus.rows(indices))
+        inputs = second_stage_inputs(surroundings := Surroundings(added), corpus.rows(indices))
+        around, words = surroundings.log_odds(inputs), loudest_words(inputs)
     else:
         added = {"message": fit_messages(*train).astype(np.float16)}
         around = np.array([message_logit(added["message"], message) for message in corpus.messages(indices)])
-    calibration = calibrate(truth, code, around, recipe.prevalence)
+    calibration = calibrate(truth, code, around, recipe.prevalence, words)
     return make_model(replace(model.config, calibration=calibration), model.weights | added)

@@ -33,8 +33,8 @@ def facts_of(row: Row) -> list[float]:
     return [*row.sizes, *(row.history or [np.nan] * len(HISTORY_FACTS))]
 
 
-def second_stage_log_odds(surroundings: Surroundings, rows: Iterable[Row]) -> Numbers:
-    return surroundings.log_odds([surroundings.text_logits(texts_of(row)) + facts_of(row) for row in rows])
+def second_stage_inputs(surroundings: Surroundings, rows: Iterable[Row]) -> list[list[float]]:
+    return [surroundings.text_logits(texts_of(row)) + facts_of(row) for row in rows]
 
 
 def teacher_log_odds(teacher: Corpus, indices: Indices, students: Iterable[Row]) -> Numbers:
