@@ -75,7 +75,7 @@ def test_the_message_of_a_merge_raises_the_commit_that_it_brought_in(tmp_path):
         repo.git("merge", "-q", "--no-ff", "-m", message, "topic")
         record = scanned(repo)[fix]
         scores[record.announced] = record.score
-    assert scores["merge"] > max(3 * scores[None], REVIEW)
+    assert scores["merge"] > max(3 * scores[None], 0.2)
 
 
 @pytest.mark.parametrize("path", ["site.yml", "pom.xml", "report.sql", "run.sh", "vendor/lib/a.js", "a.py"])

@@ -28,6 +28,7 @@ _ALARMS = re.compile(
     r"|bounds?.check|smuggl|open.redirect|zip.?slip|timing.(safe|leak)|constant.time|harden|crafted"
 )
 # GitHub writes these when it merges the private fork of an advisory, and their words alone do not say so.
+# They are read as a plain announcement instead.
 _ADVISORY_MERGE = re.compile(rf"{PRIVATE_MERGE}|Merge pull request from GHSA[-\w]*")
 
 
@@ -43,7 +44,7 @@ class Features:
 
 def features(place: str, text: str) -> Features:
     """`place` is one of `TEXTS`."""
-    text = _ADVISORY_MERGE.sub("Fix the vulnerability of a security advisory", text[:_CHARACTERS])
+    text = _ADVISORY_MERGE.sub("Security fix: fix security vulnerability (CVE, GHSA)", text[:_CHARACTERS])
     words = (name_words(text) if place in _NAMES else message_words(text))[:_WORDS]
     subject = set(message_words(text.partition("\n")[0])) if place == "message" else ()
     distinct, pairs = list(dict.fromkeys(words)), list(dict.fromkeys(map(" ".join, pairwise(words))))
