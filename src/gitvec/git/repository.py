@@ -89,9 +89,9 @@ class Repository:
         """Return the time and id of each commit, in the given order and without repeats."""
         return [(entry.time, entry.id) for entry in self.log(["--no-walk=unsorted"], commits)]
 
-    def history(self, tips: Sequence[str] = ()) -> list[tuple[int, str]]:
-        """Return the time and id of every commit that is no merge, on any branch or behind `tips`."""
-        return [(entry.time, entry.id) for entry in self.log(["--no-merges"], [*self.tips(ALL_REFS), *tips])]
+    def history(self) -> list[tuple[int, str]]:
+        """Return the time and id of every commit that is no merge, on any branch."""
+        return [(entry.time, entry.id) for entry in self.log(["--no-merges"], self.tips(ALL_REFS))]
 
     def log(self, options: Sequence[str], tips: Sequence[str], paths: Sequence[str] = ()) -> list[LogEntry]:
         """List the commits that `git rev-list` gives for these options and ids."""

@@ -152,7 +152,7 @@ def with_candidates(repository: Repository, jobs: list[CommitJob], sampling: Sam
         fixes = [job.id for job in jobs if job.probability is None]
         # Some candidates turn out to change no code, and few are bug fixes of the right size.
         size = 10 + 2 * sampling.random + 15 * sampling.hard
-        labelled = {job.id for job in jobs if job.probability is None}
+        labelled = set(fixes)
         dealt = deal_candidates(repository, circumstances.events, fixes, labelled, size, f"{seed} {jobs[0].repo}")
         judged = {job.id for job in jobs} - labelled
         dealt = {fix: [commit for commit in commits if commit not in judged] for fix, commits in dealt.items()}
