@@ -2,8 +2,8 @@
 
 import pytest
 
+from gitvec.advisories.versions import parse_version
 from gitvec.dependencies.upstream.tags import Tag, find_releases
-from gitvec.dependencies.versions import parse_version
 
 
 def releases(package, version, tags, ecosystem="npm", repo="https://example.org/team/project"):

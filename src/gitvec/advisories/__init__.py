@@ -1,1 +1,1 @@
-"""OSV records, and the commits that they name."""
+"""OSV records, and the commits and versions that they name."""

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from gitvec.advisories.versions import parse_version
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.records import Change
-from gitvec.dependencies.versions import parse_version
 
 
 @dataclass(frozen=True)

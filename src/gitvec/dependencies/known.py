@@ -8,10 +8,10 @@ from pathlib import Path
 
 from gitvec.advisories.files import Record, read_records
 from gitvec.advisories.osv import KnownFix, current, fixes_of
+from gitvec.advisories.versions import Version, parse_version, written_like
 from gitvec.dependencies.dependency import Dependency
 from gitvec.dependencies.ecosystems import package_key
 from gitvec.dependencies.records import Advisory
-from gitvec.dependencies.versions import Version, parse_version, written_like
 
 _SUMMARY_CHARACTERS = 200
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gitvec.advisories.versions import Version, parse_version
 from gitvec.commits.records import ScanRecord
 from gitvec.dependencies.dependency import Skip
-from gitvec.dependencies.versions import Version, parse_version
 
 FETCH_FAILED = "advisories could not be fetched"
 MIN_SCORE = 0.1

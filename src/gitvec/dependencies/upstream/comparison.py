@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gitvec.advisories.versions import Version, parse_version, written_like
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.upstream.folders import package_paths
 from gitvec.dependencies.upstream.tags import Release, Tag, find_releases, list_tags
-from gitvec.dependencies.versions import Version, parse_version, written_like
 from gitvec.errors import GitvecError
 from gitvec.git.copies import find_copies
 from gitvec.git.objects import as_lines

@@ -7,11 +7,11 @@ from operator import or_
 from typing import Any
 
 from gitvec.advisories.matching import KnownCommits
+from gitvec.advisories.versions import parse_version
 from gitvec.commits.records import ScanRecord
 from gitvec.dependencies.records import Advisory, Finding
 from gitvec.dependencies.upstream.backports import same_changes
 from gitvec.dependencies.upstream.comparison import Comparison
-from gitvec.dependencies.versions import parse_version
 
 _SCAN_FIELDS = [field.name for field in fields(ScanRecord)]
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gitvec.dependencies.versions import Version, parse_version
+from gitvec.advisories.versions import Version, parse_version
 from gitvec.git.repository import Repository
 
 Style = tuple[str, ...]
