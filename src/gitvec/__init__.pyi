@@ -25,6 +25,10 @@ from .dependencies.baseline import read_baseline as read_baseline
 from .dependencies.baseline import reviewed_commits as reviewed_commits
 from .dependencies.dependency import Dependency as Dependency
 from .dependencies.dependency import Skip as Skip
+from .dependencies.missing.check import missing as missing
+from .dependencies.missing.records import MissingRecord as MissingRecord
+from .dependencies.missing.records import Place as Place
+from .dependencies.missing.records import ReleaseRange as ReleaseRange
 from .dependencies.project import read_dependencies as read_dependencies
 from .dependencies.records import Advisory as Advisory
 from .dependencies.records import AuditRecord as AuditRecord

@@ -22,6 +22,7 @@ from gitvec.cli import (
     evaluate,
     explain,
     index,
+    missing,
     scan,
     serve,
     similar,
@@ -36,6 +37,7 @@ for command in (
     classify.classify, serve.serve, contexts.contexts, train.train, evaluate.evaluate,
 ):  # fmt: skip
     app.command()(command)
+app.command(cls=missing.ManyTargets)(missing.missing)
 app.add_typer(embed.app, name="embed")
 app.add_typer(dataset.app, name="dataset")
 

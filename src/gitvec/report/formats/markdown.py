@@ -1,17 +1,18 @@
 """Markdown that suits a comment on a pull request. No text of a repository can become a link, a mention or markup."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from gitvec.errors import first_few
-from gitvec.report import verdicts
+from gitvec.report import lacking, verdicts
 from gitvec.report.encoding import encode
 from gitvec.report.text import plain, short_id
 
 if TYPE_CHECKING:
     from gitvec.commits.records import RepoScan, ScanRecord
+    from gitvec.dependencies.missing.records import MissingRecord
     from gitvec.dependencies.records import AuditRecord
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -52,18 +53,35 @@ def write_scan(
 def write_audit(records: "list[AuditRecord]", top: int, output: TextIO) -> None:
     from gitvec.dependencies.dependency import Skip
 
-    lacking, skipped = verdicts.by_urgency(records), defaultdict[str, list[str]](list)
+    behind, skipped = verdicts.by_urgency(records), defaultdict[str, list[str]](list)
     for record in records:
         if record.skipped and record.skipped != Skip.UNCHANGED:
             skipped[record.skipped].append(_literal(record.package))
     audited, unaudited = sum(not record.skipped for record in records), sum(map(len, skipped.values()))
-    counts = f"Dependencies audited: {audited:,}. With likely fixes: {len(lacking):,}. Not audited: {unaudited:,}."
+    counts = f"Dependencies audited: {audited:,}. With likely fixes: {len(behind):,}. Not audited: {unaudited:,}."
     parts = [f"## gitvec audit\n\n{counts}\n\n"]
     parts += (f"> {_literal(warning)}\n\n" for warning in sorted({it.warning for it in records if it.warning}))
-    parts += (_dependency(record, top) for record in lacking)
+    parts += (_dependency(record, top) for record in behind)
     parts += ["### Not audited\n\n"] if skipped else []
     parts += (f"- {_literal(reason)}: {first_few(names, top)}\n" for reason, names in sorted(skipped.items()))
     output.write(_fitted(parts, "entries"))
+
+
+def write_missing(records: "Sequence[MissingRecord]", output: TextIO) -> None:
+    rows = [
+        [
+            record.status, _literal(lacking.where(record)), _literal(short_id(record.commit)), _literal(record.subject),
+            "" if record.score is None else f"{record.score:.3f}", _literal(" ".join(record.advisories)),
+            _literal(lacking.lines(record.evidence[0])) if record.evidence else "", _literal(record.reason),
+        ]
+        for record in sorted(lacking.to_report(records), key=lambda record: record.status)
+    ]  # fmt: skip
+    counts = Counter(record.status for record in records)
+    totals = " ".join(
+        f"{status.capitalize()}: {counts[status]:,}." for status in ("missing", "unclear", "applied", "absent")
+    )
+    table = _filled_table(["Status", "Target", "Commit", "Subject", "Score", "Known as", "Where", "Why"], rows)
+    output.write(f"## gitvec missing\n\n{totals}\n\n" + _fitted(table.splitlines(keepends=True), "entries"))
 
 
 def _dependency(record: "AuditRecord", top: int) -> str:

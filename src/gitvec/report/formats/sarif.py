@@ -10,11 +10,12 @@ from urllib.parse import quote
 
 import gitvec
 from gitvec.errors import first_few
-from gitvec.report import verdicts
+from gitvec.report import lacking, verdicts
 from gitvec.report.text import plain
 
 if TYPE_CHECKING:
     from gitvec.commits.records import RepoScan, ScanRecord
+    from gitvec.dependencies.missing.records import MissingRecord
     from gitvec.dependencies.records import AuditRecord
 
 _Json = dict[str, Any]
@@ -33,6 +34,16 @@ _RULES = {
         "A dependency has a known vulnerability",
         "A published advisory affects the pinned version, or names a commit that it lacks.",
         "Upgrade to the version in the message.",
+    ),
+    "copy-missing-fix": (
+        "Copied code lacks a fix",
+        "This code reads as its upstream did before a commit that probably fixes a vulnerability.",
+        "Update the copy, or apply the commit in the message to it.",
+    ),
+    "copy-unclear-fix": (
+        "Copied code may lack a fix",
+        "gitvec cannot tell whether this code has a commit of its upstream that probably fixes a vulnerability.",
+        "Compare the code with the commit in the message.",
     ),
 }
 
@@ -74,6 +85,47 @@ def write_audit(records: "list[AuditRecord]", output: TextIO) -> None:
     ]
     notifications += [_notification(text, "warning") for text in sorted({it.warning for it in records if it.warning})]
     _write(results, notifications, output)
+
+
+def write_missing(records: "Sequence[MissingRecord]", targets_are_paths: bool, output: TextIO) -> None:
+    """A result lies in the target's file. A tag, or a name in an index, is never taken for a folder."""
+    results, notifications = [], []
+    for record in lacking.to_report(records):
+        verb = "lacks" if record.status == "missing" else "may lack"
+        facts = ", ".join((f'"{record.subject}"', *record.advisories))
+        text = f"{lacking.where(record)} {verb} commit {record.commit[:12]} ({facts})"
+        text += f": {record.reason}." if record.reason else "."
+        if not record.evidence:
+            notifications.append(_notification(text, "warning"))
+            continue
+        on_disk = targets_are_paths and os.path.exists(record.target)
+        first, *others = (
+            _location(
+                _in_target(record.target, place.path) if on_disk else place.path, place.start_line, place.end_line
+            )
+            for place in record.evidence
+        )
+        level = "note" if record.status == "unclear" else "error" if record.likelihood == 1 else "warning"
+        identity = [record.commit, record.range.first if record.range else record.target]
+        result = _result(f"copy-{record.status}-fix", level, text, first, identity, None)
+        properties = {"commit": record.commit, "target": record.target, "status": record.status, "score": record.score}
+        related = [location | {"id": number} for number, location in enumerate(others, 1)]
+        results.append(
+            result | {"relatedLocations": related, "rank": round(100 * record.likelihood, 1), "properties": properties}
+        )
+    unread = sorted({f"{file.path} was not read ({file.reason})" for record in records for file in record.unread})
+    _write(results, notifications + [_notification(text, "warning") for text in unread], output)
+
+
+def _in_target(target: str, path: str) -> str:
+    """Start a target's path from the root of the repository around it, or else from the current folder."""
+    from gitvec.git.repository import is_bare, work_tree_of
+
+    if os.path.isfile(target):
+        return _from_root(target)
+    folder = Path(os.path.realpath(target))
+    root = work_tree_of(folder) or (Path.cwd() if folder.is_relative_to(Path.cwd()) and not is_bare(folder) else folder)
+    return (folder.relative_to(root) / path).as_posix()
 
 
 def _dependency(record: "AuditRecord") -> Iterator[_Json]:

@@ -1,0 +1,110 @@
+"""Which releases of a repository lack its own fixes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from gitvec.advisories.versions import Version, parse_version
+from gitvec.dependencies.missing.records import MissingRecord, ReleaseRange
+from gitvec.dependencies.missing.search import Search
+from gitvec.dependencies.missing.trees import Outcome, search_files, verdicts
+from gitvec.dependencies.upstream.tags import Tag, list_tags
+from gitvec.errors import GitvecError
+from gitvec.git.objects import as_lines
+from gitvec.git.repository import Repository
+from gitvec.git.tree import TreeFile
+from gitvec.runtime.workers import Progress
+
+_NAMED_VERSION = re.compile(r"(?i)(.*?)[-_/@]?(?:v|r|rel|release|version)?[-_/.]?(\d+(?:[._-]\d.*)?|\d+[a-z]+\d*)")
+
+
+def check_releases(
+    repository: Repository, search: Search, jobs: int | None, progress: Progress | None
+) -> list[list[MissingRecord]]:
+    """Return for each tag a record for each fix. A file that many tags share is read once."""
+    if not (lines := release_lines(list_tags(repository))):
+        raise GitvecError(f"{repository.name} has no tags; fetch them with 'git fetch --tags', or give --in")
+    tags = [tag for line in lines for tag in line]
+    commits = repository.resolve([fix.commit for fix in search.fixes])
+    holders = [_tags_with(repository, commit) if commit else set() for commit in commits]
+    outcomes: dict[TreeFile, Outcome] = {}
+
+    def checked(trees: dict[Tag, list[TreeFile]]) -> dict[Tag, list[MissingRecord]]:
+        new = [*dict.fromkeys(file for tree in trees.values() for file in tree if file not in outcomes)]
+        outcomes.update(zip(new, search_files(search, new, repository.store, jobs, progress), strict=True))
+        return {
+            tag: [
+                _with_history(record, tag.name in names)
+                for record, names in zip(
+                    verdicts(search, tag.name, ((file.path, outcomes[file]) for file in tree)), holders, strict=True
+                )
+            ]
+            for tag, tree in trees.items()
+        }
+
+    records = checked(_fixed_paths(repository, search, tags))
+    # Where the code is not at the fix's own paths it may have moved, so the whole release is searched.
+    moved = [tag for tag in tags if any(record.status == "absent" for record in records[tag])]
+    for tag, again in checked(_whole_trees(repository, search, moved)).items():
+        records[tag] = [new if old.status == "absent" else old for old, new in zip(records[tag], again, strict=True)]
+    return [row for line in lines for row in _with_ranges([records[tag] for tag in line])]
+
+
+def release_lines(tags: Sequence[Tag]) -> list[list[Tag]]:
+    """Group tags by the words before their version, and order each group by version. Those without one go by date."""
+    versioned, others = defaultdict[str, list[tuple[Version, Tag]]](list), []
+    for tag in sorted(tags, key=lambda tag: tag.time):
+        if (found := _NAMED_VERSION.fullmatch(tag.name)) and (version := parse_version(found[2])):
+            versioned[found[1].lower()].append((version, tag))
+        else:
+            others.append(tag)
+    lines = [[tag for _, tag in sorted(line, key=lambda pair: pair[0])] for line in versioned.values()]
+    return [*lines, others] if others else lines
+
+
+def _tags_with(repository: Repository, commit: str) -> set[str]:
+    return set(repository.refs.lines("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/tags"))
+
+
+def _with_history(record: MissingRecord, has_commit: bool) -> MissingRecord:
+    """A release that descends from the fix has it, however the code was rewritten, unless the flawed code is back."""
+    if not has_commit or record.status == "applied":
+        return record
+    if record.status == "missing":
+        return replace(record, reason="the release has the commit, but its code is as before it")
+    return replace(record, status="applied", reason="the release has the commit, and the code has changed since")
+
+
+def _fixed_paths(repository: Repository, search: Search, tags: Sequence[Tag]) -> dict[Tag, list[TreeFile]]:
+    paths = sorted({file.path for fix in search.fixes for file in fix.files if file.path.isprintable()})
+    pairs = [(tag, path) for tag in tags for path in paths]
+    names = as_lines(f"{tag.commit}:{path}" for tag, path in pairs)
+    answers = repository.store.git.lines("cat-file", "--batch-check=%(objecttype) %(objectname)", stdin=names)
+    trees: dict[Tag, list[TreeFile]] = {tag: [] for tag in tags}
+    for (tag, path), answer in zip(pairs, answers, strict=True):
+        if answer.startswith("blob "):
+            trees[tag].append(TreeFile(path, answer.removeprefix("blob ")))
+    return trees
+
+
+def _whole_trees(repository: Repository, search: Search, tags: Sequence[Tag]) -> dict[Tag, list[TreeFile]]:
+    shared: dict[tuple[str, str], TreeFile | None] = {}
+
+    def files(tag: Tag) -> Iterator[TreeFile]:
+        for entry in repository.store.tree(tag.commit).items():
+            if entry not in shared:
+                shared[entry] = TreeFile(*entry) if search.wants(entry[0]) else None
+            if file := shared[entry]:
+                yield file
+
+    return {tag: [*files(tag)] for tag in tags}
+
+
+def _with_ranges(rows: list[list[MissingRecord]]) -> list[list[MissingRecord]]:
+    columns = []
+    for column in zip(*rows, strict=True):
+        runs = ([*run] for _, run in groupby(column, key=lambda record: record.status))
+        columns.append([replace(it, range=ReleaseRange(run[0].target, run[-1].target)) for run in runs for it in run])
+    return [[*row] for row in zip(*columns, strict=True)]

@@ -1,0 +1,1 @@
+"""Recognise copied code by its tokens, whatever its path, layout, comments and names."""

@@ -1,0 +1,120 @@
+"""A file's code as hashed tokens, without anything that a formatter may change."""
+
+import codecs
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitvec.syntax import files
+from gitvec.syntax.text.lexer import CODE, KIND, LINE, REGION, WORD, lex
+from gitvec.syntax.text.plain import text_kind
+
+Hashes = NDArray[np.uint32]
+
+GRAM = 3
+"""Code is aligned by its runs of this many tokens."""
+
+_NAME = np.uint32(1)
+_FACTOR, _SCRAMBLE = np.uint32(0x9E3779B1), np.uint32(0x85EBCA77)
+# No copy can rename these words, so they belong to the code's shape.
+_KEYWORDS = b"""and as assert async await bool boolean break byte case catch char class const continue def default defer
+    del delete do double elif else elsif end enum except extends false False final finally float fn for foreach from fun
+    func function go goto if impl import in instanceof int interface is lambda let long match mut new nil None not null
+    NULL or pass private protected pub public raise range rescue return self short sizeof static struct super switch
+    this throw throws true True try typeof unless unsigned val var void when while with yield"""
+# Code moves between these languages with little or no change.
+_FAMILIES = {"C++": "C", "TypeScript": "JavaScript"}
+
+
+@dataclass(frozen=True)
+class Code:
+    tokens: Hashes
+    """The lowest bit marks a name."""
+    lines: NDArray[np.int32]
+    """Each token's line, counted from 1."""
+
+    @cached_property
+    def grams(self) -> Hashes:
+        return padded_grams(self.tokens)
+
+    def between(self, first_line: int, last_line: int) -> slice:
+        """Return the tokens of these lines."""
+        return slice(*np.searchsorted(self.lines, [first_line, last_line + 1]).tolist())
+
+
+def family(path: str) -> str:
+    """Name the kind of files that a copy of this one is sought in: its language, or else its ending."""
+    if language := files.language_of(path):
+        return _FAMILIES.get(language.name, language.name)
+    name = path.rpartition("/")[2]
+    return name[name.rfind(".") :].lower() if "." in name else ""
+
+
+def plain_text(content: bytes) -> bytes:
+    """Return a file's text however it was saved. Minified and generated code counts like any other."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = content.decode("utf-16", errors="replace").encode()
+    return files.source_text(content if b"\n" in content else content.replace(b"\r", b"\n"), marked=False)
+
+
+def read_code(path: str, text: bytes) -> Code:
+    lexed = lex(text, text_kind(path, text))
+    tokens, is_code = _shortened(lexed.hashes), lexed.tokens[:, REGION] == CODE
+    comma, backslash, semicolon, *closers = _hashed(b", \\ ; ) ] }")
+    is_layout = tokens == backslash
+    if family(path) == "JavaScript":
+        is_layout |= tokens == semicolon
+    commas = np.flatnonzero(tokens[:-1] == comma)
+    is_layout[commas] = (tokens[commas + 1, None] == closers).any(axis=1)
+    words = np.flatnonzero(is_code & (lexed.tokens[:, KIND] == WORD))
+    tokens[words[~is_among(tokens[words], _keywords())]] |= _NAME
+    kept = ~(is_layout & is_code)
+    return Code(tokens[kept], lexed.tokens[kept, LINE] + 1)
+
+
+def is_name(tokens: Hashes) -> NDArray[np.bool_]:
+    return (tokens & _NAME).astype(np.bool_)
+
+
+def shapes(tokens: Hashes) -> Hashes:
+    """Make all names the same token."""
+    return np.where(is_name(tokens), _NAME, tokens)
+
+
+def grams(tokens: Hashes, size: int) -> Hashes:
+    """Hash each run of `size` tokens."""
+    count = max(len(tokens) - size + 1, 0)
+    hashed = np.zeros(count, np.uint32)
+    for offset in range(size):
+        hashed *= _FACTOR
+        hashed += tokens[offset : offset + count]
+    return (hashed ^ (hashed >> np.uint32(15))) * _SCRAMBLE
+
+
+def padded_grams(tokens: Hashes) -> Hashes:
+    """Gram i ends with token i, and the first and last tokens are in as many grams as the others."""
+    padding = np.zeros(GRAM - 1, np.uint32)
+    return grams(np.concatenate([padding, tokens, padding]), GRAM)
+
+
+def is_among(values: Hashes, ordered: Hashes) -> NDArray[np.bool_]:
+    """`np.isin` for a second array that is sorted already."""
+    if not len(ordered):
+        return np.zeros(len(values), np.bool_)
+    return ordered.take(np.searchsorted(ordered, values), mode="clip") == values  # type: ignore[no-any-return]
+
+
+def _shortened(hashes: NDArray[np.uint64]) -> Hashes:
+    return (hashes >> np.uint64(32)).astype(np.uint32) & ~_NAME
+
+
+@cache
+def _hashed(text: bytes) -> Hashes:
+    return _shortened(lex(text, "").hashes)
+
+
+@cache
+def _keywords() -> Hashes:
+    return np.sort(_hashed(_KEYWORDS))
