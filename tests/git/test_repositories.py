@@ -1,10 +1,13 @@
 import os
+from contextlib import closing
 
 import pytest
 from histories import Repo, by_id, java
 
 import gitvec
 from gitvec import GitvecError, Reason
+from gitvec.errors import SkipError
+from gitvec.git.objects import ObjectReader
 from gitvec.git.process import Git
 from gitvec.git.repository import open_repository
 
@@ -32,6 +35,20 @@ def test_an_opened_repository_looks_each_name_up_once(repo, history, monkeypatch
             tags.clear()
             tips.clear()
             monkeypatch.setattr(Git, "start", None)
+
+
+def test_objects_asked_for_ahead_are_read_in_any_order(repo, monkeypatch):
+    monkeypatch.setattr("gitvec.runtime.limits.FILE_BYTES", 100_000)
+    texts = {f"{number}.txt": str(number) * (200_000 if number == 3 else 40_000) for number in range(60)}
+    repo.commit(texts)
+    with open_repository(repo) as repository, closing(ObjectReader(repository.store)) as reader:
+        blobs = {"absent": "1" * 40} | repository.store.tree(repository.require(["HEAD"])[0])
+        for number, path in enumerate(reader.ahead([*blobs], lambda path: [blobs[path]])):
+            if path in ("absent", "3.txt"):
+                with pytest.raises(SkipError):
+                    reader.read(blobs[path])
+            elif number % 5:
+                assert (reader.read(blobs[path]), reader.read(blobs["9.txt"])) == (texts[path].encode(), b"9" * 40_000)
 
 
 def test_selection(repo, history):

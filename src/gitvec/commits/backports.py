@@ -33,15 +33,16 @@ def hunk_sketch(tokens: hunks.Tokens) -> Sketch:
     texts = tokens[:, 0] + sides
     keys = texts[:-2] * _FACTORS[0] + texts[1:-1] * _FACTORS[1] + texts[2:]
     keys = keys[(sides[:-2] | sides[1:-1] | sides[2:]) != hunks.KEPT]
-    return np.unique((keys ^ (keys >> 15)) * _FACTORS[2])[:_SKETCH_SIZE].copy()
+    keys = np.sort((keys ^ (keys >> 15)) * _FACTORS[2])  # This is several times quicker than np.unique.
+    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]][: _SKETCH_SIZE - 1]])
 
 
 def group_backports(sketches: Sequence[Sketch]) -> list[int]:
     """Return for each change the position of the first one that it nearly repeats, or its own."""
     leaders_by_key: dict[int, list[int]] = defaultdict(list)
     groups = []
-    for position, keys in enumerate(sketches):
-        lowest = keys[:3].tolist()
+    for position, hashes in enumerate(sketches):
+        keys, lowest = set(hashes.tolist()), hashes[:3].tolist()
         candidates = sorted({leader for key in lowest for leader in leaders_by_key[key][-_CANDIDATES:]})
         leader = next((leader for leader in candidates if _is_twin(keys, sketches[leader])), position)
         groups.append(leader)
@@ -62,8 +63,10 @@ def connected(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
     return dict(groups)
 
 
-def _is_twin(first: Sketch, second: Sketch) -> bool:
+def _is_twin(ours: set[int], second: Sketch) -> bool:
     """Estimate the Jaccard similarity from the lowest hashes of the union."""
-    ours, theirs = set(first.tolist()), set(second.tolist())
-    union = sorted(ours | theirs)[:_SKETCH_SIZE]
-    return len(ours.intersection(theirs, union)) >= _SIMILARITY * len(union)
+    theirs = second.tolist()
+    if len(shared := ours.intersection(theirs)) < _SIMILARITY * len(ours):  # The union is no smaller than ours.
+        return False
+    union = sorted(ours.union(theirs))[:_SKETCH_SIZE]
+    return len(shared.intersection(union)) >= _SIMILARITY * len(union)

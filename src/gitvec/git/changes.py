@@ -24,6 +24,10 @@ class FileChange:
     fragment: tuple[int, int, str] | None = None
     """For one hunk of a patch: how many lines precede it in the old and the new file, and its heading."""
 
+    def blobs(self) -> list[str]:
+        """Return the ids of the versions that have yet to be read."""
+        return [side for side in (self.before, self.after) if isinstance(side, str)]
+
 
 @dataclass(frozen=True, slots=True)
 class Commit:

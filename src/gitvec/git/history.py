@@ -31,13 +31,13 @@ def read_commits(
 
     The blobs of `wanted` paths are then ready to read.
     """
-    headers = [read_header(store, reader, commit) for commit in ids]
+    headers = [read_header(store, reader, commit) for commit in reader.ahead(ids, lambda commit: [commit])]
     parents = {commit.id: parent for commit, parent in headers if not commit.problem}
     changes = _diff(store, {commit: parent for commit, parent in parents.items() if commit not in merges}, paths)
     for merge, own in own_changes(store, [commit for commit in parents if commit in merges], paths).items():
         changes[merge] = [change.isolated(reader) for change in own]
     code = [file for files in changes.values() for file in files if wanted(file.path) and not file.submodule]
-    store.prefetch(blob for file in code for blob in (file.before, file.after) if isinstance(blob, str))
+    store.prefetch(blob for file in code for blob in file.blobs())
     if marks := store.marks(list({file.path for files in changes.values() for file in files})):
         changes = {
             commit: [replace(file, marked=marks.get(file.path)) for file in files] for commit, files in changes.items()

@@ -7,19 +7,24 @@ lacks is fetched into our directory instead of into the repository.
 import hashlib
 import os
 import subprocess
-from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from gitvec.errors import Reason, SkipError
 from gitvec.git.process import STALL_MARK, Git, GitError
 from gitvec.runtime import limits
 
+Item = TypeVar("Item")
+
 _ATTRIBUTES = ("linguist-vendored", "linguist-generated")
 _RECENT_BYTES = 3 * limits.FILE_BYTES
+_ITEMS_AHEAD = 24
+"""The ids of two versions of this many files fit in the smallest pipe, of 4,096 bytes."""
 
 
 @dataclass(frozen=True)
@@ -129,36 +134,63 @@ class ObjectReader:
     def __init__(self, store: ObjectStore) -> None:
         self._store = store
         self._process: subprocess.Popen[bytes] | None = None
+        self._asked: deque[str] = deque()
         self._recent: OrderedDict[str, bytes] = OrderedDict()
         self._recent_bytes = 0
 
     def read(self, name: str) -> bytes:
         # One commit's old version of a file is the new version of an earlier one.
-        if name not in self._recent:
-            content = self._recent[name] = self._ask(name)
-            self._recent_bytes += len(content)
-            while self._recent_bytes > _RECENT_BYTES:
-                self._recent_bytes -= len(self._recent.popitem(last=False)[1])
+        while name not in self._recent:
+            if name not in self._asked:
+                self._ask([name])
+            answered = self._asked.popleft()
+            try:
+                self._remember(answered, self._answer())
+            except SkipError:
+                if answered == name:
+                    raise
         return self._recent[name]
 
-    def _ask(self, name: str) -> bytes:
+    def ahead(self, items: Sequence[Item], names: Callable[[Item], Iterable[str]]) -> Iterator[Item]:
+        """Yield the items, having asked git for the objects of several at once, which saves waiting for each."""
+        for start in range(0, len(items), _ITEMS_AHEAD):
+            chunk = items[start : start + _ITEMS_AHEAD]
+            wanted = dict.fromkeys(name for item in chunk for name in names(item) if name not in self._recent)
+            # If both pipes filled up, git and this process would wait for each other.
+            if wanted and not self._asked:
+                self._ask([*wanted])
+            yield from chunk
+
+    def _ask(self, names: Sequence[str]) -> None:
         process = self._process = self._process or self._store.git.start("cat-file", "--batch")
-        assert process.stdin and process.stdout
-        process.stdin.write(os.fsencode(name) + b"\n")
-        process.stdin.flush()
-        header = process.stdout.readline()
+        assert process.stdin
+        self._asked.extend(names)
+        with suppress(BrokenPipeError):  # Git has died on an earlier object, as its answer will show.
+            os.write(process.stdin.fileno(), as_lines(names))
+
+    def _answer(self) -> bytes:
+        assert self._process and self._process.stdout
+        output = self._process.stdout
+        header = output.readline()
         if header.endswith((b" missing\n", b" ambiguous\n")):
             raise SkipError(Reason.MISSING)
         size = int(header.split()[2]) if header else 0
         if size <= limits.FILE_BYTES:
-            content = process.stdout.read(size)
-            if process.stdout.read(1):
+            content = output.read(size)
+            if output.read(1):
                 return content
         # Git died on a damaged object, or the object is too large. The next read starts a new git.
         self.close()
         raise SkipError(Reason.FILE_SIZE if size > limits.FILE_BYTES else Reason.MISSING)
 
+    def _remember(self, name: str, content: bytes) -> None:
+        self._recent[name] = content
+        self._recent_bytes += len(content)
+        while self._recent_bytes > _RECENT_BYTES:
+            self._recent_bytes -= len(self._recent.popitem(last=False)[1])
+
     def close(self) -> None:
+        self._asked.clear()
         if self._process:
             with self._process:
                 self._process.kill()

@@ -68,13 +68,19 @@ def _in_range(
 ) -> Iterator[tuple[str, bool]]:
     """Yield each commit's id and whether it is a merge. With `max_count`, list only as many as are taken."""
     listed, page = 0, -1 if query.max_count is None or query.since else query.max_count + _MERGES_AT_ONCE
+    taken = 0
     while True:
         entries = repository.log(["--full-history", f"--skip={listed}", f"--max-count={page}"], tips, query.paths)
         # Git's own --since stops at the first old commit, and so loses those behind a wrong clock.
         recent = [entry for entry in entries if entry.time >= oldest]
-        merges = [entry.id for entry in recent if entry.is_merge]
-        changing = with_own_changes(repository.store, merges, query.paths)
-        yield from ((entry.id, entry.is_merge) for entry in recent if not entry.is_merge or entry.id in changing)
+        while recent:
+            # Reading a merge is slow, so few more are read than can still be taken.
+            count = len(recent) if query.max_count is None else query.max_count - taken + _MERGES_AT_ONCE
+            chunk, recent = recent[:count], recent[count:]
+            changing = with_own_changes(repository.store, [entry.id for entry in chunk if entry.is_merge], query.paths)
+            found = [(entry.id, entry.is_merge) for entry in chunk if not entry.is_merge or entry.id in changing]
+            taken += len(found)
+            yield from found
         if len(entries) != page:
             return
         listed += page

@@ -89,8 +89,11 @@ _GENERATED_MARK = re.compile(
 _HEADER_BYTES = 1500
 _MINIFIED_MEAN_LINE = 500
 _MINIFIED_BYTES = 2000
+# A history changes the same paths again and again.
+_remembered = lru_cache(maxsize=8192)
 
 
+@_remembered
 def language_of(path: str) -> Language | None:
     return _BY_SUFFIX.get(_suffix(path))
 
@@ -106,6 +109,7 @@ def true_suffix(path: str, text: bytes) -> str:
     return _INTERPRETERS.get(shebang[1].decode(), suffix) if shebang else suffix
 
 
+@_remembered
 def is_documentation(path: str, executable: bool = False) -> bool:
     """Whether a path names prose, a changelog or media. Where `needs_content`, `is_prose` has the last word."""
     suffix = _suffix(path)
@@ -120,6 +124,7 @@ def is_documentation(path: str, executable: bool = False) -> bool:
     return bool(_DOCUMENTATION_FOLDER.search(path)) and not re.search(r"(?i)requirements[^/]*\.txt$|cmakelists", path)
 
 
+@_remembered
 def needs_content(path: str) -> bool:
     """Whether a file may be code or documentation, and only its text can tell."""
     suffix = _suffix(path)
@@ -143,10 +148,12 @@ def is_wanted(path: str) -> bool:
     return needs_content(path) or not is_documentation(path, executable=True)
 
 
+@_remembered
 def is_lock_file(path: str) -> bool:
     return bool(_LOCK_FILE.search(path))
 
 
+@_remembered
 def is_plainly_code(path: str, marked: bool | None) -> bool:
     """Whether a path has a grammar by its ending, and nothing in it suggests that it is vendored or generated."""
     if not language_of(path) or is_excluded(path, marked):
@@ -154,15 +161,17 @@ def is_plainly_code(path: str, marked: bool | None) -> bool:
     return marked is False or not _DOUBTFUL_PATH.search(path)
 
 
+@_remembered
 def is_changelog(path: str) -> bool:
     return bool(_CHANGELOG.search(path))
 
 
-@lru_cache(maxsize=8192)
+@_remembered
 def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
 
 
+@_remembered
 def is_excluded(path: str, marked: bool | None) -> bool:
     """Whether a path is vendored or generated. `marked` is what .gitattributes says, if anything."""
     if marked is not None:
@@ -190,7 +199,8 @@ def _is_generated(header: bytes) -> bool:
 
 
 def is_minified(text: bytes) -> bool:
-    if len(text) < _MINIFIED_BYTES:
+    # An ordinary file has enough lines in its first quarter alone.
+    if len(text) < _MINIFIED_BYTES or _MINIFIED_MEAN_LINE * text.count(b"\n", 0, len(text) // 4) > len(text):
         return False
     # Minifiers drop the spaces around operators too, which tells their work from one long string.
     return len(text) > _MINIFIED_MEAN_LINE * (text.count(b"\n") + 1) and (

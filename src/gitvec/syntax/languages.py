@@ -25,6 +25,8 @@ class Language:
     """Whether it has C's macros, and so is prepared as `preprocessor` describes."""
     preamble: bytes = b""
     """What must precede a fragment for it to be read as code."""
+    plainly_lexed: bool = False
+    """Whether the lexer knows every form of its comments and strings, and indentation means nothing in it."""
 
 
 _JS_FUNCTIONS = (
@@ -47,6 +49,7 @@ LANGUAGES = (
             "scoped_type_identifier": "type_name",
             "switch_expression": "switch",
         },
+        plainly_lexed=True,
     ),
     Language(
         "Python",
@@ -80,6 +83,7 @@ LANGUAGES = (
         ".go",
         "function_declaration method_declaration",
         "type_spec",
+        plainly_lexed=True,
     ),
     Language("C", "tree_sitter_c:language", ".c", "function_definition", preprocessed=True),
     Language(

@@ -82,11 +82,21 @@ def test_the_files_past_the_limit_of_hunks_are_named():
         ("a.go", "//go:build linux\npackage a\n", "//go:build windows\npackage a\n", True),
         ("A.java", java('f("a b");'), java('f("a  b");'), True),
         ("A.java", java("f(a < b);"), java("f(a <= b);"), True),
+        ("A.java", java("f(); // a\n"), java("f(); // \\u000a g();\n"), True),
+        ("a.go", "func f() { c <- a }\n", "func f() { c < -a }\n", True),
+        ("a.go", "func f() {\n\treturn g()\n}\n", "func f() {\n\treturn\n\tg()\n}\n", True),
     ],
 )
 def test_only_comments_and_formatting_give_no_hunk(path, before, after, is_change):
     found = read({path: (before, after)})
     assert (found.skipped, len(found.tokens) > 0) == (None if is_change else Reason.NO_CODE_CHANGE, is_change)
+
+
+@pytest.mark.parametrize("path", ["A.java", "a.go"])
+def test_comments_and_indentation_are_recognised_without_parsing(path, monkeypatch):
+    monkeypatch.setattr("gitvec.commits.reading.hunks.find_edit", None)
+    found = read({path: ('/* Old */\nf {\n  g("a") // Why\n}\n', '// New\n\nf {\n\tg("a")\n}\n')})
+    assert found.skipped == Reason.NO_CODE_CHANGE
 
 
 @settings(max_examples=200)

@@ -91,7 +91,9 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | TextChange |
     if not source.language:
         return plain_change(source)
     grammar = load_grammar(source.language)
-    texts, roots = parsed_versions(source, source.language)
+    # History is read newest first, so the old version is the one to remember for the next commit.
+    (after, new_root), (before, old_root) = (parsed_version(source, source.language, version) for version in (1, 0))
+    texts, roots = (before, after), (old_root, new_root)
     old_units, new_units = changed_units(grammar, roots, texts, settings.max_width)
     units = old_units + new_units
     forest = flatten(grammar, units, [texts[0]] * len(old_units) + [texts[1]] * len(new_units))
@@ -164,21 +166,20 @@ def unmatched(keys: NDArray[np.uint64], flags: NDArray[np.uint8]) -> NDArray[np.
     return surplus
 
 
-@lru_cache(maxsize=8)  # Evidence asks for the same trees again.
-def parsed_versions(source: SourceChange, language: Language) -> tuple[tuple[bytes, bytes], tuple[Node, Node]]:
-    """Return the text that was parsed of each version, and the root of each tree."""
-    grammar = load_grammar(language)
+@lru_cache(maxsize=16)  # Evidence asks for the same trees again.
+def parsed_version(source: SourceChange, language: Language, version: int) -> tuple[bytes, Node]:
+    """Return the text that was parsed of the old version (0) or the new one (1), and the root of its tree."""
+    grammar, text = load_grammar(language), _parsed_texts(source, language)[version]
+    tree = _versions.parse(grammar, source.path, text) if text and not source.fragment else parse(grammar, text)
+    return text, tree.root_node
+
+
+@lru_cache(maxsize=8)
+def _parsed_texts(source: SourceChange, language: Language) -> tuple[bytes, bytes]:
     before, after = source.before, source.after
     if source.fragment:
         before, after = completed(language, before), completed(language, after)
-    if language.preprocessed:
-        before, after = prepared(before, after)
-    # History is read newest first, so the old version is the one to remember for the next commit.
-    new_tree, old_tree = (
-        _versions.parse(grammar, source.path, text) if text and not source.fragment else parse(grammar, text)
-        for text in (after, before)
-    )
-    return (before, after), (old_tree.root_node, new_tree.root_node)
+    return prepared(before, after) if language.preprocessed else (before, after)
 
 
 def _align_terminals(

@@ -35,7 +35,7 @@ from gitvec.syntax.text.hunks import (
     starts,
 )
 from gitvec.syntax.text.lexer import lex_change
-from gitvec.syntax.text.plain import TextChange, text_kind
+from gitvec.syntax.text.plain import TextChange, obeyed_change, same_layout, text_kind
 
 _MOST_WITH_MINOR = 24
 """Minor hunks, the repeats of an edit and the rest of a long addition, only fill a commit up to this many."""
@@ -128,7 +128,11 @@ def _source_hunks(most: int, source: SourceChange) -> FileHunks | None:
     if source.fragment and source.language:
         before, after = completed(source.language, before), completed(source.language, after)
     kind = text_kind(source.path, source.after or source.before)
-    found = file_hunks(*lex_change(before, after, kind, MARGIN), kind, most)
+    old, new = lex_change(before, after, kind, MARGIN)
+    is_plain = source.language and source.language.plainly_lexed and not source.fragment
+    if is_plain and same_layout(old, new) and not obeyed_change(before, after, kind):
+        return None
+    found = file_hunks(old, new, kind, most)
     if changes_words(found.tokens):
         return found
     try:

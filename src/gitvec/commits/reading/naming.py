@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from gitvec.commits.reading.edit import parsed_versions
+from gitvec.commits.reading.edit import parsed_version
 from gitvec.commits.reading.sources import SourceChange
 from gitvec.errors import SkipError
 from gitvec.syntax.grammar import load_grammar
@@ -23,12 +23,12 @@ def function_at(source: SourceChange, line: int, side: Literal["added", "removed
     if not source.language:
         return function_around(text, kind, line - 1)
     try:
-        texts, roots = parsed_versions(source, source.language)
+        parsed, root = parsed_version(source, source.language, version)
     except SkipError:
         return function_around(text, kind, line - 1)
-    unit = unit_at(load_grammar(source.language), roots[version], texts[version], line - 1)
+    unit = unit_at(load_grammar(source.language), root, parsed, line - 1)
     # A macro that breaks one part of a C file can give the next part a tree that is wrong and has no error.
-    is_doubtful = (roots[version].has_error or not unit.name) if source.language.preprocessed else unit.node.has_error
+    is_doubtful = (root.has_error or not unit.name) if source.language.preprocessed else unit.node.has_error
     if not is_doubtful:
         return unit.name
     return function_around(text, kind, line - 1) or (unit.name if is_sound_until(unit.node, line - 1) else None)

@@ -113,7 +113,7 @@ def _load(
 ) -> tuple[list[FileChange], int]:
     """Read files until `room` bytes are used up. Return them and the room that is left."""
     found = []
-    for change in changes:
+    for change in reader.ahead(changes, FileChange.blobs) if reader else changes:
         if room < 0:
             unread.append(UnreadFile(change.path, overflow))
             continue

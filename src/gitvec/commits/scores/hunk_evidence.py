@@ -1,6 +1,8 @@
 """Trace the hunk network's score back to changed lines."""
 
 import math
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -14,7 +16,7 @@ _HARMLESS_SCORE = 0.001
 """Lines are credited with what raises the log-odds above those of this score."""
 _LEAST_CREDIT = 0.01
 _EVEN_SHARE = 0.25
-_IMPORT_WEIGHT = 0.05
+_IMPORT_WORDS, _IMPORT_WEIGHT = b"import include use using require require_once", 0.05
 
 
 def hunk_spans(found: CommitHunks, prediction: HunkPrediction, code_log_odds: float) -> list[Span]:
@@ -34,13 +36,14 @@ def hunk_spans(found: CommitHunks, prediction: HunkPrediction, code_log_odds: fl
     keys, line_of = np.unique((2 * files + (sides[rows] == REMOVED)) * 2**32 + found.lines[rows], return_inverse=True)
     totals = np.bincount(line_of, weights).astype(np.float64)
     # An import can give a fix away, but the reader is looking for the line that uses it.
-    is_import = np.isin(found.tokens[rows, 0], word_hashes(b"import include use using require require_once"))
+    is_import = (found.tokens[rows, 0] == word_hashes(_IMPORT_WORDS)[:, None]).any(0)
     totals[line_of[is_import]] *= _IMPORT_WEIGHT
     totals *= max(code_log_odds - math.log(_HARMLESS_SCORE), _LEAST_CREDIT) / totals.sum()
 
     spans = []
-    for key, contribution in zip(keys.tolist(), totals.tolist(), strict=True):
-        source, removed = found.sources[key >> 33], bool(key >> 32 & 1)
-        line = 1 + key % 2**32 + (source.fragment or (0, 0))[:2][not removed]
-        spans.append(Span(source, removed, is_test(source.path), line, line, contribution))
+    versions = (keys >> 32).tolist(), (keys % 2**32 + 1).tolist(), totals.tolist()
+    for version, lines in groupby(zip(*versions, strict=True), itemgetter(0)):
+        source, removed = found.sources[version >> 1], bool(version & 1)
+        test, skipped = is_test(source.path), (source.fragment or (0, 0))[:2][not removed]
+        spans += [Span(source, removed, test, skipped + line, skipped + line, total) for _, line, total in lines]
     return spans

@@ -74,19 +74,27 @@ def file_hunks(old: Lexed, new: Lexed, kind: str, most: int) -> FileHunks:
 
 def starts(tokens: Tokens) -> NDArray[np.intp]:
     """Return the first row of each hunk."""
-    return np.flatnonzero(tokens[:, FLAGS] & FIRST)
+    return (tokens[:, FLAGS] >= FIRST).nonzero()[0]
 
 
+@kernel()
 def changed_sides(tokens: Tokens) -> NDArray[np.uint32]:
     """Return each row's side, counting header rows as kept."""
-    flags = tokens[:, FLAGS]
-    return np.where(flags // _KIND_BIT % _KINDS == _HEADER_KIND, KEPT, flags & SIDE).astype(np.uint32)
+    sides = np.empty(len(tokens), np.uint32)
+    for row in range(len(tokens)):
+        flags = tokens[row, FLAGS]
+        sides[row] = KEPT if flags // _KIND_BIT % _KINDS == _HEADER_KIND else flags & SIDE
+    return sides
 
 
+@kernel()
 def changes_words(tokens: Tokens) -> bool:
     """Whether the words and numbers that were added are other than those that were removed."""
-    sides = changed_sides(tokens) * (tokens[:, FLAGS] // _KIND_BIT % _KINDS != SYMBOL)
-    return bool(tokens[sides == ADDED, 0].sum(dtype=np.uint64) != tokens[sides == REMOVED, 0].sum(dtype=np.uint64))
+    sides, balance = changed_sides(tokens), 0
+    for row in range(len(tokens)):
+        if sides[row] != KEPT and tokens[row, FLAGS] // _KIND_BIT % _KINDS != SYMBOL:
+            balance += np.int64(tokens[row, 0]) * (1 if sides[row] == ADDED else -1)
+    return balance != 0
 
 
 @cache
@@ -169,7 +177,7 @@ def _within(old: NDArray[np.uint64], new: NDArray[np.uint64], block: align.Hunk)
 
 
 def _most_rows(edits: NDArray[np.int64]) -> int:
-    changed = int(edits[:, 1::2].sum() - edits[:, ::2].sum())
+    changed = sum(stop - start + new_stop - new_start for start, stop, new_start, new_stop in edits.tolist())
     return changed + (len(edits) + changed // _LONGEST * 2) * (_BEFORE + _AFTER + _JOIN + 2 * HEADER_ROWS)
 
 

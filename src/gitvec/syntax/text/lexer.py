@@ -98,8 +98,10 @@ class Lexed:
 
     def comments(self) -> list[bytes]:
         """Return each line of each comment."""
-        text, is_comment = self.text[self.span], self.regions[self.span] == COMMENT
-        edges = np.flatnonzero(np.diff(is_comment, prepend=False, append=False)).tolist()
+        text = self.text[self.span]
+        is_comment = np.zeros(len(text) + 2, np.bool_)
+        is_comment[1:-1] = self.regions[self.span] == COMMENT
+        edges = (is_comment[1:] != is_comment[:-1]).nonzero()[0].tolist()
         return b"\n".join(map(text.__getitem__, map(slice, edges[::2], edges[1::2]))).split(b"\n")
 
 

@@ -7,6 +7,7 @@ files depend on: white space, the kind of quotes, and comments that a tool obeys
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,9 +94,13 @@ class TextChange:
 
 def text_kind(path: str, text: bytes) -> str:
     """Return the `lexer.file_type` whose rules a file follows, going by its name and its first line."""
+    return _kind_by_name(path) or true_suffix(path, text)[1:] or file_type(path)
+
+
+@lru_cache(maxsize=8192)
+def _kind_by_name(path: str) -> str | None:
     name = path.rpartition("/")[2].lower()
-    named = (kind for kind, pattern in _KINDS_BY_NAME.items() if pattern.fullmatch(name))
-    return next(named, None) or true_suffix(path, text)[1:] or file_type(path)
+    return next((kind for kind, pattern in _KINDS_BY_NAME.items() if pattern.fullmatch(name)), None)
 
 
 def text_change(before: bytes, after: bytes, kind: str) -> TextChange | None:
@@ -105,9 +110,19 @@ def text_change(before: bytes, after: bytes, kind: str) -> TextChange | None:
     return change and TextChange(replace(change.old, text=before), replace(change.new, text=after))
 
 
-def obeyed_comments(text: bytes, kind: str) -> Lexed:
-    """Return the words of the comments that are more than comments."""
-    return selected(lex(text, kind, exact=True), _obeyed_bytes(lex(text, kind), kind))
+def obeyed_change(before: bytes, after: bytes, kind: str) -> TextChange | None:
+    """Return the change to the comments that are more than comments."""
+    if not any(pattern.search(text) for pattern in _obeyed_patterns(kind) for text in (before, after)):
+        return None
+    old, new = (selected(lex(text, kind, exact=True), _obeyed_bytes(lex(text, kind), kind)) for text in (before, after))
+    return compared(old, new)
+
+
+def same_layout(old: Lexed, new: Lexed) -> bool:
+    """Whether two texts differ only in comments, blank lines and the width of the spaces outside strings."""
+    if compared(old, new) or b"\r" in old.text or b"\r" in new.text:
+        return False
+    return _layout(old) == _layout(new)
 
 
 def compared(old: Lexed, new: Lexed) -> TextChange | None:
@@ -127,11 +142,23 @@ def _for_lexer(text: bytes, kind: str) -> bytes:
     return re.sub(comments, lambda found: b" " * len(found[0]), text, flags=re.MULTILINE) if comments else text
 
 
+def _layout(lexed: Lexed) -> list[bytes]:
+    """Return the text of the strings, which tokens follow a gap, and which begin a line."""
+    strings = as_array(lexed.text)[lexed.span][lexed.regions[lexed.span] == STRING]
+    later, earlier = lexed.tokens[1:], lexed.tokens[:-1]
+    return [part.tobytes() for part in (strings, later[:, START] > earlier[:, STOP], later[:, LINE] > earlier[:, LINE])]
+
+
+@lru_cache(maxsize=256)
+def _obeyed_patterns(kind: str) -> list[re.Pattern[bytes]]:
+    return [re.compile(pattern, re.MULTILINE) for pattern in (_SHEBANG, _OBEYED_COMMENTS.get(kind)) if pattern]
+
+
 def _obeyed_bytes(lexed: Lexed, kind: str) -> NDArray[np.bool_]:
     text, is_comment = as_array(lexed.text), lexed.regions == COMMENT
     obeyed = np.zeros(len(text), bool)
-    for pattern in filter(None, (_SHEBANG, _OBEYED_COMMENTS.get(kind))):
-        for found in re.finditer(pattern, lexed.text, re.MULTILINE):
+    for pattern in _obeyed_patterns(kind):
+        for found in pattern.finditer(lexed.text):
             if not found.start() or is_comment[found.start() - 1] or is_comment[found.start()]:
                 obeyed[found.start() : found.end()] = True
     is_margin = (text == _STAR) & (np.roll(text, 1) <= _SPACE)

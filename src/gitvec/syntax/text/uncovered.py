@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from gitvec.syntax.grammar import Grammar
 from gitvec.syntax.text.lexer import STRING, Lexed, lex
-from gitvec.syntax.text.plain import TextChange, compared, obeyed_comments, selected, text_change
+from gitvec.syntax.text.plain import TextChange, compared, obeyed_change, selected, text_change
 from gitvec.syntax.tokens import as_array
 from gitvec.syntax.units import is_comment
 
@@ -33,7 +33,7 @@ def uncovered_change(
         old, new = (_code(grammar, root, text, kind) for root, text in zip(roots, parsed, strict=True))
         if change := compared(old, new):
             return change
-    return compared(obeyed_comments(commented[0], kind), obeyed_comments(commented[1], kind))
+    return obeyed_change(*commented, kind)
 
 
 def _code(grammar: Grammar, root: Node, text: bytes, kind: str) -> Lexed:
