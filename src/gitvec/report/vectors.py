@@ -19,11 +19,24 @@ def vector_writer(path: Path) -> Callable[[Embeddings, BinaryIO], None]:
 
 
 def _parquet(embeddings: Embeddings, output: BinaryIO) -> None:
-    import pyarrow.parquet
+    from arro3.core import Array, DataType, Field, Table, fixed_size_list_array
+    from arro3.io import write_parquet
 
-    vectors = pyarrow.FixedSizeListArray.from_arrays(embeddings.vectors.ravel(), embeddings.vectors.shape[1])
-    table = pyarrow.table({**embeddings.fields, "vector": vectors})
-    pyarrow.parquet.write_table(table, output, use_dictionary=list(embeddings.fields))
+    types = {bool: DataType.bool(), int: DataType.int64()}
+    columns = {
+        name: Array(values, types.get(type(values[0] if values else ""), DataType.string()))
+        for name, values in embeddings.fields.items()
+    }
+    width = embeddings.vectors.shape[1]
+    vector_type = DataType.list(Field("element", DataType.float32()), width)
+    columns["vector"] = fixed_size_list_array(Array(embeddings.vectors.ravel()), width, type=vector_type)
+    write_parquet(
+        Table.from_pydict(columns),
+        output,
+        compression="snappy",
+        dictionary_enabled=False,
+        column_dictionary_enabled=dict.fromkeys(embeddings.fields, True),
+    )
 
 
 def _npz(embeddings: Embeddings, output: BinaryIO) -> None:
