@@ -1,12 +1,13 @@
 """Choose the commits of the training projects that a language model is to label.
 
 Usage: candidates.py first FIXES.csv REPOS CANDIDATES.csv
-       candidates.py second|third WORK REPOS MODEL CANDIDATES.csv
+       candidates.py second|third|fourth WORK REPOS MODEL CANDIDATES.csv
 
 The first round needs no model. It takes listed fixes, for their weakness, and commits whose
 messages or merges have security words. Each later round takes, from the data sets in WORK and with
 the best hunk model so far, the likeliest fixes that have no label yet. It chooses by words, changelog
-and release as well as by code, since those find fixes that the network does not know.
+and release as well as by code, since those find fixes that the network does not know. The last
+round also draws at random, by the odds, so that it meets fixes that do not look like the known ones.
 """
 
 import csv
@@ -34,8 +35,10 @@ LISTED, BY_MESSAGE, BY_MERGE = 8, 12, 3
 SMALL_RELEASE = 12
 TAKEN = {
     "second": {"changelog": 500, "release": 1000, "words": 2500, "code": 3000, "code and words": 1000},
-    "third": {"changelog": 300, "release": 0, "words": 0, "code": 1200, "code and words": 7000},
+    "third": {"changelog": 300, "code": 1200, "code and words": 7000},
+    "fourth": {"changelog": 300, "words": 1500, "code": 1200, "code and words": 3000, "drawn": 6000},
 }
+NOISE = 0.7
 CROWDING = 0.6
 """How much each doubling of a project's candidates lowers the log-odds of its next one."""
 
@@ -60,7 +63,8 @@ def later(taken, work, repos, model):
     dataset, teacher = gitvec.Dataset(work / "messages"), Corpus.read(gitvec.Dataset(work / "train"))
     rows = list(dataset.rows())
     words = remembered(work / "words", lambda: teacher_log_odds(teacher, teacher.distinct(), rows).tolist())
-    released = set(remembered(work / "small-releases", _in_small_releases, repos, {row.repo for row in rows}))
+    names = {row.repo for row in rows if "release" in taken}
+    released = set(remembered(work / "small-releases", _in_small_releases, repos, names)) if names else ()
     code, words = np.array(remembered(work / f"code-{model.name}", _code_log_odds, dataset, model)), np.array(words)
     is_silent = np.array([not gitvec.has_security_words(row.message) for row in rows])
     beside = ("changelog", "comments", "tests")
@@ -71,19 +75,20 @@ def later(taken, work, repos, model):
         "words": np.where(is_silent, words, -np.inf),
         "code": np.where(is_silent, code, -np.inf),
         "code and words": (code + words) / 2,
+        "drawn": np.where(is_silent, (code + words) / 2 + np.random.default_rng(0).gumbel(0, NOISE, len(rows)), -np.inf),
     }
     labelled = {row["commit"] for row in read_rows(LABELS)} | {
         row.id for row in teacher.dataset.rows() if row.label == "fix"
     }
     seen = {(row.project, row.message[:60]) for row in rows if row.id in labelled}
-    for name, scores in rankings.items():
-        counts, adjusted = defaultdict(int), []
+    for name, most in taken.items():
+        scores, counts, adjusted = rankings[name], defaultdict(int), []
         for index in np.argsort(-scores)[:60_000].tolist():
             row = rows[index]
             if np.isfinite(scores[index]) and (row.project, row.message[:60]) not in seen:
                 counts[row.project] += 1
                 adjusted.append((CROWDING * np.log2(counts[row.project]) - scores[index], index))
-        for _, index in sorted(adjusted)[: taken[name]]:
+        for _, index in sorted(adjusted)[:most]:
             if (key := (rows[index].project, rows[index].message[:60])) not in seen:
                 seen.add(key)
                 yield rows[index].repo, rows[index].id, name
