@@ -62,7 +62,9 @@ def test_other_hunks_take_only_a_bounded_amount_from_a_commit(setup):
 
 def test_peaks_are_the_highest_positions():
     values, spans = np.random.default_rng(0).random((40, 7), np.float32), np.array([[0, 1], [3, 20], [24, 40]])
-    assert peaks(values, spans).tolist() == [(start + values[start:stop].argmax(0)).tolist() for start, stop in spans]
+    rows = np.random.default_rng(1).integers(len(values), size=len(values), dtype=np.int32)
+    expected = [(start + values[rows[start:stop]].argmax(0)).tolist() for start, stop in spans]
+    assert peaks(values, rows, spans).tolist() == expected
 
 
 def test_stored_trees_give_what_the_fitted_ones_do(monkeypatch):

@@ -69,17 +69,17 @@ def table_rows(rows: NDArray[np.int32], flags: NDArray[np.int32], tokens: int) -
 
 
 @kernel(fastmath=True)
-def peaks(values: Floats, spans: NDArray[np.intp]) -> NDArray[np.int64]:
-    """Return for each hunk and channel the position with the highest value."""
-    found = np.empty((len(spans), values.shape[1]), np.int64)
+def peaks(values: Floats, rows: NDArray[np.int32], spans: NDArray[np.intp]) -> NDArray[np.int32]:
+    """Return for each hunk and channel the position with the highest value. `rows` has each position's row."""
+    found = np.empty((len(spans), values.shape[1]), np.int32)
     highest = np.empty(values.shape[1], np.float32)
     for hunk in range(len(spans)):
         best = found[hunk]
         for channel in range(len(best)):
-            highest[channel], best[channel] = values[spans[hunk, 0], channel], spans[hunk, 0]
+            highest[channel], best[channel] = values[rows[spans[hunk, 0]], channel], spans[hunk, 0]
         for position in range(spans[hunk, 0] + 1, spans[hunk, 1]):
-            row = values[position]
+            row, place = values[rows[position]], np.int32(position)
             for channel in range(len(best)):
-                best[channel] = position if row[channel] > highest[channel] else best[channel]
+                best[channel] = place if row[channel] > highest[channel] else best[channel]
                 highest[channel] = max(highest[channel], row[channel])
     return found

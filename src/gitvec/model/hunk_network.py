@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.model.base import Model
+from gitvec.model.convolution import Convolution, convolve
 from gitvec.model.folder import Config, Weights
 from gitvec.model.hunk_batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, encode_hunks, peaks, table_rows
-from gitvec.model.kernels import Floats, add_rows
+from gitvec.model.kernels import Floats
 from gitvec.model.surroundings import Numbers, Surroundings, loudest_words
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, Tokens, starts
@@ -49,10 +50,10 @@ class HunkModel(Model):
             raise ValueError("the table does not match the vocabulary")
         by_side = (tokens[:, None] * layers["sides"]).reshape(-1, tokens.shape[1])
         self._table = np.vstack([by_side, (FLAG_TRAITS[:, :, None] * layers["flags"]).sum(1)])
-        # Each convolution becomes three matrices: for the token before, the token itself and the one after.
-        self._convolutions = [
-            np.ascontiguousarray(layers[f"convolutions.{layer}.weight"][:, :, 0].T) for layer in range(len(DILATIONS))
-        ]
+        self._convolutions = []
+        for layer, reach in enumerate(DILATIONS):
+            taps, bias = (layers[f"convolutions.{layer}.{part}"] for part in ("weight", "bias"))
+            self._convolutions.append(Convolution(reach, np.hstack([*taps[:, :, 0].T]), bias))
 
     def check(self) -> None:
         tokens = np.zeros((1, COLUMNS), np.uint32)
@@ -91,18 +92,11 @@ class HunkModel(Model):
     def _read(self, tokens: Tokens) -> tuple[Floats, NDArray[np.float64]]:
         """Return each hunk's vector and each token's salience."""
         batch = encode_hunks([tokens], self._vocabulary)
-        states = np.zeros((len(batch.rows), self._table.shape[1]), np.float32)
-        add_rows(self._table, table_rows(batch.rows, batch.flags, len(self._vocabulary.known) + 1), states)
-        is_token = batch.flags > 0
-        for layer, (reach, (before, own, after)) in enumerate(zip(DILATIONS, self._convolutions, strict=True)):
-            update = states @ own + self._layers[f"convolutions.{layer}.bias"]
-            update[reach:] += states[:-reach] @ before
-            update[:-reach] += states[reach:] @ after
-            update[~is_token] = 0
-            states += np.maximum(update, 0, out=update)
-        channels = self._linear("channels", states)
-        positions = peaks(channels, batch.spans)
-        pooled = np.take_along_axis(channels, positions, 0)
+        features, is_token = table_rows(batch.rows, batch.flags, len(self._vocabulary.known) + 1), batch.flags > 0
+        states, rows = convolve(self._table, features, self._convolutions)
+        channels = states @ self._layers["channels.weight"].T
+        positions = peaks(channels, rows, batch.spans)
+        pooled = channels[rows[positions], np.arange(channels.shape[1])] + self._layers["channels.bias"]
         pooled = (pooled - pooled.mean(1, keepdims=True)) / np.sqrt(pooled.var(1, keepdims=True) + NORM_EPSILON)
         hunks = np.maximum(self._linear("hunk", pooled), 0)
 

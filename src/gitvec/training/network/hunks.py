@@ -84,7 +84,8 @@ class HunkNetwork(nn.Module):
     def _pool(self, channels: Tensor, batch: HunkBatch) -> Tensor:
         """Return each hunk's highest value in each channel."""
         if self.fused:
-            return channels.gather(0, torch.from_numpy(peaks(channels.detach().float().numpy(), batch.spans)))
+            positions = peaks(channels.detach().float().numpy(), np.arange(len(channels), dtype=np.int32), batch.spans)
+            return channels.gather(0, torch.from_numpy(positions).long())
         values = channels[self._tensor(batch.flags > 0)]
         owners = self._tensor(np.repeat(np.arange(len(batch.spans)), np.diff(batch.spans)[:, 0]))
         empty = values.new_zeros(len(batch.spans), values.shape[1])
