@@ -46,3 +46,13 @@ def test_a_crash_or_a_hang_costs_one_item(jobs, monkeypatch):
 def test_an_error_is_not_mistaken_for_a_crash():
     with pytest.raises(GitvecError, match="no"):
         list(map_batches(refusing, [1], crashed=lambda item: None, batch_size=1))
+
+
+def count_down(batch):
+    """Each level starts workers for the next."""
+    below = map_batches(count_down, [level - 1 for level in batch if level], crashed=str, batch_size=1, jobs=1)
+    return [1 + sum(below)]
+
+
+def test_workers_nest_to_any_depth():
+    assert count_down([3]) == [4]

@@ -19,7 +19,8 @@ from typing import Any, cast
 LAST_KNOWN_PYTHON = (3, 14)
 """`shutdown` uses a private part of the standard pool only up to this version. Raise it when the tests pass."""
 
-_daemon_lock = threading.Lock()
+# A worker is forked while this is held, and must be able to take it again to start workers of its own.
+_daemon_lock = threading.RLock()
 
 
 class LocalPool(Executor):
