@@ -5,6 +5,9 @@ from .commits.explain import Explanation as Explanation
 from .commits.explain import Factor as Factor
 from .commits.explain import explain as explain
 from .commits.explain import explain_many as explain_many
+from .commits.find.find import find as find
+from .commits.find.records import Backport as Backport
+from .commits.find.records import FindRecord as FindRecord
 from .commits.judge.answers import JudgeAnswers as JudgeAnswers
 from .commits.judge.answers import read_judge_answers as read_judge_answers
 from .commits.judge.endpoint import ask_judge as ask_judge

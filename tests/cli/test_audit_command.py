@@ -107,7 +107,7 @@ def test_a_scan_as_sarif_and_markdown(library, tmp_path):
     (result,) = json.loads((tmp_path / "scan.sarif").read_text())["runs"][0]["results"]
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "store.py"
     assert f"`{library.fixed[:10]}`" in run("scan", library, "v1.0..v1.1", "--format", "markdown").stdout
-    assert "only scan, audit and missing" in run("explain", library, "HEAD", "--format", "sarif").stderr
+    assert "only scan, audit, find and missing" in run("explain", library, "HEAD", "--format", "sarif").stderr
 
 
 def test_a_report_says_what_was_not_read(library, tmp_path):

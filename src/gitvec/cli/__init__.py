@@ -21,6 +21,7 @@ from gitvec.cli import (
     embed,
     evaluate,
     explain,
+    find,
     index,
     missing,
     scan,
@@ -33,7 +34,7 @@ from gitvec.report.text import plain
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
-    audit.audit, scan.scan, explain.explain, index.index, similar.similar, similar.compare, cluster.cluster,
+    audit.audit, scan.scan, explain.explain, find.find, index.index, similar.similar, similar.compare, cluster.cluster,
     classify.classify, serve.serve, contexts.contexts, train.train, evaluate.evaluate,
 ):  # fmt: skip
     app.command()(command)

@@ -54,6 +54,7 @@ class Judging:
     results_file: Path | None = None
     silent: bool = False
     """Whether announced commits are hidden from the results, and so are not worth a request."""
+    default_top: int | None = None
 
     def __post_init__(self) -> None:
         if self.url is not None:
@@ -113,25 +114,27 @@ class Judging:
 
     def _wanted(self, scans: "list[gitvec.RepoScan]") -> list[str]:
         """The commits to judge. Those of several repositories compete by score."""
-        from gitvec.commits.judge.ranking import TOP, candidates
+        from gitvec.commits.judge.ranking import TOP, candidates, request_id
 
         ranked = [record for scan in scans for record in (scan.only_silent() if self.silent else scan).records]
         if len(scans) > 1:
             ranked.sort(key=lambda record: -(record.score or 0))
-        return list(dict.fromkeys(record.commit for record in candidates(ranked, self.top or TOP)))
+        return list(dict.fromkeys(map(request_id, candidates(ranked, self.top or self.default_top or TOP))))
 
     def _requests(
         self, scans: "list[gitvec.RepoScan]", reading: dict[str, Any], quiet: bool
     ) -> "list[gitvec.JudgeRequest]":
+        from gitvec.commits.judge.ranking import request_id
+
         wanted = self._wanted(scans)
         requests: dict[str, gitvec.JudgeRequest] = {}
         for scan in scans:
             left = set(wanted) - set(requests)
-            records = [record for record in scan.records if record.commit in left]
+            records = [record for record in scan.records if request_id(record) in left]
             with console.progress_bar("diffs", quiet) as progress:
                 settings = reading | self._request_settings
                 made = gitvec.judge_requests(scan.source, records, top=None, **settings, progress=progress)
-            requests |= {request.commit: request for request in made}
+            requests |= {request.id: request for request in made}
         return [requests[commit] for commit in wanted if commit in requests]
 
     def _ask(self, requests: "list[gitvec.JudgeRequest]", cache: bool, quiet: bool) -> "gitvec.JudgeAnswers":
@@ -144,8 +147,10 @@ class Judging:
 
     def _read(self, path: Path, scans: "list[gitvec.RepoScan]", quiet: bool) -> "gitvec.JudgeAnswers":
         """The file may also hold answers about other scans' commits, which are passed over."""
+        from gitvec.commits.judge.ranking import can_be_judged, request_id
+
         answers = gitvec.read_judge_answers(path)
-        scored = {record.commit for scan in scans for record in scan.records if not record.skipped}
+        scored = {request_id(record) for scan in scans for record in scan.records if can_be_judged(record)}
         judgements = {commit: answer for commit, answer in answers.judgements.items() if commit in scored}
         failures = {name: why for name, why in answers.failures.items() if name in scored or name.startswith("line ")}
         absent = [commit for commit in self._wanted(scans) if commit not in judgements and commit not in failures]

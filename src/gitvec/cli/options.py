@@ -78,6 +78,12 @@ def weights(text: str) -> list[float]:
         raise GitvecError(f"write --weights as three numbers with commas, such as 1,0.5,1, not {text!r}") from None
 
 
+def repo_and_range(repo: str | None, revisions: str | None) -> tuple[str | None, str | None]:
+    if repo and not revisions and not os.path.exists(repo) and re.fullmatch(r"[^:]*[^./:]\.\.\.?([^./][^:]*)?", repo):
+        return None, repo  # a range alone, in the current repository
+    return repo, revisions
+
+
 def selection(
     repo: str | None,
     revisions: str | None,
@@ -89,8 +95,7 @@ def selection(
     paths: list[str] | None,
 ) -> dict[str, Any]:
     """Turn the options that choose commits into the API's arguments."""
-    if repo and not revisions and not os.path.exists(repo) and re.fullmatch(r"[^:]*[^./:]\.\.\.?([^./][^:]*)?", repo):
-        repo, revisions = None, repo  # a range alone, in the current repository
+    repo, revisions = repo_and_range(repo, revisions)
     if every_ref and revisions:
         raise GitvecError("give either a range or --all, not both")
     return {

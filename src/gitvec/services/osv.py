@@ -1,8 +1,9 @@
-"""Ask OSV which advisories affect a version (https://google.github.io/osv.dev/post-v1-query/)."""
+"""Ask OSV for an advisory, or for those that affect a version (https://google.github.io/osv.dev/api/)."""
 
 import json
 import os
 from typing import Any
+from urllib.parse import quote
 
 from gitvec.errors import GitvecError
 from gitvec.services.http import HttpClient
@@ -35,3 +36,12 @@ class Osv(Lookups):
             raise GitvecError(f"OSV's API gave more than {_MOST_PAGES} pages; {_REMEDY}")
 
         return list(self.answer(json.dumps(query), ask))
+
+    def record(self, name: str) -> dict[str, Any]:
+        def ask(client: HttpClient) -> dict[str, Any]:
+            response = client.get(f"/v1/vulns/{quote(name, safe='')}")
+            if response.status_code == 404:
+                raise GitvecError(f"OSV has no advisory {name}; check the id, try an alias, or give a file or --text")
+            return dict(client.json(response, _REMEDY).items())
+
+        return dict(self.answer(name, ask))

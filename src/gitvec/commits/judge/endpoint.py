@@ -58,15 +58,15 @@ def ask_judge(
     ):
         for request in requests:
             if kept and (stored := kept.get(_cache_key(request))):
-                judgements[request.commit] = Judgement(*json.loads(stored))
-        cached, waiting = len(judgements), [request for request in requests if request.commit not in judgements]
+                judgements[request.id] = Judgement(*json.loads(stored))
+        cached, waiting = len(judgements), [request for request in requests if request.id not in judgements]
         # Unlike an executor's, this pool's threads do not hold up Ctrl-C until their answers arrive.
         with ThreadPool(concurrency) as pool:
             for done, (request, outcome) in enumerate(pool.imap_unordered(endpoint.outcome, waiting), 1):
                 if isinstance(outcome, str):
-                    failures[request.commit] = outcome
+                    failures[request.id] = outcome
                 else:
-                    judgements[request.commit] = outcome
+                    judgements[request.id] = outcome
                     if kept:
                         kept.put(_cache_key(request), json.dumps(astuple(outcome)).encode())
                 if progress:

@@ -35,7 +35,7 @@ def format_of(chosen: str | None, path: Path | None, *, findings: bool = False) 
     """
     name = _named(chosen, path)
     if name == "sarif" and not findings:
-        raise GitvecError("only scan, audit and missing write SARIF; choose another format")
+        raise GitvecError("only scan, audit, find and missing write SARIF; choose another format")
     return name
 
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from gitvec.errors import first_few
-from gitvec.report import lacking, verdicts
+from gitvec.report import hits, lacking, verdicts
 from gitvec.report.encoding import encode
 from gitvec.report.text import plain, short_id
 
 if TYPE_CHECKING:
+    from gitvec.commits.find.records import FindRecord
     from gitvec.commits.records import RepoScan, ScanRecord
     from gitvec.dependencies.missing.records import MissingRecord
     from gitvec.dependencies.records import AuditRecord
@@ -65,6 +66,16 @@ def write_audit(records: "list[AuditRecord]", top: int, output: TextIO) -> None:
     parts += ["### Not audited\n\n"] if skipped else []
     parts += (f"- {_literal(reason)}: {first_few(names, top)}\n" for reason, names in sorted(skipped.items()))
     output.write(_fitted(parts, "entries"))
+
+
+def write_find(rankings: "Sequence[Sequence[FindRecord]]", output: TextIO) -> None:
+    parts = ["## gitvec find\n\n"]
+    for ranking in rankings:
+        title = f"### {_literal(ranking[0].advisory)}\n\n" if ranking[0].advisory else ""
+        doubt = "" if ranking[0].fits else f"> {hits.NOTHING_FITS}\n\n"
+        table = _filled_table(hits.COLUMNS, [[*map(_literal, hits.cells(record))] for record in ranking])
+        parts += f"{title}{doubt}{table}\n".splitlines(keepends=True)
+    output.write(_fitted(parts, "lines"))
 
 
 def write_missing(records: "Sequence[MissingRecord]", output: TextIO) -> None:

@@ -14,6 +14,7 @@ from gitvec.report import lacking, verdicts
 from gitvec.report.text import plain
 
 if TYPE_CHECKING:
+    from gitvec.commits.find.records import FindRecord
     from gitvec.commits.records import RepoScan, ScanRecord
     from gitvec.dependencies.missing.records import MissingRecord
     from gitvec.dependencies.records import AuditRecord
@@ -34,6 +35,11 @@ _RULES = {
         "A dependency has a known vulnerability",
         "A published advisory affects the pinned version, or names a commit that it lacks.",
         "Upgrade to the version in the message.",
+    ),
+    "advisory-fix": (
+        "A commit may be the fix of an advisory",
+        "The commit matches the advisory's words, versions or dates.",
+        "Read the commit with `gitvec explain REPO COMMIT`.",
     ),
     "copy-missing-fix": (
         "Copied code lacks a fix",
@@ -60,9 +66,7 @@ def write_scan(
 
     results = []
     for repo, record in ranked:
-        # Removed lines are numbered as in the parent, so added ones make the better place.
-        place = min(record.evidence, key=lambda evidence: evidence.side != "added", default=None)
-        location = _location(place.path, place.start_line, place.end_line) if place else _location(".", 1, 1)
+        location = _strongest_location(record)
         text = f"{repo} {_described(record)}; {verdicts.status(record)}.".strip()
         level = "warning" if record.advisories or likelihood(record) > threshold else "note"
         result = _result("likely-fix", level, text, location, [repo, record.commit], reviewed.get(record.commit))
@@ -85,6 +89,23 @@ def write_audit(records: "list[AuditRecord]", output: TextIO) -> None:
     ]
     notifications += [_notification(text, "warning") for text in sorted({it.warning for it in records if it.warning})]
     _write(results, notifications, output)
+
+
+def write_find(records: "Sequence[FindRecord]", output: TextIO) -> None:
+    """A good match is a warning, and any other hit a note."""
+    results = []
+    for record in records:
+        flaw, level = record.advisory or "the flaw", "warning" if record.fits else "note"
+        text = f"{_described(record)} may fix {flaw} (match {record.match:.2f}): {'; '.join(record.reasons)}."
+        result = _result("advisory-fix", level, text, _strongest_location(record), [flaw, record.commit], None)
+        results.append(result | _about(record) | {"rank": round(100 * record.match, 1)})
+    _write(results, [], output)
+
+
+def _strongest_location(record: "ScanRecord") -> _Json:
+    """Removed lines are numbered as in the parent, so added ones make the better place."""
+    place = min(record.evidence, key=lambda evidence: evidence.side != "added", default=None)
+    return _location(place.path, place.start_line, place.end_line) if place else _location(".", 1, 1)
 
 
 def write_missing(records: "Sequence[MissingRecord]", targets_are_paths: bool, output: TextIO) -> None:

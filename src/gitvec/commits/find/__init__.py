@@ -1,0 +1,1 @@
+"""Find the commit that fixes a flaw, from an advisory or a description of it."""
