@@ -59,6 +59,9 @@ from .repos.analysis.clusters import Cluster as Cluster
 from .repos.analysis.clusters import Clustering as Clustering
 from .repos.analysis.clusters import ClusterRecord as ClusterRecord
 from .repos.analysis.clusters import cluster as cluster
+from .repos.copies.containment import Containment as Containment
+from .repos.copies.search import FunctionMatch as FunctionMatch
+from .repos.copies.search import similar_functions as similar_functions
 from .repos.embed import embed_repos as embed_repos
 from .repos.indexing import IndexRecord as IndexRecord
 from .repos.indexing import index as index

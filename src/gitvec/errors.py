@@ -39,6 +39,7 @@ class Reason(StrEnum):
     FILE_SIZE = "over the file size limit"
     FILE_COUNT = "over the limit of code files or bytes in a commit"
     HUNK_COUNT = "over the limit of hunks in a commit"
+    INDEXED_BYTES = "over the limit of code that an index keeps of one repository"
     NESTING = "over the nesting limit"
     CONTEXT_COUNT = "over the limit of path contexts"
     PARSE_TIME = "over the parse time limit"

@@ -23,6 +23,9 @@ def index(
     replace: Annotated[
         bool, Option("--replace", help="Let a listed source take a name that another has in the index.")
     ] = False,
+    functions: Annotated[
+        bool | None, Option(help="Whether the index keeps functions, for missing and similar. [default: as before]")
+    ] = None,
     format: options.Format = None,
     output: options.Output = None,
     model: options.RepoModel = None,
@@ -35,8 +38,11 @@ def index(
     """Add repositories to an index or refresh them. Without any, list what it holds."""
     listed, format_name = options.listed(sources, list_file, revision), format_of(format, output)
     if remove:
+        from gitvec.indexes.function_store import drop_removed_functions
+
         with gitvec.Index(folder) as store:
             store.remove(remove)
+            drop_removed_functions(store)
         console.note(f"Removed {console.counted(len(set(remove)), 'repository')}", quiet)
         if not listed and not refresh:
             return None
@@ -49,6 +55,7 @@ def index(
                 folder,
                 refresh=refresh,
                 replace=replace,
+                functions=functions,
                 model=model,
                 jobs=jobs,
                 cache=not no_cache,

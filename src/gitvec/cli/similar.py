@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import gitvec
-from gitvec.cli import console, options
+from gitvec.cli import console, functions, options
 from gitvec.report.encoding import as_dict
 from gitvec.report.formats import format_of
 from gitvec.report.formats.json import write_document
@@ -15,8 +15,9 @@ _HELP = "A folder, git repository or URL, or a name in the index."
 
 def similar(
     index: options.Index,
-    query: Annotated[str | None, Argument(metavar="SOURCE|NAME", help=_HELP)] = None,
+    query: Annotated[str | None, Argument(metavar="SOURCE|NAME", help=f"{_HELP} Or a source file, or -.")] = None,
     text: Annotated[str | None, Option(metavar="WORDS", help="Search by a few words instead.")] = None,
+    code: Annotated[str | None, Option(metavar="SNIPPET", help="Find functions like this code.")] = None,
     top: Annotated[int, Option(min=1, metavar="N", help="Show the first N.")] = 20,
     weights: options.Weights = "1,1,1",
     language: Annotated[str | None, Option(metavar="L", help="Only repositories mainly in this language.")] = None,
@@ -29,6 +30,9 @@ def similar(
 ) -> None:
     """Find the repositories of an index that are most like one, and see why."""
     format_name = format_of(format, output)
+    if functions.is_code(query, code, text, index):
+        functions.similar_functions(query, code, index, top, language, format_name, output)
+        return
     with console.results(output) as stream:
         matches = gitvec.similar(
             gitvec.Listed(query, revision=revision) if query and revision else query,

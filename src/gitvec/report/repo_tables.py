@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from rich.text import Text
 
+from gitvec.report.copy_tables import containment_notes
 from gitvec.report.tables import aligned, print_lines
 from gitvec.report.text import plain
 
@@ -25,7 +26,9 @@ def print_matches(matches: Sequence["Match"], output: TextIO) -> None:
         scores = match.similarity, match.metadata, match.structure, match.source
         return [*("-" if score is None else f"{score:.3f}" for score in scores), match.language or "", match.name]
 
-    notes = [(_short(match.description), _listed("shared", match.terms)) for match in matches]
+    notes = [
+        (_short(match.description), _listed("shared", match.terms), *containment_notes(match)) for match in matches
+    ]
     _print_table(
         ["SIMILAR", "METADATA", "STRUCTURE", "SOURCE", "LANGUAGE", "NAME"], [*map(row, matches)], output, notes
     )

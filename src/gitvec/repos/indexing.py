@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from gitvec.git.repository import Source, spellings
 from gitvec.indexes.hnsw import update_graph
 from gitvec.indexes.store import Entry, Index, Origin, exists
+from gitvec.repos.copies.keeping import keep_functions
 from gitvec.repos.models import DEFAULT, load_repo_model, model_of
 from gitvec.repos.reading import Reading, Status, read_repositories
 from gitvec.repos.views.vectors import VIEWS
 from gitvec.runtime.workers import Progress
 from gitvec.sources.listing import Listed, as_listed, possible_names
 from gitvec.storage.paths import StrPath
+
+_STORED = ("added", "refreshed", "unchanged")
 
 Claimed = Container[str | None]
 """The names that the user has given to sources of this run."""
@@ -44,6 +47,7 @@ def index(
     *,
     refresh: bool = False,
     replace: bool = False,
+    functions: bool | None = None,
     model: StrPath | None = None,
     jobs: int | None = None,
     cache: bool = True,
@@ -52,6 +56,7 @@ def index(
     """Add or refresh each source, and with `refresh` all that the index has. Each is stored as soon as it is read.
 
     A source fails if it is listed under a name that another source has in the index, unless `replace` is set.
+    `functions` says whether the index keeps its repositories' functions from now on. A new index does.
     """
     listed = as_listed(sources)
     asked = load_repo_model(model or DEFAULT) if listed and (model or not exists(index)) else None
@@ -72,7 +77,9 @@ def index(
                 reading = Reading("failed", reason=item.refusal) if item.refusal else next(readings)
                 records.append(_save(store, item, reading, claimed, replace))
         update_graph(store, len(VIEWS))
-    return records
+        read = {it.name: item.source.source for it, item in zip(records, wanted, strict=True) if it.status in _STORED}
+        warnings = keep_functions(store, read, functions, jobs=jobs, cache=cache, progress=progress)
+    return [dataclasses.replace(record, reason=record.reason or warnings.get(record.name)) for record in records]
 
 
 def _plan(store: Index, source: Listed, names: list[str], claimed: Claimed, replace: bool) -> _Wanted:

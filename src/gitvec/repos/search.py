@@ -14,6 +14,7 @@ from gitvec.git.repository import Source, is_url
 from gitvec.indexes.nearest import nearest
 from gitvec.indexes.store import Entry, Index, IndexSource, opened
 from gitvec.indexes.vectors import Vectors, similarities
+from gitvec.repos.copies.containment import Containment, containments, with_copies
 from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, by_view, checked_weights, present
 from gitvec.repos.views.words import text_words
 from gitvec.sources.listing import Listed, possible_names
@@ -38,6 +39,10 @@ class Match:
     language: str | None
     terms: tuple[str, ...]
     """Telling words that both have."""
+    holds: Containment | None = None
+    """How much of the query's own code it has, if any to speak of."""
+    held: Containment | None = None
+    """How much of its own code the query has."""
 
 
 def similar(
@@ -76,7 +81,10 @@ def similar(
             for other in nearest(store, entry.vector, checked, top + len(itself), language)
             if other.name not in itself
         ]
-    return sorted(matches(entry, found, checked), key=lambda match: (-match.similarity, match.name))[:top]
+        copies = containments(entry, found, store, cache, search=True)
+        found += [other for other, _ in copies.values() if other.name not in {*itself, *(it.name for it in found)}]
+    ranked = sorted(matches(entry, found, checked), key=lambda match: (-match.similarity, match.name))
+    return with_copies(ranked, copies, top)
 
 
 def compare(
@@ -94,9 +102,10 @@ def compare(
         if store is not None and model:
             _model(store, model)
         ours, theirs = (resolve(source, store, model, cache)[0] for source in (first, second))
+        copies = containments(ours, [theirs], store, cache, search=False)
     if not (checked * present(ours.vector) * present(theirs.vector)).any():
         raise GitvecError(f"{ours.name} and {theirs.name} share none of the views that the weights ask for")
-    return matches(ours, [theirs], checked)[0]
+    return with_copies(matches(ours, [theirs], checked), copies, 1)[0]
 
 
 def resolve(query: Source | Listed, store: Index | None, model: StrPath | None, cache: bool) -> tuple[Entry, list[str]]:

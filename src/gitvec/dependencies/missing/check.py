@@ -1,19 +1,21 @@
 """Choose an upstream's fixes, and check each against each target."""
 
 import os
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import map_commits
 from gitvec.dependencies.missing.fixes import read_fix
+from gitvec.dependencies.missing.history import History
 from gitvec.dependencies.missing.records import MissingRecord
 from gitvec.dependencies.missing.releases import check_releases
 from gitvec.dependencies.missing.search import Search
-from gitvec.dependencies.missing.trees import search_files, verdicts
+from gitvec.dependencies.missing.trees import Outcome, search_files, verdicts
 from gitvec.dependencies.records import MIN_SCORE
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
@@ -24,6 +26,9 @@ from gitvec.model.loading import DETECTOR, ModelSource
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
 
+if TYPE_CHECKING:
+    from gitvec.indexes.store import Index, IndexSource
+
 _ARCHIVES = (".zip", ".whl", ".jar", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".gem", ".crate", ".nupkg")
 
 
@@ -33,7 +38,7 @@ def missing(
     *,
     targets: Sequence[Source] = (),
     revision: str | None = None,
-    index: StrPath | None = None,
+    index: "IndexSource | None" = None,
     tags: bool = False,
     commits: Sequence[str] | None = None,
     patch: StrPath | bytes | None = None,
@@ -69,6 +74,7 @@ def missing(
     with ExitStack() as stack:
         # A mistyped target is refused before a long scan.
         snapshots = {redact(os.fspath(target)): _opened(stack, target, revision, cache) for target in targets}
+        indexed = None if index is None else _opened_index(stack, index)
         likely: dict[str, ScanRecord] = {}
         if patch is None and (not names_one_commit(revisions) if revisions else commits is None):
             from gitvec.commits.scan import scan  # Named fixes need no model.
@@ -87,12 +93,18 @@ def missing(
         search = Search(list(map_commits(selection, read_fix, jobs=jobs)))
         if not search.fixes:
             return []
-        if index is not None:
-            raise GitvecError("this index holds no functions; give --in")
-        if tags and repository:
-            rows = check_releases(repository, search, jobs, progress)
+        history = stack.enter_context(closing(History(repository))) if repository else None
+        if indexed is not None:
+            from gitvec.dependencies.missing.indexed import check_index
+
+            rows = check_index(indexed, search, history, progress)
+        elif tags and repository:
+            rows = check_releases(repository, search, history, jobs, progress)
         else:
-            rows = [_check_snapshot(search, name, snapshot, jobs, progress) for name, snapshot in snapshots.items()]
+            rows = [
+                verdicts(search, name, _searched(search, snapshot, jobs, progress), history)
+                for name, snapshot in snapshots.items()
+            ]
     return [_with_score(record, likely.get(record.commit)) for column in zip(*rows, strict=True) for record in column]
 
 
@@ -105,12 +117,22 @@ def _opened(stack: ExitStack, target: Source, revision: str | None, cache: bool)
     return snapshot
 
 
-def _check_snapshot(
-    search: Search, name: str, snapshot: Snapshot, jobs: int | None, progress: Progress | None
-) -> list[MissingRecord]:
+def _opened_index(stack: ExitStack, index: "IndexSource") -> "Index":
+    from gitvec.indexes.function_store import searching
+    from gitvec.indexes.store import Index
+
+    opened = index if isinstance(index, Index) else stack.enter_context(Index(index))
+    if not len(opened):
+        raise GitvecError(f"the index {opened.folder} is empty, so nothing would be checked; add repositories to it")
+    with searching(opened):
+        return opened
+
+
+def _searched(
+    search: Search, snapshot: Snapshot, jobs: int | None, progress: Progress | None
+) -> Iterator[tuple[str, Outcome]]:
     files = [file for file in snapshot.files if search.wants(file.path)]
-    outcomes = search_files(search, files, snapshot.store, jobs, progress)
-    return verdicts(search, name, zip((file.path for file in files), outcomes, strict=True))
+    return zip((file.path for file in files), search_files(search, files, snapshot.store, jobs, progress), strict=True)
 
 
 def _with_score(record: MissingRecord, scanned: ScanRecord | None) -> MissingRecord:

@@ -10,7 +10,7 @@ import numpy as np
 from gitvec.commits.reading.sources import SourceChange, read_sources
 from gitvec.commits.records import UnreadFile
 from gitvec.errors import Reason, SkipError
-from gitvec.functions.copies.code import GRAM, Code, Hashes, family, read_code
+from gitvec.functions.copies.code import GRAM, Code, Hashes, distinct, family, is_among, read_code
 from gitvec.functions.copies.spans import Span, function_spans, span_at
 from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader
@@ -70,6 +70,12 @@ class Site:
         return float(np.sqrt(self.size))
 
     @cached_property
+    def novel(self) -> Hashes:
+        """The grams that the site adds and that its file had nowhere."""
+        added = distinct(self.new.code.grams[self.new.changed])
+        return added[~is_among(added, self.old.code.distinct_grams)]
+
+    @cached_property
     def readings(self) -> list[list[int]]:
         """The grams of the site and its context: without the change, before it, and after it."""
         middles = self.inner, *(side.code.grams[side.changed] for side in (self.old, self.new))
@@ -85,7 +91,7 @@ class FixedFile:
     def grams(self) -> Hashes:
         """The different grams of the file before the fix, or of a new file after it."""
         old, new = self.sites[0].old.code, self.sites[0].new.code
-        return np.unique((old if len(old.tokens) else new).grams)
+        return (old if len(old.tokens) else new).distinct_grams
 
 
 @dataclass(frozen=True)
@@ -165,7 +171,7 @@ def _joined(changes: Sequence[Hunk]) -> list[Hunk]:
 
 def _is_incidental(code: Code, changed: slice, lines: Sequence[bytes]) -> bool:
     # The last grams of a change end with tokens that follow it.
-    numbers = np.unique(code.lines[changed.start : max(changed.stop - GRAM + 1, 0)]).tolist()
+    numbers = set(code.lines[changed.start : max(changed.stop - GRAM + 1, 0)].tolist())
     return all(_INCIDENTAL_LINE.match(lines[number - 1][:200]) for number in numbers)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from gitvec.advisories.versions import Version, parse_version
+from gitvec.dependencies.missing.history import History
 from gitvec.dependencies.missing.records import MissingRecord, ReleaseRange
 from gitvec.dependencies.missing.search import Search
 from gitvec.dependencies.missing.trees import Outcome, search_files, verdicts
@@ -21,7 +22,7 @@ _NAMED_VERSION = re.compile(r"(?i)(.*?)[-_/@]?(?:v|r|rel|release|version)?[-_/.]
 
 
 def check_releases(
-    repository: Repository, search: Search, jobs: int | None, progress: Progress | None
+    repository: Repository, search: Search, history: History | None, jobs: int | None, progress: Progress | None
 ) -> list[list[MissingRecord]]:
     """Return for each tag a record for each fix. A file that many tags share is read once."""
     if not (lines := release_lines(list_tags(repository))):
@@ -34,15 +35,15 @@ def check_releases(
     def checked(trees: dict[Tag, list[TreeFile]]) -> dict[Tag, list[MissingRecord]]:
         new = [*dict.fromkeys(file for tree in trees.values() for file in tree if file not in outcomes)]
         outcomes.update(zip(new, search_files(search, new, repository.store, jobs, progress), strict=True))
-        return {
-            tag: [
-                _with_history(record, tag.name in names)
-                for record, names in zip(
-                    verdicts(search, tag.name, ((file.path, outcomes[file]) for file in tree)), holders, strict=True
-                )
-            ]
-            for tag, tree in trees.items()
-        }
+        # Many releases have the very same files where it matters, and are decided together.
+        decided: dict[tuple[TreeFile, ...], list[MissingRecord]] = {}
+        records = {}
+        for tag, tree in trees.items():
+            if (telling := tuple(file for file in tree if outcomes[file])) not in decided:
+                decided[telling] = verdicts(search, "", ((file.path, outcomes[file]) for file in telling), history)
+            pairs = zip(decided[telling], holders, strict=True)
+            records[tag] = [_with_ancestry(replace(it, target=tag.name), tag.name in names) for it, names in pairs]
+        return records
 
     records = checked(_fixed_paths(repository, search, tags))
     # Where the code is not at the fix's own paths it may have moved, so the whole release is searched.
@@ -68,7 +69,7 @@ def _tags_with(repository: Repository, commit: str) -> set[str]:
     return set(repository.refs.lines("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/tags"))
 
 
-def _with_history(record: MissingRecord, has_commit: bool) -> MissingRecord:
+def _with_ancestry(record: MissingRecord, has_commit: bool) -> MissingRecord:
     """A release that descends from the fix has it, however the code was rewritten, unless the flawed code is back."""
     if not has_commit or record.status == "applied":
         return record

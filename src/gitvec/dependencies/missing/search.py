@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from gitvec.dependencies.missing.fixes import Fix
-from gitvec.dependencies.missing.sightings import Searched, Sighting
-from gitvec.dependencies.missing.verdicts import Found, is_located
+from gitvec.dependencies.missing.sightings import Found, Searched, Sighting
+from gitvec.dependencies.missing.verdicts import is_located
 from gitvec.functions.copies.code import Code, family
 from gitvec.functions.copies.keys import Lookup
 from gitvec.functions.copies.spans import Span, span_at
@@ -55,6 +55,6 @@ class Search:
                 located += [(fix, number, sighting) for sighting in sightings]
         functions = spans() if located else []
         return [
-            Found(fix, file, path, (span := span_at(functions, sighting.start_line)) and span.name, sighting)
+            Found(fix, file, path, code, (span := span_at(functions, sighting.start_line)) and span.name, sighting)
             for fix, file, sighting in located
         ]

@@ -23,7 +23,7 @@ _DRIFT, _SLACK = 24, 60
 """Seeds vote together if they agree on a place within `_DRIFT` tokens. `_SLACK` more are aligned on each side."""
 _HALF_WEIGHT = 30
 """A seed this many tokens away from a site has half a vote."""
-_LEAST_NEAR = 0.25
+_LEAST_NEAR, _LEAST_NOVEL = 0.25, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,8 @@ class Sighting:
     """The share of what the fix removes that is there. For an insertion, that is the seam that it opens."""
     new: float
     """The share of what the fix adds that is there."""
+    moved: float
+    """The share of what the fix adds, and its file lacked, that this file has anywhere."""
     near: float
     """The share of the site and the code close to it that is there, in the version that fits better."""
     matched: int
@@ -46,6 +48,18 @@ class Sighting:
     renamed: bool
     start_line: int
     end_line: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Found:
+    """A site that was located in a target's file."""
+
+    fix: int
+    file: int
+    path: str
+    code: Code
+    function: str | None
+    sighting: Sighting
 
 
 class Searched:
@@ -83,7 +97,8 @@ class Searched:
         renamed = (
             best.renamed and near - _near(site, self.code.grams[best.start :][: len(best.grams)].tolist())[0] > 0.3
         )
-        return Sighting(number, *_shares(site, best.lengths), near, matched, wide, likeness, renamed, *lines)
+        moved = float(is_among(site.novel, self.exact[0]).mean()) if len(site.novel) >= _LEAST_NOVEL else 0.0
+        return Sighting(number, *_shares(site, best.lengths), moved, near, matched, wide, likeness, renamed, *lines)
 
     def _regions(self, site: Site, *, renamed: bool) -> Iterator["_Region"]:
         """Yield the few stretches of the file that most of the site's grams, or their shapes, point to."""
@@ -142,6 +157,8 @@ def _shares(site: Site, lengths: list[int]) -> tuple[float, float]:
         return min(max((gain - least) / (most - least), 0.0), 1.0) if most > least else None
 
     old, new = share(1, before, after), share(2, after, before)
+    if not len(site.old.code.tokens):  # A file that the fix adds has no flawed form.
+        return 0.0, new or 0.0
     if old is None:  # An insertion can leave no seam, where it ends as the code before it does.
         return (0.0, 0.0) if new is None else (1 - new, new)
     return old, 1 - old if new is None else new

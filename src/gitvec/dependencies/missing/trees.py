@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from gitvec.commits.records import UnreadFile
+from gitvec.dependencies.missing.history import History
 from gitvec.dependencies.missing.records import MissingRecord
 from gitvec.dependencies.missing.search import Search
-from gitvec.dependencies.missing.verdicts import Found, verdict
+from gitvec.dependencies.missing.sightings import Found
+from gitvec.dependencies.missing.verdicts import verdict
 from gitvec.errors import Reason, SkipError
 from gitvec.functions.copies.code import plain_text, read_code
 from gitvec.functions.copies.keys import file_keys
@@ -35,7 +37,9 @@ def search_files(
     return map_batches(work, files, crashed=_crashed, batch_size=_BATCH, jobs=jobs, progress=progress)
 
 
-def verdicts(search: Search, target: str, outcomes: Iterable[tuple[str, Outcome]]) -> list[MissingRecord]:
+def verdicts(
+    search: Search, target: str, outcomes: Iterable[tuple[str, Outcome]], history: History | None
+) -> list[MissingRecord]:
     """Return a record for each fix, given the path and the outcome of a target's files."""
     found, unread = defaultdict(list), []
     for path, outcome in outcomes:
@@ -44,7 +48,7 @@ def verdicts(search: Search, target: str, outcomes: Iterable[tuple[str, Outcome]
             continue
         for one in outcome:
             found[one.fix].append(one)
-    return [verdict(fix, target, found[number], unread) for number, fix in enumerate(search.fixes)]
+    return [verdict(fix, target, found[number], unread, history) for number, fix in enumerate(search.fixes)]
 
 
 def _crashed(_: TreeFile) -> Outcome:

@@ -1,26 +1,32 @@
-"""Weigh what was found of a fix's sites in a target, and say whether the target has the fix."""
+"""Weigh what was found of a fix's sites in a target, and say whether the target has the fix.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+The thresholds were chosen on the validation projects of studies/missing.py.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from gitvec.commits.records import UnreadFile
 from gitvec.dependencies.missing.fixes import Fix
+from gitvec.dependencies.missing.history import History
 from gitvec.dependencies.missing.records import MissingRecord, Place, Status
-from gitvec.dependencies.missing.sightings import Sighting
+from gitvec.dependencies.missing.sightings import Found, Sighting
 from gitvec.functions.copies.code import family
 from gitvec.git.changes import printable_path
 
+_PARTLY = "part of the fix is there, and part of the code is as before it"
+_DIFFERENT = "the code is there, but differs from both the flawed and the fixed version"
+_BY_HISTORY = {
+    "applied": "where the code differs from the fix, it is as upstream had it later",
+    "missing": "where the code differs from the flawed version, it is as upstream had it earlier",
+}
 
-@dataclass(frozen=True, slots=True)
-class Found:
-    """A site that was located in a target's file."""
 
-    fix: int
-    file: int
-    path: str
-    function: str | None
-    sighting: Sighting
+class _Decision(NamedTuple):
+    status: Status
+    reason: str | None
+    places: Mapping[Found, Status]
 
 
 def is_located(sighting: Sighting) -> bool:
@@ -29,27 +35,30 @@ def is_located(sighting: Sighting) -> bool:
         return sighting.near >= 0.8 and sighting.matched >= 30
     if sighting.likeness >= 0.5:
         return sighting.near >= 0.4 or sighting.wide >= 0.5
+    if sighting.likeness >= 0.3 and sighting.wide >= 0.4 and sighting.near >= 0.4 and sighting.matched >= 22:
+        return True
     return sighting.near >= 0.7 and sighting.matched >= 22
 
 
 def site_status(sighting: Sighting) -> Status:
-    if sighting.new >= 0.6 and sighting.new - sighting.old >= 0.3:
+    is_fixed = sighting.new >= 0.55 and sighting.new - sighting.old >= 0.25
+    if is_fixed and sighting.near >= (0.5 if sighting.likeness >= 0.7 else 0.6):
         return "applied"
-    return "missing" if sighting.old >= 0.5 and sighting.old - sighting.new >= 0.3 else "unclear"
+    if sighting.moved >= 0.7 and sighting.moved > sighting.new + 0.3:
+        return "unclear"
+    is_flawed = sighting.old >= 0.5 and sighting.old - sighting.new >= 0.4
+    return "missing" if is_flawed and sighting.near >= 0.5 else "unclear"
 
 
-def verdict(fix: Fix, target: str, found: Sequence[Found], unread: Iterable[UnreadFile] = ()) -> MissingRecord:
+def verdict(
+    fix: Fix, target: str, found: Sequence[Found], unread: Iterable[UnreadFile], history: History | None
+) -> MissingRecord:
+    statuses = {one: site_status(one.sighting) for one in found}
+    decision = _decided(fix, statuses)
+    if history and not _is_certain(decision):
+        decision = _with_history(fix, statuses, decision, history)
+    status, reason = decision.status, decision.reason
     unread = tuple(file for file in unread if family(file.path) in fix.families)
-    by_site, by_file = defaultdict(list), defaultdict(list)
-    for one in found:
-        by_site[one.file, one.sighting.site].append(one)
-        by_file[one.file, one.path].append(one)
-    best = [max(rivals, key=lambda one: _fit(fix, one)) for rivals in by_site.values()]
-    status, reason = _weighed(fix, best)
-    # A target may hold the code twice, and one copy without the fix is enough.
-    for others in by_file.values():
-        if _is_second_copy(fix, others, best) and _weighed(fix, others)[0] == "missing":
-            status, reason, best = "missing", None, [*best, *(one for one in others if one not in best)]
     names = {_name(file.path) for file in fix.files}
     lost = next((f"{file.path} was not read: {file.reason}" for file in unread if _name(file.path) in names), None)
     if status != "missing" and (doubt := fix.problem or lost):
@@ -58,31 +67,77 @@ def verdict(fix: Fix, target: str, found: Sequence[Found], unread: Iterable[Unre
     places = [
         Place(
             printable_path(one.path), one.function, one.sighting.start_line, one.sighting.end_line,
-            round(_weight(fix, one) / total, 4), site_status(one.sighting),
+            round(_weight(fix, one) / total, 4), own,
         )
-        for one in best
+        for one, own in decision.places.items()
     ]  # fmt: skip
     places.sort(key=lambda place: (place.status != status, -place.weight, place.path, place.start_line))
     return MissingRecord(fix.commit, target, status, tuple(places), fix.subject, reason=reason, unread=unread)
 
 
-def _weighed(fix: Fix, found: Sequence[Found]) -> tuple[Status, str | None]:
-    if not found:
-        return "absent", None
-    votes = Counter[Status]()
-    for one in found:
-        votes[site_status(one.sighting)] += _weight(fix, one)  # type: ignore[assignment]
-    if votes["missing"] and votes["missing"] >= 2 * votes["applied"]:
-        return "missing", None
-    if votes["missing"]:
-        return "unclear", "part of the fix is there, and part of the code is as before it"
-    if votes["applied"] and votes["applied"] >= votes["unclear"] / 2:
-        return "applied", None
-    return "unclear", "the code is there, but differs from both the flawed and the fixed version"
+def _decided(fix: Fix, statuses: Mapping[Found, Status]) -> _Decision:
+    by_site, by_file = defaultdict(list), defaultdict[tuple[int, str], dict[Found, Status]](dict)
+    for one, status in statuses.items():
+        by_site[one.file, one.sighting.site].append(one)
+        by_file[one.file, one.path][one] = status
+    best = [max(rivals, key=lambda one: _fit(fix, one)) for rivals in by_site.values()]
+    decision = _weighed(fix, {one: statuses[one] for one in best})
+    # A target may hold the code twice, and one copy without the fix is enough.
+    for others in by_file.values():
+        if _is_second_copy(fix, [*others], best) and _weighed(fix, others).status == "missing":
+            decision = _Decision("missing", None, {**decision.places, **others})
+    return decision
+
+
+def _weighed(fix: Fix, places: Mapping[Found, Status]) -> _Decision:
+    if not places:
+        return _Decision("absent", None, places)
+    missing, applied, unclear = (
+        sum(_weight(fix, one) for one, own in places.items() if own == status)
+        for status in ("missing", "applied", "unclear")
+    )
+    if missing and missing >= 3 * applied:
+        return _Decision("missing", None, places)
+    is_intact = any(own == "missing" and one.sighting.near >= 0.9 for one, own in places.items())
+    if is_intact or 3 * missing > applied:
+        return _Decision("unclear", _PARTLY, places)
+    # A few small sites can read as fixed by chance, so enough of the fix must be there in the files that are.
+    expected = sum(site.weight for file in {one.file for one in places} for site in fix.files[file].sites)
+    if applied >= max(unclear / 2, expected / 4):
+        return _Decision("applied", None, places)
+    return _Decision("unclear", _DIFFERENT, places)
+
+
+def _is_certain(decision: _Decision) -> bool:
+    if decision.status == "missing":
+        return all(_is_as_before(one.sighting) for one in decision.places)
+    return decision.status != "unclear"
+
+
+def _is_as_before(sighting: Sighting) -> bool:
+    return sighting.old >= 0.9 and sighting.new <= 0.1
+
+
+def _with_history(fix: Fix, statuses: Mapping[Found, Status], first: _Decision, history: History) -> _Decision:
+    """Flawed code that upstream still had after the fix, or had again, counts for neither side."""
+    dated = dict(statuses)
+    for one, era in history.eras(fix, [one for one, status in first.places.items() if status != "applied"]).items():
+        if era == "later":
+            dated[one] = "absent" if _is_as_before(one.sighting) else "applied"
+        else:
+            dated[one] = "missing"
+    second = _decided(fix, dated)
+    if second.status == first.status or second.status not in _BY_HISTORY:
+        return first
+    return _Decision(
+        second.status, _BY_HISTORY[second.status], {k: v for k, v in second.places.items() if v != "absent"}
+    )
 
 
 def _is_second_copy(fix: Fix, others: Sequence[Found], best: Sequence[Found]) -> bool:
     other = others[0]
+    if any(one.path == other.path for one in best):
+        return False
     closest = max(one.sighting.likeness for one in best if one.file == other.file)
     has_the_name = _name(other.path) == _name(fix.files[other.file].path)
     return other.sighting.likeness >= max(0.5, closest * (0.6 if has_the_name else 0.9))

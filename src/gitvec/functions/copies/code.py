@@ -1,6 +1,7 @@
 """A file's code as hashed tokens, without anything that a formatter may change."""
 
 import codecs
+import zlib
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -39,6 +40,25 @@ class Code:
     def grams(self) -> Hashes:
         return padded_grams(self.tokens)
 
+    @cached_property
+    def distinct_grams(self) -> Hashes:
+        return distinct(self.grams)
+
+    def packed(self) -> bytes:
+        """Store each different token once, and then the bytes of each number apart, which compresses best."""
+        vocabulary = distinct(self.tokens)
+        numbers = np.concatenate([np.searchsorted(vocabulary, self.tokens), np.diff(self.lines, prepend=0)])
+        planes = numbers.astype("<u4").view(np.uint8).reshape(-1, 4).T
+        header = len(vocabulary).to_bytes(4, "little") + vocabulary.astype("<u4").tobytes()
+        return header + zlib.compress(planes.tobytes(), 1)
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> "Code":
+        vocabulary = np.frombuffer(packed, "<u4", int.from_bytes(packed[:4], "little"), offset=4)
+        planes = np.frombuffer(zlib.decompress(packed[4 + vocabulary.nbytes :]), np.uint8).reshape(4, -1)
+        places, steps = planes.T.copy().view("<u4").reshape(2, -1)
+        return cls(vocabulary[places], np.cumsum(steps, dtype=np.int32))
+
     def between(self, first_line: int, last_line: int) -> slice:
         """Return the tokens of these lines."""
         return slice(*np.searchsorted(self.lines, [first_line, last_line + 1]).tolist())
@@ -63,9 +83,7 @@ def read_code(path: str, text: bytes) -> Code:
     lexed = lex(text, text_kind(path, text))
     tokens, is_code = _shortened(lexed.hashes), lexed.tokens[:, REGION] == CODE
     comma, backslash, semicolon, *closers = _hashed(b", \\ ; ) ] }")
-    is_layout = tokens == backslash
-    if family(path) == "JavaScript":
-        is_layout |= tokens == semicolon
+    is_layout = (tokens == backslash) | (tokens == semicolon)
     commas = np.flatnonzero(tokens[:-1] == comma)
     is_layout[commas] = (tokens[commas + 1, None] == closers).any(axis=1)
     words = np.flatnonzero(is_code & (lexed.tokens[:, KIND] == WORD))
@@ -97,6 +115,16 @@ def padded_grams(tokens: Hashes) -> Hashes:
     """Gram i ends with token i, and the first and last tokens are in as many grams as the others."""
     padding = np.zeros(GRAM - 1, np.uint32)
     return grams(np.concatenate([padding, tokens, padding]), GRAM)
+
+
+def distinct(hashes: Hashes) -> Hashes:
+    """Sort and drop repeats. `np.unique` takes fifty times as long over hashes."""
+    return without_runs(np.sort(hashes))
+
+
+def without_runs(hashes: Hashes) -> Hashes:
+    """Drop each value that equals the one before it."""
+    return np.concatenate([hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]]])
 
 
 def is_among(values: Hashes, ordered: Hashes) -> NDArray[np.bool_]:

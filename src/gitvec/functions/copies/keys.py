@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.functions.copies.code import Hashes, grams, shapes
+from gitvec.functions.copies.code import Hashes, distinct, grams, shapes, without_runs
 from gitvec.runtime.jit import kernel
 
 _EXACT_RUN, _EXACT_WINDOW = 7, 10
@@ -21,7 +21,7 @@ _FILTER_BITS = 20
 
 def file_keys(tokens: Hashes) -> Hashes:
     exact, shaped = _runs(tokens)
-    return np.unique(np.concatenate([_winnowed(exact, _EXACT_WINDOW), _winnowed(shaped, _SHAPE_WINDOW)]))
+    return distinct(np.concatenate([_winnowed(exact, _EXACT_WINDOW), _winnowed(shaped, _SHAPE_WINDOW)]))
 
 
 class Lookup:
@@ -32,10 +32,10 @@ class Lookup:
         queries = [runs for piece in pieces for runs in _runs(piece)]
         rules = [(_EXACT_WINDOW, _EXACT_SHARE), (_SHAPE_WINDOW, _SHAPE_SHARE)] * len(pieces)
         needed = [
-            share * len(np.unique(_winnowed(runs, size))) for runs, (size, share) in zip(queries, rules, strict=True)
+            share * len(distinct(_winnowed(runs, size))) for runs, (size, share) in zip(queries, rules, strict=True)
         ]
         self._needed = np.maximum(needed, 1)
-        queries = [np.unique(runs) for runs in queries]
+        queries = [distinct(runs) for runs in queries]
         keys = np.concatenate([np.empty(0, np.uint32), *queries])
         order = np.argsort(keys)
         self._keys, self._queries = keys[order], np.repeat(np.arange(len(queries)), [*map(len, queries)])[order]
@@ -79,7 +79,7 @@ def _winnowed(hashes: Hashes, window: int) -> Hashes:
     lowest = hashes[:count].copy()
     for offset in range(1, min(window, len(hashes))):
         np.minimum(lowest, hashes[offset : offset + count], out=lowest)
-    return np.concatenate([lowest[:1], lowest[1:][lowest[1:] != lowest[:-1]]])
+    return without_runs(lowest)
 
 
 @kernel()
