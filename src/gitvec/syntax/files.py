@@ -47,6 +47,9 @@ _PROSE_CHANGELOG = re.compile(
 )
 _TEMPLATE_MARK = re.compile(rb"\{\{|\{%|<%|<\?php|<#|\$\{|\A#!")
 _SCRIPT_IN_IMAGE = re.compile(rb"(?i)<(\w+:)?(script|foreignObject)|javascript:|\son[a-z]+\s*=|<!ENTITY\s+\S+\s+SYSTEM")
+_MDX_SAMPLE = re.compile(rb"(?ms)^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)")
+_MDX_QUOTE = re.compile(rb"`[^`\n]*`")
+_MDX_CODE = re.compile(rb"\A\n?(?:import|export)\s|\{|<[A-Za-z>]")
 _QT_TRANSLATION = re.compile(rb"\s*(<\?xml|<!DOCTYPE TS|<TS[ >])|(?s:.*?)</source>\s*<translation[ >]")
 _LOCK_FILE = re.compile(
     r"(\.lock|\.lockfile|[-.]lock\.(json|ya?ml|hcl)|(^|/)(go(\.work)?\.sum|npm-shrinkwrap\.json|Package\.resolved))$"
@@ -111,7 +114,7 @@ def true_suffix(path: str, text: bytes) -> str:
 
 @_remembered
 def is_documentation(path: str, executable: bool = False) -> bool:
-    """Whether a path names prose, a changelog or media. Where `needs_content`, `is_prose` has the last word."""
+    """Whether a path names prose, a changelog or media. Where `needs_content`, the text has the last word."""
     suffix = _suffix(path)
     if suffix in _BY_SUFFIX:
         return False
@@ -130,13 +133,28 @@ def needs_content(path: str) -> bool:
     suffix = _suffix(path)
     if suffix == ".txt":
         return not (_DOCUMENTATION_FOLDER.search(path) or _PROSE_NAME.search(path) or is_changelog(path))
-    return suffix in (".svg", ".ts")
+    return suffix in (".svg", ".ts", ".mdx")
 
 
-def is_prose(path: str, text: bytes) -> bool:
-    """Whether one version of a file is empty, prose, a translation or a plain image."""
-    if not (text and needs_content(path)):
-        return not text or is_documentation(path)
+def changes_only_prose(path: str, before: bytes, after: bytes) -> bool:
+    """Whether the text of a file that `needs_content` shows its change to be one of documentation."""
+    if _suffix(path) == ".mdx":
+        return _mdx_code(before) == _mdx_code(after)
+    return all(_is_prose(path, text) for text in (before, after) if text)
+
+
+def _mdx_code(text: bytes) -> list[bytes]:
+    """Return the paragraphs of an MDX page that are run: imports, exports, and those with elements or braces."""
+    found, open_braces = [], 0
+    for paragraph in _MDX_SAMPLE.sub(b"", text).split(b"\n\n"):
+        if open_braces > 0 or _MDX_CODE.search(_MDX_QUOTE.sub(b"", paragraph)):
+            found.append(paragraph.strip())
+            open_braces = max(open_braces + paragraph.count(b"{") - paragraph.count(b"}"), 0)
+    return found
+
+
+def _is_prose(path: str, text: bytes) -> bool:
+    """Whether one version of a file is prose, a translation or a plain image."""
     suffix = _suffix(path)
     if suffix == ".ts":
         return bool(_QT_TRANSLATION.match(text[:_HEADER_BYTES]))

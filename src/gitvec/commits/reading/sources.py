@@ -134,7 +134,7 @@ def _loaded(change: FileChange, reader: ObjectReader | None) -> FileChange | Non
         if skip.reason != Reason.MISSING and files.is_documentation(change.path, change.executable):
             return None
         raise
-    if files.needs_content(change.path) and files.is_prose(change.path, before) and files.is_prose(change.path, after):
+    if files.needs_content(change.path) and files.changes_only_prose(change.path, before, after):
         return None
     return replace(change, before=before, after=after)
 

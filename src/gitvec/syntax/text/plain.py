@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.syntax.files import true_suffix
-from gitvec.syntax.text.lexer import COMMENT, LINE, START, STOP, STRING, Lexed, file_type, lex
+from gitvec.syntax.text.lexer import COMMENT, LINE, START, STOP, STRING, Bytes, Lexed, file_type, lex
 from gitvec.syntax.tokens import as_array
 
 _C = "c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tcc m mm"
@@ -79,8 +79,13 @@ _OBEYED_COMMENTS = {
     for kind in kinds.split()
 }  # fmt: skip
 _SHEBANG = rb"\A#![^\n]*"
+# After | or >, YAML takes the indented lines as they stand, with their # signs and quotes.
+_BLOCK_SCALAR = re.compile(
+    rb"[-:][ \t]++(?:[!&]\S{0,99}+[ \t]++){0,2}[|>][-+1-9]{0,2}[ \t]*+(?:#.{0,500}+)?\n(?:[ \t]*+\n)*+"
+    rb"(?P<lines>(?P<indent> ++).*+\n(?:(?P=indent).*+\n|[ \t]*+\n)*+)"
+)
 _LIST_MARKS = re.compile(rb"(?:- +)*")
-_SPACE, _TAB, _STAR, _BACKSLASH = b" \t*\\"
+_SPACE, _TAB, _STAR, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE = b" \t*\\'\""
 _GAP_FACTOR, _DEPTH_FACTOR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
 
@@ -169,11 +174,16 @@ def _obeyed_bytes(lexed: Lexed, kind: str) -> NDArray[np.bool_]:
 def _strict(lexed: Lexed, kind: str) -> Lexed:
     """Return tokens whose hashes also depend on the white space, quotes and comments that this kind of file obeys."""
     source = as_array(lexed.text)
-    visible = (lexed.regions != COMMENT) & (source > _SPACE)
+    verbatim = np.zeros(len(source), bool)
+    for found in _BLOCK_SCALAR.finditer(lexed.text) if kind in ("yml", "yaml") else ():
+        verbatim[slice(*found.span("lines"))] = True
+    visible = ((lexed.regions != COMMENT) | verbatim) & (source > _SPACE)
     # What an escape means depends on the quotes around it.
     either_quote = kind in _EITHER_QUOTE and not (source[visible] == _BACKSLASH).any()
-    text = lexed.text.replace(b"'", b'"') if either_quote else lexed.text
+    text = np.where((source == _QUOTE) & ~verbatim & either_quote, np.uint8(_DOUBLE_QUOTE), source).tobytes()
     strict = selected(lex(text, kind, exact=True), visible | (lexed.regions == STRING) | _obeyed_bytes(lexed, kind))
+    if kind in _STYLESHEETS.split():
+        return replace(strict, hashes=strict.hashes + _opens_descendant(source, strict.tokens) * _GAP_FACTOR)
     if kind in _FREE_FORM or not len(strict.tokens):
         return strict
     tokens = strict.tokens
@@ -185,6 +195,15 @@ def _strict(lexed: Lexed, kind: str) -> Lexed:
         depths = np.fromiter(_depths(text, tokens[opens_line, START].tolist(), kind), np.uint64)
         hashes[opens_line] += depths * _DEPTH_FACTOR
     return replace(strict, hashes=hashes)
+
+
+def _opens_descendant(source: Bytes, tokens: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """Mark the tokens of CSS selectors whose space counts: `a .b` is an element inside a link, and `a.b` a link."""
+    firsts, lasts = source[tokens[:, START]], np.roll(source[tokens[:, STOP] - 1], 1)
+    ends = np.flatnonzero(np.isin(firsts, list(b"{};")))
+    in_selector = np.append(firsts[ends] == ord("{"), False)[np.searchsorted(ends, np.arange(len(tokens)))]
+    follows_gap = tokens[:, START] > np.roll(tokens[:, STOP], 1)
+    return in_selector & follows_gap & np.isin(firsts, list(b".#:[")) & ~np.isin(lasts, list(b"{};,>+~(:"))
 
 
 def _depths(text: bytes, starts: list[int], kind: str) -> Iterator[int]:
