@@ -174,3 +174,14 @@ def test_explain_shows_the_diff_and_agrees_with_scan(repo):
     (line,) = [line for line in explanation.lines if line.side != "unchanged"]
     assert (line.side, line.new_line, line.text.strip()) == ("added", 3, GUARD)
     assert line.contribution > 0 == sum(abs(other.contribution) for other in explanation.lines if other is not line)
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_list_gives_what_each_scan_gives_alone(repo, tmp_path, jobs):
+    sources = []
+    for number in range(5):
+        repo.commit({"A.java": java(f"use({number});")})
+        sources.append(repo.clone(f"copy{number}").path)
+    *scans, failed = gitvec.scan_many([*sources, tmp_path / "absent"], jobs=jobs, cache=False)
+    assert [scanned.records for scanned in scans] == [gitvec.scan(source, cache=False) for source in sources]
+    assert "does not exist" in failed.error

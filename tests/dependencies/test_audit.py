@@ -136,7 +136,8 @@ def test_scans_side_by_side_give_what_each_gives_alone(tmp_path, library):
     for number, name in enumerate(("store", "page", "query"), 1):
         library.fix(name, f"v1.{number}")
     pins = [f"lib{number}==1.{number % 4}" for number in range(7)]
-    together = audit(tmp_path, library, "\n".join(pins), jobs=2, cache=False)
+    sources = {f"lib{number}": library.clone(f"copy{number}").path for number in range(4)} | {"*": library.path}
+    together = audit(tmp_path, library, "\n".join(pins), sources=sources, jobs=2, cache=False)
     assert [len(record.findings) for record in together] == [3, 2, 1, 0, 3, 2, 1]
     assert [record.commits for record in together] == [audit(tmp_path, library, pin)[0].commits for pin in pins]
 

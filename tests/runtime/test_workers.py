@@ -6,7 +6,7 @@ import pytest
 
 from gitvec import GitvecError
 from gitvec.runtime import limits
-from gitvec.runtime.workers import map_batches, watched
+from gitvec.runtime.workers import map_batches, side_by_side, watched
 
 
 def fragile(batch):
@@ -41,6 +41,19 @@ def test_a_crash_or_a_hang_costs_one_item(jobs, monkeypatch):
     monkeypatch.setattr(limits, "ITEM_CPU_SECONDS", 0.2)
     results = list(map_batches(fragile, range(100), crashed=lambda item: None, batch_size=8, jobs=jobs))
     assert results == [None if item in (13, 14, 40, 77) else item * 2 for item in range(100)]
+
+
+def doubled_where(items):
+    return os.getpid(), list(map_batches(fragile, items, crashed=lambda item: None, batch_size=100, jobs=2))
+
+
+def test_side_by_side_what_is_large_or_crashes_is_run_again_here():
+    asked, steps = [[1], [2, 13], range(100, 700), [], [3], [4]], []
+    options = {"may_repeat": lambda items: items != [4], "progress": lambda done, _: steps.append(done)}
+    processes, results = zip(*side_by_side(doubled_where, asked, jobs=2, **options), strict=True)
+    assert results == ([2], [4, None], [*range(200, 1400, 2)], [], [6], [8])
+    assert [process == os.getpid() for process in processes] == [False, True, True, False, False, True]
+    assert steps == sorted(steps) and steps[-1] == len(asked)
 
 
 def test_an_error_is_not_mistaken_for_a_crash():

@@ -9,7 +9,7 @@ from gitvec.commits.backports import Sketch, connected, group_backports
 from gitvec.commits.records import Assessment, ScanRecord
 from gitvec.commits.stream import Selection
 from gitvec.git.changes import Commit, printable_path
-from gitvec.git.copies import find_copies, stated_originals
+from gitvec.git.copies import Copies, stated_originals
 from gitvec.git.repository import Repository
 from gitvec.git.tags import first_tags
 
@@ -24,6 +24,7 @@ def related(
     repository: Repository | None,
     selection: Selection,
     excluded: Sequence[str],
+    copies: Copies | None,
     known: "KnownCommits | None",
     assess: Callable[[Selection], Iterable[Assessment]],
 ) -> list[ScanRecord]:
@@ -32,15 +33,14 @@ def related(
     patches = (commit for commit in selection.commits if isinstance(commit, Commit))
     pairs = [(commit.id, original) for commit in patches for original in stated_originals(commit.message)]
     outside = set(known.present if known else ())
-    if repository and selection.store:
-        copies = find_copies(repository, ids)
+    if copies:
         pairs += copies.pairs
         outside.update(copies.candidates)
     others: list[Assessment] = []
     if repository and sketches and (unread := sorted(outside.difference(ids))):
         others = list(assess(Selection(unread, repository.store, selection.paths)))
     # Commits from outside come last, so that none of them leads a commit of the scan.
-    leaders = _backport_leaders(
+    leaders = backport_leaders(
         [*records, *(other.record for other in others)],
         {**sketches, **{other.record.commit: other.sketch for other in others if other.sketch is not None}},
     )
@@ -60,7 +60,7 @@ def related(
     return [replace(record, announced="advisory") if record.advisories else record for record in records]
 
 
-def _backport_leaders(records: Sequence[ScanRecord], sketches: Mapping[str, Sketch]) -> dict[str, str]:
+def backport_leaders(records: Sequence[ScanRecord], sketches: Mapping[str, Sketch]) -> dict[str, str]:
     """Map each backport to the highest-ranked commit that makes its change in a function and file of the same name."""
     scored = [record for record in records if record.commit in sketches]
     leaders = {}

@@ -1,21 +1,24 @@
 """Rank commits by how likely they are to fix a vulnerability, as a list ready for triage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.commits.records import ScanRecord
+from gitvec.commits.backports import Sketch
+from gitvec.commits.records import Assessment, ScanRecord
 from gitvec.commits.relations import related
 from gitvec.commits.scores.scoring import assessments
 from gitvec.commits.scores.second_stage import complete
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
+from gitvec.git.copies import find_copies
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Repository, Source
 from gitvec.model.base import Model
@@ -56,19 +59,13 @@ def scan(
 
             known = KnownCommits(Path(advisories), repository)
         example = _example_vector(like, repository, loaded, cache) if like else None
-        assessed, sketches = [], {}
-        for assessment in assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress):
-            record = assessment.record
-            if record.commit in selection.merges:
-                record = replace(record, own_changes=True)
-            if assessment.vector is not None and assessment.sketch is not None:
-                sketches[record.commit] = assessment.sketch
-                if example is not None:
-                    record = replace(record, similarity=round(float(_normalised(assessment.vector) @ example), 6))
-            assessed.append(replace(assessment, record=record, vector=None))
         history = repository if selection.store else None
-        records = [completed.record for completed in complete(assessed, loaded, history, code_only=code_only)]
-        records.sort(key=lambda record: (record.score is None, -((record.similarity if like else record.score) or 0)))
+        assessed = assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress)
+        # The workers have their first batches once a result is in, and go on while this process reads the history.
+        first = list(islice(assessed, 1))
+        copies = find_copies(history, selection.ids) if history else None
+        records, sketches = scored(chain(first, assessed), selection, loaded, history, code_only, example)
+        records.sort(key=partial(rank, by_similarity=bool(like)))
         # Named commits may lie before the range.
         tips = repository.tips(revisions) if repository and revisions and not commits else []
         return related(
@@ -77,9 +74,37 @@ def scan(
             repository=repository,
             selection=selection,
             excluded=[tip for tip in tips if tip.startswith("^")],
+            copies=copies,
             known=known,
             assess=partial(assessments, model=loaded, cache=cache, jobs=jobs, progress=None),
         )
+
+
+def scored(
+    assessed: Iterable[Assessment],
+    selection: Selection,
+    model: Model,
+    history: Repository | None,
+    code_only: bool,
+    example: NDArray[np.float32] | None = None,
+) -> tuple[list[ScanRecord], dict[str, Sketch]]:
+    """Return each commit's record with its final score, in order, and the sketches of the commits that were read."""
+    kept, sketches = [], {}
+    for assessment in assessed:
+        record = assessment.record
+        if record.commit in selection.merges:
+            record = replace(record, own_changes=True)
+        if assessment.vector is not None and assessment.sketch is not None:
+            sketches[record.commit] = assessment.sketch
+            if example is not None:
+                record = replace(record, similarity=round(float(_normalised(assessment.vector) @ example), 6))
+        kept.append(replace(assessment, record=record, vector=None))
+    return [completed.record for completed in complete(kept, model, history, code_only=code_only)], sketches
+
+
+def rank(record: ScanRecord, by_similarity: bool = False) -> tuple[bool, float]:
+    """The key that sorts the likeliest fix first, and skipped commits last."""
+    return record.score is None, -((record.similarity if by_similarity else record.score) or 0)
 
 
 def _example_vector(commit: str, repository: Repository | None, model: Model, cache: bool) -> NDArray[np.float32]:

@@ -10,7 +10,7 @@ from gitvec.git.changes import Commit, FileChange
 from gitvec.git.history import read_commits, read_header
 from gitvec.git.objects import ObjectReader, ObjectStore, worker_reader
 from gitvec.git.worker_store import worker_store
-from gitvec.runtime.workers import Progress, is_distributed, map_batches, watched
+from gitvec.runtime.workers import Progress, map_batches, starts_workers, watched
 from gitvec.syntax.files import is_wanted
 
 Result = TypeVar("Result")
@@ -31,6 +31,11 @@ class Selection:
     merges: frozenset[str] = frozenset()
     """The merges that stand for their own changes. Any other is compared with its first parent."""
 
+    @property
+    def ids(self) -> list[str]:
+        """The commits that are in the store."""
+        return [commit for commit in self.commits if isinstance(commit, str)]
+
 
 def map_commits(
     selection: Selection,
@@ -40,7 +45,7 @@ def map_commits(
     progress: Progress | None = None,
 ) -> Generator[Result, None, None]:
     """Yield the result of `work` for each commit, in order. It runs in the workers, with a reader of their blobs."""
-    if selection.commits and not is_distributed():
+    if selection.commits and starts_workers():
         work(TRIAL, None)
     items: Sequence[str | Commit] = selection.commits
     return map_batches(

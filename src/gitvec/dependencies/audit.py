@@ -1,5 +1,6 @@
 """List the likely security fixes that a project's pinned dependencies lack."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from gitvec.commits.scores.scoring import load_kernels
 from gitvec.dependencies.baseline import read_baseline, reviewed_commits
 from gitvec.dependencies.changes import Question, questions
 from gitvec.dependencies.dependency import Skip
@@ -17,14 +19,14 @@ from gitvec.dependencies.privacy import declared_hosts, why_withheld
 from gitvec.dependencies.project import read_dependencies, read_earlier
 from gitvec.dependencies.records import FETCH_FAILED, MIN_SCORE, AuditRecord
 from gitvec.dependencies.upstream.clones import fetch_all
-from gitvec.dependencies.upstream.comparison import NotComparableError
 from gitvec.dependencies.upstream.findings import Lacked, with_advisories, with_verdict
-from gitvec.dependencies.upstream.history import Histories, Plan
+from gitvec.dependencies.upstream.history import FAILURES, Inquiry, Scanner, why_skipped
+from gitvec.dependencies.upstream.memory import Memory
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.git.repository import Source
 from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
-from gitvec.runtime.workers import Progress, keeping_workers
+from gitvec.runtime.workers import Progress, keeping_workers, side_by_side
 from gitvec.services.deps_dev import DepsDev
 from gitvec.services.lookups import NotCachedError
 from gitvec.services.osv import Osv
@@ -48,17 +50,21 @@ class _Case:
     """The advisories that may concern it."""
     warning: str | None = None
     clone: Path | None = None
-    history: Plan | Lacked | None = None
+    lacked: Lacked | None = None
 
     def attempt(self, step: "Callable[[_Case], None]") -> None:
         """One dependency's failure costs only itself."""
         try:
             if not self.skipped:
                 step(self)
-        except NotComparableError as error:
-            self.skipped = str(error)
-        except (GitvecError, OSError, UnicodeError) as error:
-            self.skipped = Skip.FAILED.because(redact(str(error)))
+        except FAILURES as error:
+            self.skipped = why_skipped(error)
+
+    @property
+    def inquiry(self) -> Inquiry:
+        old = replace(self.question.old, folder=self.located.folder or self.question.old.folder)
+        fixes = [fix for record in self.published for fix in record.fixes]
+        return Inquiry(replace(self.question, old=old), redact(self.located.source or ""), fixes)
 
 
 def audit(
@@ -91,29 +97,25 @@ def audit(
     cases = [_Case(question, question.current.skipped) for question in questions(now, before)]
     listed, verdicts = Sources(sources), read_baseline(baseline) if baseline else {}
     database = Database.read(Path(advisories)) if advisories else None
-    loaded = load_classifier(model)
+    scanner = Scanner(
+        model=load_classifier(model),
+        code_only=code_only,
+        unreleased=unreleased,
+        max_commits=max_commits,
+        jobs=jobs,
+        cache=cache,
+    )
     with ExitStack() as stack:
         memory = stack.enter_context(KeyValueCache("audits-1", _CACHE_BYTES)) if cache else None
-        histories = Histories(
-            model=loaded, code_only=code_only, unreleased=unreleased, max_commits=max_commits, jobs=jobs, memory=memory
-        )
         with closing(DepsDev(memory, offline)) as deps_dev, closing(Osv(memory, offline)) as osv:
             _in_threads(cases, partial(_look_up, listed, deps_dev, database or osv, public))
         _fetch(cases, offline, memory, progress)
-        _in_threads(cases, partial(_plan, histories))
-        planned = [(case, case.history) for case in cases if isinstance(case.history, Plan)]
-        for (case, _), history in zip(
-            planned, histories.run_small([plan for _, plan in planned], progress), strict=True
-        ):
-            case.history = history
-        context, records = stack.enter_context(keeping_workers()), []
-        for case in cases:
-            context.run(case.attempt, partial(_scan, histories))
-            record = _record(case, min_score)
-            records.append(context.run(_reviewed, record, verdicts, histories) if verdicts else record)
-            if progress:
-                progress(len(records), len(cases))
-    return records
+        _scan(cases, scanner, Memory(memory, scanner), progress)
+        records = [_record(case, min_score) for case in cases]
+        if not verdicts:
+            return records
+        context = stack.enter_context(keeping_workers())
+        return [context.run(_reviewed, record, verdicts, scanner) for record in records]
 
 
 def _in_threads(cases: Sequence[_Case], step: Callable[[_Case], None]) -> None:
@@ -158,22 +160,31 @@ def _fetch(cases: Sequence[_Case], offline: bool, memory: KeyValueCache | None, 
         case.clone, case.skipped = (clone, None) if isinstance(clone, Path) else (None, clone)
 
 
-def _plan(histories: Histories, case: _Case) -> None:
-    assert case.clone and case.located.source
-    question = case.question
-    question = replace(question, old=replace(question.old, folder=case.located.folder or question.old.folder))
-    fixes = [fix for record in case.published for fix in record.fixes]
-    case.history = histories.plan(question, redact(case.located.source), case.clone, fixes)
+def _scan(cases: Sequence[_Case], scanner: Scanner, memory: Memory, progress: Progress | None) -> None:
+    def recall(case: _Case) -> None:
+        case.lacked = memory.get(case.clone, case.inquiry) if case.clone else None
 
-
-def _scan(histories: Histories, case: _Case) -> None:
-    if isinstance(case.history, Plan):
-        case.history = histories.run(case.history)
+    _in_threads(cases, recall)
+    by_clone = defaultdict[Path, list[_Case]](list)
+    for case in cases:
+        if case.clone and not (case.skipped or case.lacked):
+            by_clone[case.clone].append(case)
+    asked = [(clone, [case.inquiry for case in waiting]) for clone, waiting in by_clone.items()]
+    if asked:
+        load_kernels(scanner.model)
+    answered = side_by_side(scanner.answers, asked, jobs=scanner.jobs, progress=progress)
+    for (clone, waiting), answers in zip(by_clone.items(), answered, strict=True):
+        for case, answer in zip(waiting, answers, strict=True):
+            if isinstance(answer, str):
+                case.skipped = answer
+            else:
+                case.lacked = answer
+                memory.put(clone, case.inquiry, answer)
 
 
 def _record(case: _Case, min_score: float) -> AuditRecord:
     old, new, current = case.question.old, case.question.new, case.question.current
-    lacked = case.history if isinstance(case.history, Lacked) else Lacked("", new.pin if new else None, [], (), [])
+    lacked = case.lacked or Lacked("", new.pin if new else None, [], (), [])
     findings = lacked.findings()
     named = {name for finding in findings for name in finding.advisories or ()}
     affecting, cleared = [], set()
@@ -207,10 +218,10 @@ def _record(case: _Case, min_score: float) -> AuditRecord:
     )
 
 
-def _reviewed(record: AuditRecord, baseline: Mapping[str, str], histories: Histories) -> AuditRecord:
+def _reviewed(record: AuditRecord, baseline: Mapping[str, str], scanner: Scanner) -> AuditRecord:
     verdicts = dict(baseline)
     if record.commits:
-        options = {"model": histories.model, "jobs": histories.jobs, "cache": histories.memory is not None}
+        options = {"model": scanner.model, "jobs": scanner.jobs, "cache": scanner.cache}
         # Backports outside the range cost another scan, which is only worth it while a finding has no verdict.
         is_settled = all(finding.commit in baseline for finding in record.findings)
         repo = None if is_settled else record.clone

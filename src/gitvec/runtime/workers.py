@@ -9,8 +9,9 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import Context, ContextVar, copy_context
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -28,11 +29,14 @@ Progress = Callable[[int, int], None]
 """Called with the number of items done and the number in all."""
 
 _LIVENESS_SECONDS = 1.0
+_FEWEST_SIDE_BY_SIDE, _MOST_SIDE_BY_SIDE = 4, 256
+_MOST_FOR_ONE_WORKER = 500
 _has_watchdog = False
 # Forked workers inherit the loaded kernels and model instead of loading them again.
 _start_method = "fork" if sys.platform == "linux" else "spawn"
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 _idle_pools: ContextVar[list[Executor] | None] = ContextVar("idle_pools", default=None)
+_is_attempt = ContextVar("is_attempt", default=False)
 
 
 @contextmanager
@@ -70,6 +74,11 @@ def is_distributed() -> bool:
     return _cluster.get() is not None
 
 
+def starts_workers() -> bool:
+    """Whether `map_batches` starts processes, which may inherit what this one has loaded."""
+    return not (_is_attempt.get() or is_distributed())
+
+
 def fork_from_server(preload: str) -> None:
     """Start workers from a server process that has imported `preload`.
 
@@ -98,6 +107,11 @@ def map_batches(
     The batch in hand when a worker dies is run again item by item, and an item that kills a
     worker on its own gives `crashed(item)`.
     """
+    if _is_attempt.get():  # This is a worker of `side_by_side`.
+        if len(items) > _MOST_FOR_ONE_WORKER:
+            raise _TooLargeError
+        yield from work(items) if items else ()
+        return
     idle = _idle_pools.get()
     jobs = min(_job_count(jobs), len(items)) if idle is None else _job_count(jobs)
     if not items:
@@ -136,6 +150,52 @@ def map_batches(
             pool.shutdown()
         else:
             idle.append(pool)
+
+
+def side_by_side(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    may_repeat: Callable[[Item], bool] = lambda _: True,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Result]:
+    """Yield `work(item)` for each item, in order, where `work` itself calls `map_batches`.
+
+    Each item that `may_repeat` is first tried in one worker, so that small ones share the cores. If it proves large
+    or kills the worker, it is run again here and has all the workers to itself.
+    """
+    finished: dict[int, Result] = {}
+    with keeping_workers() as context:
+        for start in range(0, len(items), _MOST_SIDE_BY_SIDE):
+            places = range(len(items))[start : start + _MOST_SIDE_BY_SIDE]
+            tried = [(place, items[place]) for place in places if may_repeat(items[place])]
+            if len(tried) >= _FEWEST_SIDE_BY_SIDE and not is_distributed():
+                attempts = map_batches(partial(_attempts, work), tried, crashed=lambda _: {}, batch_size=1, jobs=jobs)
+                with closing(attempts):
+                    while (attempt := context.run(next, attempts, None)) is not None:
+                        finished |= attempt
+                        if progress:
+                            progress(start + len(finished), len(items))
+            for place in places:
+                result = finished.pop(place) if place in finished else context.run(work, items[place])
+                if progress:
+                    progress(place + 1 + len(finished), len(items))
+                yield result
+
+
+class _TooLargeError(Exception):
+    """A worker has been given work that all the workers should share."""
+
+
+def _attempts(work: Callable[[Item], Result], batch: Sequence[tuple[int, Item]]) -> list[dict[int, Result]]:
+    ((place, item),) = batch
+    context = copy_context()
+    context.run(_is_attempt.set, True)
+    try:
+        return [{place: context.run(work, item)}]
+    except _TooLargeError:
+        return [{}]
 
 
 def watched(items: Iterable[Item]) -> Iterator[Item]:

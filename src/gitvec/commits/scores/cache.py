@@ -37,9 +37,8 @@ class Cache:
             return None
 
     def put(self, assessment: Assessment) -> Assessment:
-        record = assessment.record
-        if not any(reason in _TEMPORARY for reason in (record.skipped, *(file.reason for file in record.unread))):
-            self._new[self._key(record.commit)] = _encoded(assessment)
+        if is_lasting(assessment.record):
+            self._new[self._key(assessment.record.commit)] = _encoded(assessment)
         if len(self._new) >= _WRITE_BATCH:
             self._flush()
         return assessment
@@ -54,6 +53,11 @@ class Cache:
 
     def _key(self, commit: str) -> str:
         return f"{self._context} {commit} {commit in self._merges}"
+
+
+def is_lasting(record: ScanRecord) -> bool:
+    """Whether another run could do no better."""
+    return not any(reason in _TEMPORARY for reason in (record.skipped, *(file.reason for file in record.unread)))
 
 
 def _encoded(assessment: Assessment) -> bytes:

@@ -8,9 +8,14 @@ from functools import partial
 from gitvec.commits.records import Assessment
 from gitvec.commits.scores.assessing import assess
 from gitvec.commits.scores.cache import Cache
-from gitvec.commits.stream import Selection, map_commits
+from gitvec.commits.stream import TRIAL, Selection, map_commits
 from gitvec.model.base import Model
 from gitvec.runtime.workers import Progress
+
+
+def load_kernels(model: Model) -> None:
+    """Call this before starting workers that will scan, so that they inherit what each would have to load."""
+    assess(model, TRIAL, None)
 
 
 def assessments(
@@ -21,7 +26,7 @@ def assessments(
     if not (cache and selection.store):
         yield from score(selection)
         return
-    ids = [commit for commit in selection.commits if isinstance(commit, str)]
+    ids = selection.ids
     with closing(Cache((model.digest, selection.store.attributes, selection.paths), selection.merges)) as stored:
         known = stored.known(ids) - selection.store.shallow
         with closing(score(replace(selection, commits=[commit for commit in ids if commit not in known]))) as fresh:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from gitvec.advisories.versions import Version, parse_version, written_like
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.upstream.folders import package_paths
-from gitvec.dependencies.upstream.tags import Release, Tag, find_releases, list_tags
+from gitvec.dependencies.upstream.tags import Release, Tag, find_releases
 from gitvec.errors import GitvecError
 from gitvec.git.copies import find_copies
 from gitvec.git.objects import as_lines
@@ -28,7 +28,7 @@ class Comparison:
     target: str | None
     releases: list[tuple[str, str]]
     """The version and tag of each release after the pinned one, the lowest first."""
-    revisions: str | None = None
+    tips: Sequence[str] = ()
     """The range to scan: what the pinned version lacks and, to recognise backports, what only it has."""
     paths: tuple[str, ...] = ()
     lacked: dict[str, int] = field(default_factory=dict)
@@ -41,10 +41,17 @@ class Comparison:
 
 
 def compare(
-    repository: Repository, repo: str, old: Dependency, new: Dependency | None, *, unreleased: bool, max_commits: int
+    repository: Repository,
+    tags: Sequence[Tag],
+    repo: str,
+    old: Dependency,
+    new: Dependency | None,
+    *,
+    unreleased: bool,
+    max_commits: int,
 ) -> Comparison:
     """Compare `old` with `new`, or else with the newest release and, if `unreleased`, with the default branch."""
-    tags, version = list_tags(repository), parse_version(old.version or "")
+    version = parse_version(old.version or "")
     releases = find_releases(tags, old.ecosystem, old.name, repo, version)
     pin = _locate(repository, old, releases)
     if new:
@@ -68,7 +75,7 @@ def compare(
     target = new.pin if new else named[-1][0] if named else old.pin
     if not tips:
         return Comparison(pin.name, target, named)
-    own = _walk(repository, [pin.commit, f"^{tips[0]}"])
+    own = {} if pin.commit in _reached(graph, tips[0]) else _walk(repository, [pin.commit, f"^{tips[0]}"])
     paths = package_paths(repository.store, old, [pin.commit, tips[0]])
     # The oldest commits of the pinned version's own branch have as parents the points where the branches part.
     forks = {parent for parents in own.values() for parent in parents if parent not in own} if own else {pin.commit}
@@ -82,7 +89,7 @@ def compare(
     lacked = _containing(graph, newer)
     has_branches = own or any(not lacked[release.tag.commit] >> (len(newer) - 1) for release in newer) or len(tips) > 1
     copies = _copies(repository, graph, tips) if has_branches else []
-    return Comparison(pin.name, target, named, " ".join(scanned), paths, lacked, _kept(repository, own), copies)
+    return Comparison(pin.name, target, named, scanned, paths, lacked, _kept(repository, own), copies)
 
 
 def _locate(repository: Repository, dependency: Dependency, releases: Sequence[Release]) -> Tag:
@@ -122,6 +129,15 @@ def _walk(repository: Repository, tips: Sequence[str]) -> dict[str, list[str]]:
     """Map each commit to its parents, with children before their parents."""
     lines = repository.store.git.lines("rev-list", "--topo-order", "--parents", "--stdin", stdin=as_lines(tips))
     return {commit: parents for commit, *parents in map(str.split, lines)}
+
+
+def _reached(graph: dict[str, list[str]], tip: str) -> set[str]:
+    """Return a commit, its ancestors in the graph, and their parents."""
+    reached = {tip}
+    for commit, parents in graph.items():
+        if commit in reached:
+            reached.update(parents)
+    return reached
 
 
 def _containing(graph: dict[str, list[str]], releases: Sequence[Release]) -> dict[str, int]:

@@ -9,6 +9,7 @@ from typing import Any
 from gitvec.advisories.matching import KnownCommits
 from gitvec.advisories.versions import parse_version
 from gitvec.commits.records import ScanRecord
+from gitvec.commits.scores.cache import is_lasting
 from gitvec.dependencies.records import Advisory, Finding
 from gitvec.dependencies.upstream.backports import same_changes
 from gitvec.dependencies.upstream.comparison import Comparison
@@ -27,6 +28,8 @@ class Lacked:
     commits: list[tuple[ScanRecord, int]]
     """Each commit, and a bit for each of `releases` that has its change."""
     skipped: str | None = None
+    is_lasting: bool = True
+    """Whether it may be cached: no commit went unread because of the clone or the machine."""
 
     def findings(self) -> list[Finding]:
         @cache
@@ -58,7 +61,8 @@ def lacked_commits(comparison: Comparison, records: Sequence[ScanRecord], known:
     for position, (record, releases) in enumerate(commits):
         leader = leaders.setdefault(id(groups[record.commit]), record.commit)
         commits[position] = replace(record, backport_of=None if leader == record.commit else leader), releases
-    return Lacked(comparison.tag, comparison.target, comparison.releases, comparison.paths, commits, comparison.skipped)
+    described = comparison.tag, comparison.target, comparison.releases, comparison.paths
+    return Lacked(*described, commits, comparison.skipped, all(map(is_lasting, records)))
 
 
 def with_advisories(

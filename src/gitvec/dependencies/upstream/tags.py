@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from gitvec.advisories.versions import Version, parse_version
 from gitvec.git.repository import Repository
@@ -66,12 +67,15 @@ def find_releases(tags: Sequence[Tag], ecosystem: str, package: str, repo: str, 
     return [found[version] for version in sorted(found)]
 
 
-def _readings(tag: Tag) -> Iterator[tuple[Style, Release]]:
+@lru_cache(maxsize=2**14)  # Each package of a repository reads the same tags.
+def _readings(tag: Tag) -> list[tuple[Style, Release]]:
     """A name may hold digits too, as in log4j-2.1, so a tag can be read in several ways."""
+    found = []
     for start in _VERSION_START.finditer(tag.name):
         prefix, text = tag.name[: start.start()], tag.name[start.start() :]
         if version := parse_version(text):
-            yield _words(prefix), Release(tag, version, re.sub(r"(?<=\d)_(?=\d)", ".", text))
+            found.append((_words(prefix), Release(tag, version, re.sub(r"(?<=\d)_(?=\d)", ".", text))))
+    return found
 
 
 def _words(text: str) -> Style:
