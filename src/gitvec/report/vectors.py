@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def _parquet(embeddings: Embeddings, output: BinaryIO) -> None:
     from arro3.io import write_parquet
 
     types = {bool: DataType.bool(), int: DataType.int64()}
-    columns = {
+    columns: dict[str, Any] = {
         name: Array(values, types.get(type(values[0] if values else ""), DataType.string()))
         for name, values in embeddings.fields.items()
     }
