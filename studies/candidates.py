@@ -75,7 +75,9 @@ def later(taken, work, repos, model):
         "words": np.where(is_silent, words, -np.inf),
         "code": np.where(is_silent, code, -np.inf),
         "code and words": (code + words) / 2,
-        "drawn": np.where(is_silent, (code + words) / 2 + np.random.default_rng(0).gumbel(0, NOISE, len(rows)), -np.inf),
+        "drawn": np.where(
+            is_silent, (code + words) / 2 + np.random.default_rng(0).gumbel(0, NOISE, len(rows)), -np.inf
+        ),
     }
     labelled = {row["commit"] for row in read_rows(LABELS)} | {
         row.id for row in teacher.dataset.rows() if row.label == "fix"

@@ -11,6 +11,9 @@ import gitvec
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+# The default model needs a download, which only the tests in repos/test_real_encoder.py make.
+os.environ["GITVEC_REPO_MODEL"] = "words"
+os.environ.pop("GITVEC_ENCODER", None)
 
 
 @pytest.fixture(autouse=True)

@@ -65,9 +65,13 @@ from .repos.copies.search import similar_functions as similar_functions
 from .repos.embed import embed_repos as embed_repos
 from .repos.indexing import IndexRecord as IndexRecord
 from .repos.indexing import index as index
+from .repos.pairs import Pair as Pair
+from .repos.pairs import similar_pairs as similar_pairs
 from .repos.search import Match as Match
 from .repos.search import compare as compare
 from .repos.search import similar as similar
+from .repos.upkeep import prune_index as prune_index
+from .repos.upkeep import upgrade_index as upgrade_index
 from .runtime.workers import scheduler as scheduler
 from .sources.listing import Listed as Listed
 from .sources.listing import read_list as read_list

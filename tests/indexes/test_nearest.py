@@ -11,9 +11,10 @@ def brute_force(vectors, row, weights, top):
     views = vectors.reshape(len(vectors), 3, -1)
     cosines = []
     for other in views:
-        both = np.array(weights) * other.any(axis=1) * views[row].any(axis=1)
-        ours, theirs = (views[row] * both[:, None]).ravel(), (other * both[:, None]).ravel()
-        cosines.append(ours @ theirs / np.linalg.norm(ours) / np.linalg.norm(theirs))
+        shares = np.square(weights) * views[row].any(axis=1)
+        if not other[0].any():
+            shares = shares * [0.3, 1, 1]
+        cosines.append(shares @ (views[row] * other).sum(axis=1) / shares.sum())
     return [f"r{other:05}" for other in np.argsort(cosines)[::-1] if other != row][:top]
 
 
@@ -65,9 +66,9 @@ def test_vectors_of_any_width_are_searched_exactly_and_in_graphs(tmp_path, monke
     expected = {f"r{row:05}" for row in np.argsort(-vectors @ vectors[0])[:5]}
     weights = np.ones(views, np.float32)
     with index_of(tmp_path, vectors) as store:
-        assert {entry.name for entry in nearest(store, vectors[0], weights, 5)} == expected
+        assert {entry.name for entry, _ in nearest(store, vectors[0], weights, 5)} == expected
         monkeypatch.setattr(hnsw, "EXACT_UP_TO", 100)
         hnsw.update_graph(store, views)
     with gitvec.Index(tmp_path) as store:
         assert hnsw.open_graphs(store).covered == 300
-        assert {entry.name for entry in nearest(store, vectors[0], weights, 5)} == expected
+        assert {entry.name for entry, _ in nearest(store, vectors[0], weights, 5)} == expected

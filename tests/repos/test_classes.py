@@ -176,3 +176,25 @@ def test_saving_replaces_nothing_but_a_classifier(collection, tmp_path):
     with pytest.raises(gitvec.GitvecError, match="already has a README"):
         gitvec.classify(collection / "index", labels, save=write(tmp_path / "mine", {"README.md": "Mine"}))
     assert (tmp_path / "mine" / "README.md").read_text() == "Mine"
+
+
+@pytest.mark.parametrize("weights", [(1, 1, 1), (3, 0, 1)])
+def test_a_stranger_is_none_of_these_only_if_that_is_allowed(tmp_path, weights):
+    vectors, labels = blobs(300, 3, spread=1)
+    store = gitvec.Index(tmp_path / "index", create=("words", load_repo_model("words").digest))
+    store.add(gitvec.Entry(f"r{row:05}", vector) for row, vector in enumerate(vectors))
+    given = labelled(labels, [row for row in range(90) if labels[row] < 2])
+    assert all(record.label for record in gitvec.classify(store, given, weights=weights).records)
+    records = gitvec.classify(store, given, weights=weights, allow_none=True, save=tmp_path / "saved").records
+    known = [record for record in records if labels[int(record.name[1:])] < 2]
+    assert accuracy(known, labels) > 0.8
+    assert {(record.label, record.probability) for record in records if record not in known} == {(None, None)}
+    applied = gitvec.apply_classifier(tmp_path / "saved", index=store, allow_none=True).records
+    assert [record for record in applied if record.name not in given] == list(records)
+
+
+def test_none_of_these_on_the_command_line(collection, tmp_path):
+    rows = "".join(f"{topic}{seed},{topic}\n" for topic in ("music", "crypto") for seed in range(4))
+    (tmp_path / "labels.csv").write_text(f"name,label\n{rows}")
+    finished = run("classify", "--index", collection / "index", "--labels", tmp_path / "labels.csv", "--allow-none")
+    assert (finished.stdout.count("none of these"), "fits 4" in finished.stderr) == (4, True)

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
 import gitvec
-from gitvec.repos.analysis import layout, ward
+from gitvec.repos.analysis import layout, neighbours, ward
 
 
 @given(st.integers(0, 1000), st.integers(3, 30))
@@ -31,7 +31,7 @@ def test_the_elbow_finds_the_groups(tmp_path, monkeypatch, summarised):
         monkeypatch.setattr(ward, "_SUMMARY_POINTS", 60)
         monkeypatch.setattr(layout, "_LANDMARKS", 100)
     vectors, labels = blobs(300, 7)
-    found = gitvec.cluster(index_of(tmp_path, vectors), map=True)
+    found = gitvec.cluster(index_of(tmp_path, vectors), plain=True, map=True)
     assert adjusted_rand_score(labels, [record.cluster for record in found.records]) == 1
     assert len({(record.cluster, record.coarse_cluster) for record in found.records}) == 7 > len(found.coarse) > 1
     groups = [vectors[labels == label] / 3**0.5 for label in range(7)]
@@ -83,3 +83,42 @@ def test_copies_are_reported_and_share_a_fold(tmp_path, collection):
     assert (fold_of["copy"], fold_of["fork"], validation.folds) == (fold_of["music0"], fold_of["music0"], 10)
     with pytest.raises(gitvec.GitvecError, match="only near-duplicates"):
         gitvec.classify(tmp_path / "index", {"copy": "a", "fork": "a", "crypto0": "b", "crypto1": "b"})
+
+
+def described_index(folder):
+    descriptions = [
+        ["A fast HTTP client for Python", "Simple HTTP clients", "The HTTP client with retries", "Sends requests"],
+        ["Static site generator in Go", "A tiny static site generator", "Builds blogs", "My static site generator"],
+    ]
+    vectors, labels = blobs(8, 2)
+    store = gitvec.Index(folder, create=("words", ""))
+    store.add(gitvec.Entry(f"r{row}", vectors[row], descriptions[labels[row]][row // 2]) for row in range(8))
+    return store
+
+
+def test_a_cluster_is_named_by_a_phrase_of_its_descriptions(tmp_path):
+    found = gitvec.cluster(described_index(tmp_path), clusters=2)
+    assert [record.topic for record in found.records[:2]] == ["HTTP client", "static site generator"]
+
+
+def test_lda_gives_each_cluster_the_words_of_its_own_members(collection):
+    records = run_json("cluster", "--index", collection / "index", "--topics", "lda")
+    assert all(set(record["topic"].split()) <= set(TOPICS[record["name"][:-1]].split()) for record in records)
+    with pytest.raises(gitvec.GitvecError, match="among phrase, terms, lda"):
+        gitvec.cluster(collection / "index", topics="x")
+
+
+@pytest.mark.parametrize("topics", ["phrase", "terms", "lda"])
+def test_clusters_without_any_words_have_no_name(tmp_path, topics):
+    found = gitvec.cluster(index_of(tmp_path, blobs(6, 2)[0]), clusters=2, topics=topics)
+    assert [cluster.topic for cluster in found.clusters] == ["", ""]
+
+
+def test_the_neighbours_of_a_map_and_of_smoothing_are_the_nearest(tmp_path, monkeypatch):
+    monkeypatch.setattr(neighbours, "_CELLS", 200)
+    vectors = blobs(40, 4, spread=2)[0] / 3**0.5
+    cosines = vectors @ vectors.T
+    nearest = np.argsort(-cosines)[:, 1:9]
+    assert np.array_equal(gitvec.cluster(index_of(tmp_path, vectors), map=True).neighbours, nearest)
+    pulled = vectors[0] + cosines[0, nearest[0, :3]] @ vectors[nearest[0, :3]]
+    assert np.allclose(neighbours.smoothed(vectors)[0], pulled / np.linalg.norm(pulled), atol=1e-6)

@@ -12,7 +12,8 @@ import gitvec
 from gitvec.repos.views.paper.model import AGGREGATIONS
 from gitvec.repos.views.paper.node2vec import biased_walks, nameless_tree
 from gitvec.repos.views.words import code_words, text_words
-from gitvec.sources.metadata import prose, summary
+from gitvec.sources.metadata import prose
+from gitvec.sources.sentences import first_sentence
 
 PATHS = st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=4).map("/".join), min_size=1, max_size=12)
 
@@ -56,14 +57,19 @@ def test_purpose_counts_for_more_than_language_in_every_view(collection):
             assert np.mean(relatives) > np.mean(strangers) + 0.1
 
 
-def test_a_missing_view_is_left_out_of_the_mean(tmp_path, collection):
+def test_a_missing_view_lowers_the_similarity(tmp_path, collection):
     files = project("music", 1, "py")
     whole = gitvec.compare(collection / "music0", write(tmp_path / "whole", files))
     match = gitvec.compare(collection / "music0", write(tmp_path / "bare", files | {"README.md": ""}))
     assert match.metadata is None
-    assert match.similarity == pytest.approx((whole.structure + whole.source) / 2, abs=1e-5)
+    assert match.similarity == pytest.approx((whole.structure + whole.source) / 2.3, abs=1e-5)
     words = gitvec.compare(tmp_path / "whole", write(tmp_path / "words", {"README.md": files["README.md"]}))
     assert (words.metadata, words.source) == (pytest.approx(1), None)
+    assert (
+        words.similarity
+        == gitvec.compare(tmp_path / "words", tmp_path / "whole").similarity
+        == pytest.approx(1 / 3, abs=1e-5)
+    )
     with pytest.raises(gitvec.GitvecError, match="share none"):
         gitvec.compare(tmp_path / "bare", tmp_path / "words", weights=(1, 0, 1))
 
@@ -119,7 +125,7 @@ def test_text_that_is_not_unicode_can_be_stored(tmp_path):
 @pytest.mark.parametrize("unit", ["[", "![", "<a", "<!--", "a", "a.", " ", "\n", "=", "# a\n", "\nimport "])
 def test_no_text_makes_the_patterns_crawl(unit):
     start = time.process_time()
-    text_words(summary(prose(unit * 100_000)))
+    text_words(first_sentence(prose(unit * 100_000)))
     code_words(unit.encode() * 100_000)
     assert time.process_time() - start < 20  # A quadratic pattern takes minutes.
 

@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from gitvec.sources.metadata import Metadata, prose, read_manifest, summary
+from gitvec.sources.metadata import Metadata, prose, read_manifest
+from gitvec.sources.sentences import first_sentence
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def test_the_summary_passes_over_badges_and_headings():
     readme = (
         "Tool\n====\n[![Build](https://a/b.svg)](https://a/b)\n\n<b>Tool</b> plays *all* your [songs](x.md)\nat once."
     )
-    assert summary(prose(readme)) == "Tool plays all your songs at once."
+    assert first_sentence(prose(readme)) == "Tool plays all your songs at once."
 
 
 def test_xml_entities_are_not_expanded():

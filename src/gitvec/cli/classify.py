@@ -20,6 +20,7 @@ def classify(
     folds: Annotated[int, Option(min=2, metavar="N", help="The folds of the cross-validation.")] = 10,
     save: Annotated[Path | None, Option(metavar="DIR", help="Keep the classifier here.")] = None,
     classifier: Annotated[Path | None, Option(metavar="DIR", help="Use a saved one, on SOURCEs or an index.")] = None,
+    allow_none: Annotated[bool, Option("--allow-none", help="Give no label to what is unlike every class.")] = False,
     list_file: options.List = None,
     weights: options.Weights = "1,1,1",
     seed: options.Seed = 0,
@@ -44,11 +45,24 @@ def classify(
                 )
             with console.progress_bar("repositories", quiet) as progress:
                 found = gitvec.apply_classifier(
-                    classifier, listed, index=index, jobs=jobs, cache=not no_cache, progress=progress
+                    classifier,
+                    listed,
+                    index=index,
+                    allow_none=allow_none,
+                    jobs=jobs,
+                    cache=not no_cache,
+                    progress=progress,
                 )
         elif index and labels and not classifier and not listed:
             found = gitvec.classify(
-                index, labels, method=method, folds=folds, weights=options.weights(weights), seed=seed, save=save
+                index,
+                labels,
+                method=method,
+                folds=folds,
+                weights=options.weights(weights),
+                seed=seed,
+                save=save,
+                allow_none=allow_none,
             )
         else:
             raise GitvecError("give --index and --labels to learn, or --classifier with SOURCEs or --index to apply")
@@ -63,5 +77,7 @@ def classify(
     console.skipped(found.skipped)
     if found.skipped and not found.records and not found.validation:
         raise GitvecError("none of the sources could be labelled")
-    console.note(f"Labelled {console.counted(len(found.records), 'repository')}", quiet)
+    unlike = sum(record.label is None for record in found.records)
+    labelled = f"Labelled {console.counted(len(found.records) - unlike, 'repository')}"
+    console.note(f"{labelled}; none of the classes fits {unlike:,}" if allow_none else labelled, quiet)
     console.fail_if(strict and found.skipped, "some repositories were not labelled")

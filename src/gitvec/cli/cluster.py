@@ -1,6 +1,6 @@
 """gitvec cluster"""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -13,6 +13,10 @@ def cluster(
     index: options.Index,
     clusters: Annotated[int | None, Option(min=1, metavar="N", help="[default: at the elbow of the errors]")] = None,
     weights: options.Weights = "1,1,1",
+    topics: Annotated[
+        Literal["phrase", "terms", "lda"] | None, Option(help="How clusters are named. [default: phrase]")
+    ] = None,
+    plain: Annotated[bool, Option("--plain", help="Cluster the vectors as they are, like the paper.")] = False,
     seed: options.Seed = 0,
     format: options.Format = None,
     output: options.Output = None,
@@ -22,7 +26,13 @@ def cluster(
     format_name = format_of(format, output)
     with console.results(output) as stream:
         found = gitvec.cluster(
-            index, clusters=clusters, weights=options.weights(weights), map=format_name == "html", seed=seed
+            index,
+            clusters=clusters,
+            weights=options.weights(weights),
+            topics=topics,
+            plain=plain,
+            map=format_name == "html",
+            seed=seed,
         )
         if format_name == "table":
             from gitvec.report.repo_tables import print_clusters

@@ -1,6 +1,7 @@
 """gitvec index"""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TextIO
 
@@ -20,6 +21,9 @@ def index(
     revision: options.Revision = None,
     refresh: Annotated[bool, Option("--refresh", help="Bring all that the index has up to date.")] = False,
     remove: Annotated[list[str] | None, Option(metavar="NAME", help="Remove this repository. Repeatable.")] = None,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="OLD NEW", help="Give a repository another name.")] = None,
+    prune: Annotated[bool, Option("--prune", help="Remove those whose folders no longer exist.")] = False,
+    upgrade: Annotated[bool, Option("--upgrade", help="Embed all again with the default model, or --model.")] = False,
     replace: Annotated[
         bool, Option("--replace", help="Let a listed source take a name that another has in the index.")
     ] = False,
@@ -37,6 +41,8 @@ def index(
 ) -> None:
     """Add repositories to an index or refresh them. Without any, list what it holds."""
     listed, format_name = options.listed(sources, list_file, revision), format_of(format, output)
+    if upgrade and listed:
+        raise GitvecError("--upgrade takes no sources; upgrade first, and add them afterwards")
     if remove:
         from gitvec.indexes.function_store import drop_removed_functions
 
@@ -44,22 +50,23 @@ def index(
             store.remove(remove)
             drop_removed_functions(store)
         console.note(f"Removed {console.counted(len(set(remove)), 'repository')}", quiet)
-        if not listed and not refresh:
-            return None
+    if rename:
+        with gitvec.Index(folder) as store:
+            store.rename(*rename)
+        console.note(f"Renamed {rename[0]} to {rename[1]}", quiet)
+    if prune:
+        gone = gitvec.prune_index(folder)
+        console.note(f"Pruned {console.counted(len(gone), 'repository')}{': ' * bool(gone)}{', '.join(gone)}", quiet)
+    embeds = listed or refresh or upgrade
+    if (remove or rename or prune) and not embeds:
+        return None
     with console.results(output) as stream:
-        if not listed and not refresh:
+        if not embeds:
             return _show(folder, format_name, stream, quiet)
         with gitvec.scheduler(scheduler), console.progress_bar("repositories", quiet) as progress:
-            records = gitvec.index(
-                listed,
-                folder,
-                refresh=refresh,
-                replace=replace,
-                functions=functions,
-                model=model,
-                jobs=jobs,
-                cache=not no_cache,
-                progress=progress,
+            embed = partial(gitvec.index, listed, refresh=refresh, replace=replace)
+            records = (gitvec.upgrade_index if upgrade else embed)(
+                folder, functions=functions, model=model, jobs=jobs, cache=not no_cache, progress=progress
             )
         if len(records) == 1 and records[0].status == "failed":
             raise GitvecError(records[0].reason)
@@ -87,7 +94,9 @@ def _show(folder: Path, format_name: str, stream: TextIO, quiet: bool) -> None:
         if format_name == "table":
             repo_tables.print_entries(store, stream)
         else:
-            own, origin = ["name", "language", "files", "description"], ["source", "revision"]
+            own, origin = ["name", "language", "files", "description"], ["source", "revision", "commit"]
             rows = (as_dict(entry, own) | as_dict(entry.origin, origin) for entry in store)
             write_records(rows, own + origin, format_name, stream)
         console.note(f"{console.counted(len(store), 'repository')}, embedded with the model {store.model}", quiet)
+        if store.format == 1:
+            console.note(f"It would be searched better after: gitvec index --upgrade --index {folder}", quiet)

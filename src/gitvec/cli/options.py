@@ -47,7 +47,8 @@ List = Annotated[Path | None, Option("--list", metavar="FILE", help="A CSV with 
 Index = Annotated[Path, Option("--index", metavar="DIR", help="The index's folder.")]
 AnyIndex = Annotated[Path | None, Option("--index", metavar="DIR", help="An index's folder.")]
 RepoModel = Annotated[
-    str | None, Option("--model", metavar="NAME|DIR", help="default, paper, or a folder. [default: the index's]")
+    str | None,
+    Option("--model", metavar="NAME|DIR", help="sentences, words, paper, or a folder. [default: the index's]"),
 ]
 Weights = Annotated[str, Option(metavar="M,S,C", help="How much metadata, structure and source code count.")]
 

@@ -31,14 +31,9 @@ class Graphs:
     """The highest id that they know."""
 
     def nearest(self, query: Vectors, count: int) -> list[int]:
-        """Return the best `count` ids for a query with every view. They may have been removed from the index since."""
-        rounded, found = as_bytes(query), list[tuple[float, int]]()
-        for views, part in self.parts.items():
-            matches = part.search(rounded, count, threads=1)
-            # The query's other views shorten the cosine, and do not count in the similarity.
-            scores = (1 - matches.distances) / views.count("1") ** 0.5
-            found += zip(scores.tolist(), matches.keys.tolist(), strict=True)
-        return [key for _, key in sorted(found, reverse=True)[:count]]
+        """Return each graph's best `count` ids. They may have been removed from the index since."""
+        rounded = as_bytes(query)
+        return [key for part in self.parts.values() for key in part.search(rounded, count, threads=1).keys.tolist()]
 
 
 def open_graphs(store: Index, *, mapped: bool = True) -> Graphs | None:

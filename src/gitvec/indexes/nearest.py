@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
+from typing import Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,6 +18,17 @@ Block = tuple[Ids, Vectors, NDArray[np.bool_]]
 
 _SPARE_CANDIDATES = 6
 _MOST_CANDIDATES = 5000
+_PREFERRED_CANDIDATES = 300
+
+
+class Preference(Protocol):
+    """What counts in a search besides the vectors."""
+
+    def adjusted(self, ids: Ids, scores: Vectors) -> Vectors:
+        """Return the scores to rank by. The ids are in no particular order."""
+
+    def favourites(self, count: int) -> list[int]:
+        """Return the ids that gain most, which a search of the graphs might not come across."""
 
 
 @dataclass
@@ -32,8 +44,17 @@ class _Loaded:
 _loaded: WeakKeyDictionary[Index, _Loaded] = WeakKeyDictionary()
 
 
-def nearest(store: Index, query: Vectors, weights: Vectors, count: int, language: str | None = None) -> list[Entry]:
-    """Return the best `count` entries, in no particular order. There is a weight for each view."""
+def nearest(
+    store: Index,
+    query: Vectors,
+    weights: Vectors,
+    count: int,
+    language: str | None = None,
+    *,
+    excused: Vectors | float = 0,
+    preference: Preference | None = None,
+) -> list[tuple[Entry, float]]:
+    """Return the best `count` entries with their scores, in no particular order. There is a weight for each view."""
     state, views = store.state(), len(weights)
     loaded = _loaded.get(store)
     if not loaded or (loaded.state, loaded.views) != (state, views):
@@ -45,17 +66,20 @@ def nearest(store: Index, query: Vectors, weights: Vectors, count: int, language
         # The graphs link what is alike in all views equally, so with other weights they would miss too much.
         blocks = _blocks(store.vectors(), views)
     else:
-        candidates = _candidates(store, loaded.graphs, query, count) if loaded.graphs else ()
+        candidates = _candidates(store, loaded.graphs, query, count, preference) if loaded.graphs else ()
         blocks = chain(_blocks(candidates, views), _uncovered(store, loaded))
     loaded.searched = True
-    scored = [(ids, similarities(vectors, has, query, weights)) for ids, vectors, has in blocks]
+    scored = [(ids, similarities(vectors, has, query, weights, excused)) for ids, vectors, has in blocks]
     if not scored:
         return []
     ids, scores = (np.concatenate(column) for column in zip(*scored, strict=True))
+    if preference:
+        scores = preference.adjusted(ids, scores)
     if language:
         scores[~np.isin(ids, store.ids(language=language))] = -np.inf
     best = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
-    return store.with_ids(ids[best[np.isfinite(scores[best])]].tolist())
+    score_of = {int(ids[row]): float(scores[row]) for row in best if np.isfinite(scores[row])}
+    return [(entry, score_of[number]) for number, entry in store.with_ids([*score_of]).items()]
 
 
 def _uncovered(store: Index, loaded: _Loaded) -> Iterable[Block]:
@@ -67,10 +91,16 @@ def _uncovered(store: Index, loaded: _Loaded) -> Iterable[Block]:
     return loaded.blocks
 
 
-def _candidates(store: Index, graphs: hnsw.Graphs, query: Vectors, count: int) -> Iterable[tuple[Ids, Vectors]]:
+def _candidates(
+    store: Index, graphs: hnsw.Graphs, query: Vectors, count: int, preference: Preference | None
+) -> Iterable[tuple[Ids, Vectors]]:
+    favourites = []
+    if preference:
+        count += _PREFERRED_CANDIDATES
+        favourites = [number for number in preference.favourites(count) if number <= graphs.covered]
     asked = count + _SPARE_CANDIDATES  # The graphs' vectors are rounded, so their order is not quite right.
     while asked <= _MOST_CANDIDATES:
-        keys = graphs.nearest(query, asked)
+        keys = [*{*graphs.nearest(query, asked), *favourites}]
         chunks = list(store.vectors(among=keys))
         removed = len(keys) - sum(len(ids) for ids, _ in chunks)
         if asked - removed >= count:

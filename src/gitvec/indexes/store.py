@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,8 @@ from gitvec.sources.metadata import Metadata
 from gitvec.storage.database import Database
 from gitvec.storage.paths import StrPath
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds the keywords, the commit and the table of words. An index of format 1 stays in that format."""
 FILE = "index.sqlite"
 
 Ids = NDArray[np.int64]
@@ -29,12 +30,15 @@ Ids = NDArray[np.int64]
 _FLOAT = np.dtype("<f4")
 _LOCK_SECONDS = 600
 _CHUNK = 4096
+_AMBIGUOUS = 3
 _AMONG = "id IN (SELECT value FROM json_each(?))"
 # An id is never reused, and a refreshed repository gets a new one, so the search graph can tell what it lacks.
 _SCHEMA = (
     "CREATE TABLE settings (model TEXT, digest TEXT, identity TEXT)",
     """CREATE TABLE repositories (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, description TEXT,
-        language TEXT, files INTEGER, terms TEXT, sketch BLOB, source BLOB, revision TEXT, version TEXT, said TEXT)""",
+        language TEXT, files INTEGER, terms TEXT, sketch BLOB, source BLOB, revision TEXT, version TEXT, said TEXT,
+        keywords TEXT, commit_id TEXT)""",
+    "CREATE VIRTUAL TABLE words USING fts5(heading, keywords, tokenize = 'porter unicode61')",
     "CREATE TABLE vectors (id INTEGER PRIMARY KEY, vector BLOB)",
     "CREATE INDEX by_source ON repositories (source)",
     "CREATE INDEX by_folded_name ON repositories (name COLLATE NOCASE)",
@@ -53,6 +57,8 @@ class Origin:
     """A digest of everything that went into the vector."""
     listed: Metadata = field(default_factory=Metadata)
     github: Answer | None = None
+    commit: str | None = None
+    """The commit that was read, unless the source is a plain folder."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +71,12 @@ class Entry:
     language: str | None = None
     files: int = 0
     terms: tuple[str, ...] = field(default=(), repr=False)
-    """Its most telling words, strongest first."""
+    """Its rarest words as the models know them, strongest first. Classifiers read them."""
     sketch: bytes = field(default=b"", repr=False)
     """A MinHash of its words, by which near-duplicates are found."""
     origin: Origin = field(default_factory=Origin, repr=False)
+    keywords: tuple[str, ...] = field(default=(), repr=False)
+    """Whole words that tell a person what it is about, strongest first."""
 
 
 class Index:
@@ -96,6 +104,7 @@ class Index:
         )
         self.model: str
         self.model, self.digest, self.identity = self._database.ask("SELECT * FROM settings")[0]
+        self.format: int = self._database.value("PRAGMA user_version")
 
     def __enter__(self) -> Self:
         return self
@@ -121,29 +130,49 @@ class Index:
         found = self._select("name = ? COLLATE NOCASE", _storable(name))
         return found[0] if len(found) == 1 else next((entry for entry in found if entry.name == name), None)
 
+    def lookup(self, name: str) -> Entry | None:
+        """Like `find`, but the end of a name will do if no other ends so: `click` for `pallets/click`."""
+        if entry := self.find(name):
+            return entry
+        found = self._like(f"%/{_escaped(name)}", _AMBIGUOUS)
+        if len(found) > 1:
+            names = ", ".join(entry.name for entry in found)
+            raise GitvecError(f"several names in the index end in {name!r}, such as {names}; give a whole one")
+        return next(iter(found), None)
+
+    def names(self) -> list[str]:
+        return [row[0] for row in self._database.ask("SELECT name FROM repositories ORDER BY name")]
+
     def named(self, name: str) -> Entry | None:
         """Return the entry of exactly this name."""
         return next(iter(self._select("name = ?", name)), None)
 
     def containing(self, text: str, count: int) -> list[Entry]:
         """Return the first entries whose names contain `text`, in any letter case."""
-        pattern = "%{}%".format(re.sub(r"[%_\\]", r"\\\g<0>", _storable(text)))
-        matching = r"SELECT id FROM repositories WHERE name LIKE ? ESCAPE '\' ORDER BY name COLLATE NOCASE LIMIT ?"
-        return self._select(f"id IN ({matching}) ORDER BY name COLLATE NOCASE", pattern, count)
+        return self._like(f"%{_escaped(text)}%", count)
 
-    def with_ids(self, ids: Sequence[int]) -> list[Entry]:
-        return self._select(_AMONG, json.dumps(ids))
+    def saying(self, phrase: str, column: Literal["heading", "keywords"]) -> Ids:
+        """Return the ids of those that have these words in a row, in any inflection. Format 1 finds none.
+
+        The heading is the last part of the name, the description and the stated topics.
+        """
+        if self.format == 1:
+            return np.empty(0, np.int64)
+        quoted = _storable(phrase).replace('"', " ").replace("\0", " ")
+        return self._ids("SELECT rowid AS id FROM words WHERE words MATCH ?", f'{column}: "{quoted}"')
+
+    def with_ids(self, ids: Sequence[int]) -> dict[int, Entry]:
+        return {row[1]: _entry(*row) for row in self._rows(_AMONG, json.dumps(ids))}
 
     def require(self, name: str) -> Entry:
-        if entry := self.find(name):
+        if entry := self.lookup(name):
             return entry
         raise GitvecError(f"{name!r} is not in the index {self.folder}{self.suggestion(name)}")
 
     def suggestion(self, name: str) -> str:
         from rapidfuzz.process import extractOne
 
-        names = [row[0] for row in self._database.ask("SELECT name FROM repositories")]
-        closest = extractOne(name, names, processor=str.lower, score_cutoff=75)
+        closest = extractOne(name, self.names(), processor=str.lower, score_cutoff=75)
         return f"; did you mean {closest[0]!r}?" if closest else ""
 
     def languages(self) -> list[str]:
@@ -179,24 +208,41 @@ class Index:
                 origin, vector = entry.origin, entry.vector.astype(_FLOAT)
                 self.require_width(vector.size)
                 said = json.dumps([astuple(origin.listed), origin.github and astuple(origin.github)])
-                self._database.ask("DELETE FROM repositories WHERE name = ?", entry.name)
-                self._database.ask(
-                    "INSERT INTO repositories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                keywords = " ".join(entry.keywords)
+                row = (
                     entry.name, entry.description, entry.language, entry.files, " ".join(entry.terms), entry.sketch,
                     os.fsencode(origin.source), origin.revision, origin.version, said,
+                    *((keywords, origin.commit) if self.format > 1 else ()),
                 )  # fmt: skip
+                self._delete(entry.name)
+                self._database.ask(f"INSERT INTO repositories VALUES (NULL{', ?' * len(row)})", *row)
                 self._database.ask("INSERT INTO vectors VALUES (last_insert_rowid(), ?)", vector.tobytes())
+                if self.format > 1:
+                    statement = "INSERT INTO words (rowid, heading, keywords) VALUES (last_insert_rowid(), ?, ?)"
+                    self._database.ask(statement, _heading(entry.name, entry), keywords)
 
     def remove(self, names: Sequence[str]) -> None:
         """Remove all, or none if a name is unknown."""
         with self.transaction(write=True):
             for entry in [self.require(name) for name in names]:
-                self._database.ask("DELETE FROM repositories WHERE name = ?", entry.name)
+                self._delete(entry.name)
+
+    def rename(self, old: str, new: str) -> None:
+        """Give an entry another name. Its vector stays as it is."""
+        if not new.strip() or not new.isprintable():
+            raise GitvecError(f"{new!r} cannot be a name; give some printable text")
+        with self.transaction(write=True):
+            entry = self.require(old)
+            if new != entry.name and self.named(new):
+                raise GitvecError(f"the index has a {new!r} already; choose another name, or remove that one first")
+            self._database.ask("UPDATE repositories SET name = ? WHERE name = ?", new, entry.name)
+            if self.format > 1:
+                statement = "UPDATE words SET heading = ? WHERE rowid = (SELECT id FROM repositories WHERE name = ?)"
+                self._database.ask(statement, _heading(new, entry), new)
 
     def ids(self, *, after: int = 0, up_to: int | None = None, language: str | None = None) -> Ids:
         condition, parameters = _conditions(after, up_to, language)
-        rows = self._database.ask(f"SELECT id FROM repositories WHERE {condition}", *parameters)
-        return np.array([row[0] for row in rows], np.int64)
+        return self._ids(f"SELECT id FROM repositories WHERE {condition}", *parameters)
 
     def vectors(
         self,
@@ -225,9 +271,26 @@ class Index:
     def transaction(self, *, write: bool = False) -> AbstractContextManager[None]:
         return self._database.transaction(write=write)
 
+    def _delete(self, name: str) -> None:
+        if self.format > 1:  # A trigger may not touch a virtual table in a file that is not trusted.
+            self._database.ask("DELETE FROM words WHERE rowid = (SELECT id FROM repositories WHERE name = ?)", name)
+        self._database.ask("DELETE FROM repositories WHERE name = ?", name)
+
+    def _ids(self, query: str, *parameters: object) -> Ids:
+        """One text of all the ids is several times faster than a row for each."""
+        joined = self._database.value(f"SELECT group_concat(id) FROM ({query})", *parameters)
+        return np.fromstring(joined or "", np.int64, sep=",")
+
+    def _like(self, pattern: str, count: int) -> list[Entry]:
+        matching = r"SELECT id FROM repositories WHERE name LIKE ? ESCAPE '\' ORDER BY name COLLATE NOCASE LIMIT ?"
+        return self._select(f"id IN ({matching}) ORDER BY name COLLATE NOCASE", pattern, count)
+
     def _select(self, condition: str, *parameters: object) -> list[Entry]:
-        rows = self._database.ask(f"SELECT * FROM repositories JOIN vectors USING (id) WHERE {condition}", *parameters)
-        return [_entry(*row[1:]) for row in rows]
+        return [_entry(*row) for row in self._rows(condition, *parameters)]
+
+    def _rows(self, condition: str, *parameters: object) -> list[Any]:
+        query = f"SELECT vector, repositories.* FROM repositories JOIN vectors USING (id) WHERE {condition}"
+        return self._database.ask(query, *parameters)
 
 
 IndexSource = StrPath | Index
@@ -264,15 +327,25 @@ def _storable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def _escaped(text: str) -> str:
+    """Make a text stand for itself in a LIKE pattern."""
+    return re.sub(r"[%_\\]", r"\\\g<0>", _storable(text))
+
+
+def _heading(name: str, entry: Entry) -> str:
+    origin = entry.origin
+    topics = origin.listed.topics + (origin.github.metadata.topics if origin.github else ())
+    return _storable(" ".join([name.rpartition("/")[2], entry.description, *topics]))
+
+
 def _entry(
-    name: str, description: str, language: str | None, files: int, terms: str, sketch: bytes,
-    source: bytes, revision: str | None, version: str, said: str, vector: bytes,
+    vector: bytes, _id: int, name: str, description: str, language: str | None, files: int, terms: str, sketch: bytes,
+    source: bytes, revision: str | None, version: str, said: str, keywords: str = "", commit: str | None = None,
 ) -> Entry:  # fmt: skip
     listed, github = json.loads(said)
-    origin = Origin(os.fsdecode(source), revision, version, _metadata(*listed), github and _answer(*github))
-    return Entry(
-        name, np.frombuffer(vector, _FLOAT), description, language, files, tuple(terms.split()), sketch, origin
-    )
+    origin = Origin(os.fsdecode(source), revision, version, _metadata(*listed), github and _answer(*github), commit)
+    facts = description, language, files, tuple(terms.split()), sketch, origin, tuple(keywords.split())
+    return Entry(name, np.frombuffer(vector, _FLOAT), *facts)
 
 
 def _metadata(title: str, description: str, topics: list[str]) -> Metadata:

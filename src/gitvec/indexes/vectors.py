@@ -1,7 +1,7 @@
-"""Vectors that are made of views, and the cosine over the views that two vectors share.
+"""Vectors that are made of views, and the similarity of two.
 
-The views of a vector lie end to end and are equally wide. Each has unit length, or is all zeros if it is missing.
-A plain vector of unit length is one view.
+The views of a vector lie end to end and are equally wide. A missing view is all zeros. Otherwise a view has the
+same length in every vector of a model, which says how much it counts. A plain vector of unit length is one view.
 """
 
 import numpy as np
@@ -24,12 +24,20 @@ def weighted(vectors: Vectors, weights: Vectors) -> Vectors:
     return vectors * np.repeat(weights, vectors.shape[-1] // len(weights))
 
 
-def similarities(vectors: Vectors, has: NDArray[np.bool_], query: Vectors, weights: Vectors) -> Vectors:
-    """The cosine of the weighted vectors, leaving out each view that either side lacks. -inf if that leaves none.
+def view_shares(vectors: Vectors, weights: Vectors) -> Vectors:
+    """The squared length of each weighted view."""
+    return (split_views(vectors, len(weights)) ** 2).sum(axis=-1) * weights**2  # type: ignore[no-any-return]
 
+
+def similarities(
+    vectors: Vectors, has: NDArray[np.bool_], query: Vectors, weights: Vectors, excused: Vectors | float = 0
+) -> Vectors:
+    """The weighted mean of the views' cosines, over the query's views. -inf for a vector that has none of them.
+
+    A view that a vector lacks counts as a cosine of 0, except for the part of its weight that is `excused`.
     `has` is `views_present` of `vectors`, which a caller can keep between queries.
     """
-    shares = weights**2 * views_present(query, len(weights))
-    totals = has @ shares
+    shares = view_shares(query, weights)
+    totals = has @ (shares * excused) + (shares * (1 - excused)).sum()
     found = np.full(len(vectors), -np.inf, np.float32)
-    return np.divide(vectors @ weighted(query, shares), totals, out=found, where=totals > 0)  # type: ignore[no-any-return]
+    return np.divide(vectors @ weighted(query, weights**2), totals, out=found, where=has @ shares > 0)  # type: ignore[no-any-return]

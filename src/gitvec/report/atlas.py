@@ -10,7 +10,7 @@ _GRID = 9999
 
 @dataclass(frozen=True)
 class Atlas:
-    """The first five lists have an item for each repository."""
+    """The first six lists have an item for each repository."""
 
     names: list[str]
     descriptions: list[str]
@@ -18,6 +18,8 @@ class Atlas:
     """The number of each repository's cluster."""
     x: list[int]
     y: list[int]
+    neighbours: tuple[tuple[int, ...], ...]
+    """The positions of each repository's most similar others, best first."""
     clusters: tuple[Cluster, ...]
     coarse: tuple[Cluster, ...]
     duplicates: tuple[tuple[str, ...], ...]
@@ -35,6 +37,7 @@ def atlas(clustering: Clustering) -> Atlas:
         [record.cluster for record in records],
         x,
         y,
+        clustering.neighbours,
         clustering.clusters,
         clustering.coarse,
         clustering.duplicates,

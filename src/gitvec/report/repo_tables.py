@@ -10,7 +10,7 @@ from gitvec.report.tables import aligned, print_lines
 from gitvec.report.text import plain
 
 if TYPE_CHECKING:
-    from gitvec import ClassRecord, Cluster, Clustering, Entry, Match, Validation
+    from gitvec import ClassRecord, Cluster, Clustering, Entry, Match, Pair, Validation
 
 _DESCRIPTION = 100
 _GROUPS, _GROUP_NAMES = 20, 6
@@ -19,6 +19,21 @@ _GROUPS, _GROUP_NAMES = 20, 6
 def print_entries(entries: Iterable["Entry"], output: TextIO) -> None:
     rows = [(entry.name, entry.language or "", f"{entry.files:,}", _short(entry.description)) for entry in entries]
     _print_table(["NAME", "LANGUAGE", "FILES", "DESCRIPTION"], rows, output)
+
+
+def print_ranking(matches: Sequence["Match"], output: TextIO) -> None:
+    """Say where the matches stop fitting."""
+    fitting, rest = ([match for match in matches if match.fits == fits] for fits in (True, False))
+    print_matches(fitting, output)
+    if rest:
+        output.write("\nNothing else fits. The next nearest:\n\n" if fitting else "Nothing fits. The nearest:\n\n")
+        print_matches(rest, output)
+
+
+def print_pairs(pairs: Sequence["Pair"], output: TextIO) -> None:
+    _print_table(
+        ["SIMILAR", "FIRST", "SECOND"], [(f"{pair.similarity:.3f}", pair.first, pair.second) for pair in pairs], output
+    )
 
 
 def print_matches(matches: Sequence["Match"], output: TextIO) -> None:
@@ -36,13 +51,15 @@ def print_matches(matches: Sequence["Match"], output: TextIO) -> None:
 
 def print_clusters(clustering: "Clustering", output: TextIO) -> None:
     def row(cluster: "Cluster") -> list[str]:
-        return [str(cluster.cluster), f"{cluster.size:,}", f"{cluster.cohesion:.2f}", " ".join(cluster.words)]
+        return [str(cluster.cluster), f"{cluster.size:,}", f"{cluster.cohesion:.2f}", cluster.topic]
 
     within = {record.cluster: str(record.coarse_cluster) for record in clustering.records}
     _print_table(["COARSE", "SIZE", "COHESION", "TOPIC"], [*map(row, clustering.coarse)], output)
     output.write("\n")
     rows = [[within[cluster.cluster], *row(cluster)] for cluster in clustering.clusters]
-    typical = [[_listed("typical", cluster.typical[:3])] for cluster in clustering.clusters]
+    typical = [
+        [_listed("words", cluster.words), _listed("typical", cluster.typical[:3])] for cluster in clustering.clusters
+    ]
     _print_table(["COARSE", "CLUSTER", "SIZE", "COHESION", "TOPIC"], rows, output, typical)
     _print_duplicates(clustering.duplicates, output)
 
@@ -64,7 +81,12 @@ def print_validation(validation: "Validation", output: TextIO) -> None:
 
 
 def print_labels(records: Sequence["ClassRecord"], output: TextIO) -> None:
-    rows = [(record.name, record.label, f"{record.probability:.3f}", ", ".join(record.examples)) for record in records]
+    rows = [
+        (record.name, record.label, f"{record.probability:.3f}", ", ".join(record.examples))
+        if record.label is not None
+        else (record.name, "none of these", "", "")
+        for record in records
+    ]
     _print_table(["NAME", "LABEL", "PROBABILITY", "NEAREST EXAMPLES"], rows, output)
 
 

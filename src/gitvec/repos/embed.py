@@ -25,8 +25,8 @@ def embed_repos(
     """Embed the sources, or export all that an index holds. Each vector has unit length."""
     skipped: dict[str, str] = {}
     found = entries(sources, index, model, skipped, jobs=jobs, cache=cache, progress=progress)
-    rows = (((entry.name, entry.description, entry.language), normalised(entry.vector)) for entry in found)
-    return Embeddings.collect(("name", "description", "language"), DIMENSIONS, rows, skipped)
+    rows = (((one.name, one.description, one.language, one.origin.commit), normalised(one.vector)) for one in found)
+    return Embeddings.collect(("name", "description", "language", "commit"), DIMENSIONS, rows, skipped)
 
 
 def entries(

@@ -60,6 +60,8 @@ def index(
     """
     listed = as_listed(sources)
     asked = load_repo_model(model or DEFAULT) if listed and (model or not exists(index)) else None
+    if asked and not exists(index):
+        asked.prepare()  # Without its encoder, a model must not leave an index behind that is tied to it.
     with Index(index, create=(asked.name, asked.digest) if asked else None) as store:
         if asked and model:
             store.adopt(asked.name, asked.digest)

@@ -15,16 +15,22 @@ from gitvec.indexes.nearest import nearest
 from gitvec.indexes.store import Entry, Index, IndexSource, opened
 from gitvec.indexes.vectors import Vectors, similarities
 from gitvec.repos.copies.containment import Containment, containments, with_copies
-from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, by_view, checked_weights, present
-from gitvec.repos.views.words import text_words
+from gitvec.repos.english import is_english
+from gitvec.repos.query import LONGEST_QUERY, WordsPreference, named_languages
+from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, by_view, checked_weights, normalised, present
+from gitvec.repos.views.words import singular, text_words
 from gitvec.sources.listing import Listed, possible_names
 from gitvec.storage.paths import StrPath
 
 if TYPE_CHECKING:
     from gitvec.repos.models import RepoModel
 
+DIGITS = 6
+
 _SHARED_TERMS = 8
-_DIGITS = 6
+_EXCUSED = np.array([0.7, 0, 0], np.float32)
+"""Code says much of what a README would, so missing metadata is mostly excused. A README vouches for no code."""
+_FITTING_EXAMPLE, _FITTING_WORDS = 0.25, 0.2
 
 
 @dataclass(frozen=True)
@@ -43,10 +49,16 @@ class Match:
     """How much of the query's own code it has, if any to speak of."""
     held: Containment | None = None
     """How much of its own code the query has."""
+    fits: bool = True
+    """Whether it is more similar than the nearest of many unrelated repositories usually is."""
+
+
+Query = Source | Listed | Entry
+"""A name in the index, any source, or a repository that is embedded already."""
 
 
 def similar(
-    query: Source | Listed | None,
+    query: Query | None,
     index: IndexSource,
     *,
     text: str | None = None,
@@ -68,55 +80,93 @@ def similar(
         if language and not store.has_language(language):
             raise GitvecError(f"no repository in the index is in {language!r}; it has: {', '.join(store.languages())}")
         if query is None:
-            vector = _model(store, model).method.embed_text(text or "")
-            if not vector.any():
-                raise GitvecError("the model knows none of these words; it reads English")
-            entry, itself = Entry("the text", vector, terms=tuple(text_words(text or ""))), list[str]()
+            (entry, preference), itself = _words(text or "", store, model, language), list[str]()
         else:
-            entry, itself = resolve(query, store, model, cache)
+            (entry, itself), preference = resolve(query, store, model, cache), None
         if not (checked * present(entry.vector)).any():
             raise GitvecError(f"{entry.name} has none of the views that the weights ask for; change them")
-        found = [
-            other
-            for other in nearest(store, entry.vector, checked, top + len(itself), language)
-            if other.name not in itself
-        ]
-        copies = containments(entry, found, store, cache, search=True)
-        found += [other for other, _ in copies.values() if other.name not in {*itself, *(it.name for it in found)}]
-    ranked = sorted(matches(entry, found, checked), key=lambda match: (-match.similarity, match.name))
-    return with_copies(ranked, copies, top)
+        excused = excused_in(store)
+        found = nearest(
+            store, entry.vector, checked, top + len(itself), language, excused=excused, preference=preference
+        )
+        found = [(other, score) for other, score in found if other.name not in itself]
+        copies = {} if query is None else containments(entry, [it for it, _ in found], store, cache, search=True)
+    listed = {*itself, *(other.name for other, _ in found)}
+    found += [
+        (other, _score(entry, other, checked, excused)) for other, _ in copies.values() if other.name not in listed
+    ]
+    ranked = _matches(entry, found, _FITTING_WORDS if query is None else _FITTING_EXAMPLE)
+    return with_copies(sorted(ranked, key=lambda match: (-match.similarity, match.name)), copies, top)
 
 
 def compare(
-    first: Source | Listed,
-    second: Source | Listed,
+    first: Query,
+    second: Query,
     *,
     index: IndexSource | None = None,
     weights: Sequence[float] = EQUAL,
     model: StrPath | None = None,
     cache: bool = True,
 ) -> Match:
-    """How `second` matches `first`. With an index, either may be a name in it."""
+    """How `second` matches `first`. With an index, either may be a name in it.
+
+    If their views differ, `similar` scores them differently in the two directions. This gives the weaker score.
+    """
     checked = checked_weights(weights)
     with nullcontext() if index is None else opened(index, DIMENSIONS) as store:
         if store is not None and model:
             _model(store, model)
         ours, theirs = (resolve(source, store, model, cache)[0] for source in (first, second))
+        excused = excused_in(store)
         copies = containments(ours, [theirs], store, cache, search=False)
     if not (checked * present(ours.vector) * present(theirs.vector)).any():
         raise GitvecError(f"{ours.name} and {theirs.name} share none of the views that the weights ask for")
-    return with_copies(matches(ours, [theirs], checked), copies, 1)[0]
+    score = min(_score(ours, theirs, checked, excused), _score(theirs, ours, checked, excused), key=abs)
+    return with_copies(_matches(ours, [(theirs, score)], _FITTING_EXAMPLE), copies, 1)[0]
 
 
-def resolve(query: Source | Listed, store: Index | None, model: StrPath | None, cache: bool) -> tuple[Entry, list[str]]:
+def excused_in(store: Index | None) -> Vectors:
+    """How much of each view's weight is left out when a match lacks the view. Format 1 keeps the scores that it had."""
+    return np.ones_like(_EXCUSED) if store is not None and store.format == 1 else _EXCUSED
+
+
+def _score(query: Entry, other: Entry, weights: Vectors, excused: Vectors) -> float:
+    return float(similarities(other.vector[None], present(other.vector[None]), query.vector, weights, excused)[0])
+
+
+def _words(
+    text: str, store: Index, model: StrPath | None, language: str | None
+) -> tuple[Entry, WordsPreference | None]:
+    from gitvec.repos.models import word_model
+
+    if len(text) > LONGEST_QUERY or not text.strip():
+        raise GitvecError(f"give a few words to search by, of at most {LONGEST_QUERY:,} characters in all")
+    loaded, preference = _model(store, model), None
+    loaded.prepare()
+    if store.format > 1:
+        languages, text = named_languages(text)
+        preference = WordsPreference.of(store, text, () if language else languages)
+    vector = loaded.method.embed_text(text)
+    # A description that has the very words is worth finding in any language.
+    if not vector.any() or (preference and not preference.has_all_words and not is_english(text, word_model().lexicon)):
+        raise GitvecError("nothing fits: the query is not English, or the model knows none of these words; reword it")
+    return Entry("the text", vector, terms=tuple(text_words(text))), preference
+
+
+def resolve(query: Query, store: Index | None, model: StrPath | None, cache: bool) -> tuple[Entry, list[str]]:
     """Return the query's entry, and the names under which the index has the same repository."""
+    if isinstance(query, Entry):
+        same = store.from_source(query.origin.source) if store is not None and query.origin.source else []
+        return query, [entry.name for entry in same]
     if store is not None and isinstance(query, str) and (entry := store.find(query)):
         return entry, [entry.name]
     listed = query if isinstance(query, Listed) else Listed(query)
     if store is not None and not is_url(listed.source) and not os.path.exists(listed.source):
         asked = redact(os.fspath(listed.source))
-        if not (entry := store.find(asked)):
+        if not (entry := store.lookup(asked)):
             raise GitvecError(f"{asked!r} is no name in the index, and no folder or URL{store.suggestion(asked)}")
+        if isinstance(query, str):
+            return entry, [entry.name]
         listed = replace(listed, source=entry.origin.source)
     from gitvec.repos.reading import read_repositories  # A search by name needs no model and no parser.
 
@@ -130,25 +180,28 @@ def resolve(query: Source | Listed, store: Index | None, model: StrPath | None, 
     return replace(entry, name=name), [entry.name for entry in same]
 
 
-def matches(query: Entry, others: Sequence[Entry], weights: Vectors) -> list[Match]:
-    if not others:
-        return []
-    vectors = np.array([other.vector for other in others])
-    has = present(vectors)
-    cosines = np.einsum("nvd,vd->nv", by_view(vectors), by_view(query.vector))
-    scores = np.column_stack([similarities(vectors, has, query.vector, weights), cosines]).astype(np.float64)
-    ranks = {term: rank for rank, term in enumerate(query.terms)}
-    found = []
-    for other, (total, *views), shared in zip(
-        others, scores.clip(-1, 1).round(_DIGITS).tolist(), (has & present(query.vector)).tolist(), strict=True
-    ):
-        metadata, structure, source = (cosine if both else None for cosine, both in zip(views, shared, strict=True))
-        terms = sorted((ranks[term] + rank, term) for rank, term in enumerate(other.terms) if term in ranks)
-        strongest = tuple(term for _, term in terms[:_SHARED_TERMS])
-        found.append(
-            Match(other.name, total, metadata, structure, source, other.description, other.language, strongest)
-        )
+def _matches(query: Entry, scored: Sequence[tuple[Entry, float]], fitting: float) -> list[Match]:
+    views, found = normalised(by_view(query.vector)), []
+    ranks = {singular(word): rank for rank, word in enumerate(query.keywords)}
+    term_ranks = {term: rank for rank, term in enumerate(query.terms)}
+    for other, score in scored:
+        theirs = normalised(by_view(other.vector))
+        cosines = [
+            _rounded(ours @ own) if ours.any() and own.any() else None for ours, own in zip(views, theirs, strict=True)
+        ]
+        metadata, structure, source = cosines
+        # Format 1 has no keywords, and a query in words has nothing but its terms.
+        words = [(singular(word), word) for word in other.keywords] or [(term, term) for term in other.terms]
+        rank_of = ranks if ranks and other.keywords else term_ranks
+        shared = sorted((rank_of[stem] + rank, word) for rank, (stem, word) in enumerate(words) if stem in rank_of)
+        terms = tuple(word for _, word in shared[:_SHARED_TERMS])
+        facts = other.description, other.language, terms
+        found.append(Match(other.name, _rounded(score), metadata, structure, source, *facts, fits=score >= fitting))
     return found
+
+
+def _rounded(cosine: float) -> float:
+    return round(min(max(float(cosine), -1), 1), DIGITS)
 
 
 def _model(store: Index | None, model: StrPath | None) -> "RepoModel":

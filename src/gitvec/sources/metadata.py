@@ -16,7 +16,6 @@ _README = re.compile(
 _README_FOLDERS = ("", ".github", "docs", "doc")
 _README_CHARACTERS = 30_000
 _DESCRIPTION_CHARACTERS = 300
-_SHORTEST_SUMMARY = 25
 _XML_FIELDS = {
     "project/artifactId": "name",
     "project/description": "description",
@@ -65,15 +64,6 @@ def readme_among(paths: Iterable[str]) -> str | None:
 def prose(readme: str) -> str:
     """Drop badges, link targets, addresses and markup."""
     return _NOT_PROSE.sub("", readme[:_README_CHARACTERS].replace("\r\n", "\n"))
-
-
-def summary(text: str) -> str:
-    """Return the first paragraph of prose that is more than a heading."""
-    for paragraph in re.split(r"\n\s*\n", re.sub(r"(?m)^(#.*|=+ .*|.+\n[=~#*-]{3,} *)$", "", text[:4000])):
-        line = " ".join(re.sub(r"[*`\[\]]|\|[\w -]{1,30}\||^\s*>|[=-]{3,}", "", paragraph).split())
-        if len(line) >= _SHORTEST_SUMMARY and line.count(" ") >= 3:
-            return line[:_DESCRIPTION_CHARACTERS]
-    return ""
 
 
 def is_manifest(path: str) -> bool:

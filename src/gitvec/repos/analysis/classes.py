@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.errors import GitvecError, first_few
+from gitvec.errors import GitvecError
 from gitvec.git.repository import Source
 from gitvec.indexes.store import Index, IndexSource, opened
 from gitvec.indexes.vectors import weighted
@@ -25,13 +25,15 @@ from gitvec.storage.tables import one_spelling, read_records
 
 _TERMS = 20_000
 _CELLS = 2**24
+_UNKNOWN_SHOWN = 5
 
 
 @dataclass(frozen=True, slots=True)
 class ClassRecord:
     name: str
-    label: str
-    probability: float
+    label: str | None
+    """None means none of the classes, an answer that is given only with `allow_none`."""
+    probability: float | None
     examples: tuple[str, ...]
     """The nearest labelled repositories that have this label."""
 
@@ -76,8 +78,12 @@ def classify(
     weights: Sequence[float] = EQUAL,
     seed: int = 0,
     save: StrPath | None = None,
+    allow_none: bool = False,
 ) -> Classification:
-    """`labels` is a CSV with name and label, or a mapping. `save` is a folder for `apply_classifier`."""
+    """`labels` is a CSV with name and label, or a mapping. `save` is a folder for `apply_classifier`.
+
+    With `allow_none`, a repository that is unlike all the labelled ones gets no label.
+    """
     if method not in METHODS or folds < 2:
         raise GitvecError(f"choose a method among {', '.join(METHODS)}, and at least 2 folds")
     checked = checked_weights(weights)
@@ -108,11 +114,11 @@ def classify(
     coefficients *= np.concatenate([of_squares, of_values, of_bias, of_terms])[:, None]
     coefficients[2 * DIMENSIONS] += priors
     examples = weighted(normalised(features.vectors), checked)
-    classifier = Classifier(method, classes, *model, coefficients, names, truth, examples, terms)
+    classifier = Classifier(method, classes, *model, coefficients, names, truth, examples, terms, checked.tolist())
     if save:
         classifier.save(Path(save))
     validation = _validation(classifier, factor * held_out + priors, fold_of, collection)
-    records = tuple(_records(classifier, collection, np.flatnonzero(~is_labelled)))
+    records = tuple(_records(classifier, collection, np.flatnonzero(~is_labelled), allow_none))
     return Classification(records, validation, collection.skipped)
 
 
@@ -121,22 +127,26 @@ def apply_classifier(
     sources: Sequence[Source | Listed] = (),
     *,
     index: IndexSource | None = None,
+    allow_none: bool = False,
     jobs: int | None = None,
     cache: bool = True,
     progress: Progress | None = None,
 ) -> Classification:
     """Label the sources, or without any all of an index, with a saved classifier."""
-    from gitvec.repos.models import load_repo_model
+    from gitvec.repos.models import stored_model
 
     if bool(sources) == (index is not None):
         raise GitvecError("give the classifier either sources or an index to label")
     loaded = Classifier.load(Path(classifier))
-    if load_repo_model(loaded.model).digest != loaded.digest:
+    model = stored_model(loaded.model)
+    if model.digest != loaded.digest:
         raise GitvecError(f"the model {loaded.model!r} has changed since the classifier learned; train it again")
     skipped: dict[str, str] = {}
-    embedded = entries(sources, index, loaded.model, skipped, jobs=jobs, cache=cache, progress=progress)
+    embedded = entries(sources, index, model.name, skipped, jobs=jobs, cache=cache, progress=progress)
     found = Collection.read(embedded, np.array(present(loaded.vectors).any(axis=0), np.float32))
-    return Classification(tuple(_records(loaded, found, np.arange(len(found.names)))), None, skipped | found.skipped)
+    return Classification(
+        tuple(_records(loaded, found, np.arange(len(found.names)), allow_none)), None, skipped | found.skipped
+    )
 
 
 def _shared_terms(strongest: Sequence[str]) -> list[str]:
@@ -152,16 +162,18 @@ def _by_indexed_name(labels: StrPath | Mapping[str, object], store: Index) -> di
         rows = [(record["name"], record["label"]) for _, record in read_records(Path(labels), ["name", "label"])]
     given: dict[str, str] = {}
     spellings: dict[str, str] = {}
-    unknown = []
+    names, unknown = set(store.names()), []
     for name, label in rows:
         if not label:  # An empty label asks for a prediction.
             continue
-        if not (entry := store.find(name)):
+        if not (indexed := name if name in names else (entry := store.lookup(name)) and entry.name):
             unknown.append(name)
-        elif given.setdefault(entry.name, label := one_spelling(label, spellings)) != label:
-            raise GitvecError(f"{name!r} is labelled both {given[entry.name]!r} and {label!r}; keep one")
+        elif given.setdefault(indexed, label := one_spelling(label, spellings)) != label:
+            raise GitvecError(f"{name!r} is labelled both {given[indexed]!r} and {label!r}; keep one")
+        if len(unknown) > _UNKNOWN_SHOWN:  # Each unknown name costs a pass over all the names.
+            break
     if unknown:
-        listed = first_few([*map(repr, unknown)])
+        listed = ", ".join(map(repr, unknown[:_UNKNOWN_SHOWN])) + " and more" * (len(unknown) > _UNKNOWN_SHOWN)
         remedy = store.suggestion(unknown[0]) or "; index them or remove their rows"
         raise GitvecError(f"the labels name repositories that are not in the index: {listed}{remedy}")
     return given
@@ -201,7 +213,10 @@ def _validation(classifier: Classifier, held_out: Floats, fold_of: Labels, colle
     )
 
 
-def _records(classifier: Classifier, collection: Collection, rows: NDArray[np.intp]) -> Iterator[ClassRecord]:
+def _records(
+    classifier: Classifier, collection: Collection, rows: NDArray[np.intp], allow_none: bool
+) -> Iterator[ClassRecord]:
+    least = classifier.least_closeness() if allow_none else None
     step = _CELLS // max(len(classifier.names), 8 * DIMENSIONS) + 1
     for start in range(0, len(rows), step):
         some = rows[start : start + step].tolist()
@@ -209,5 +224,10 @@ def _records(classifier: Classifier, collection: Collection, rows: NDArray[np.in
         chances = classifier.probabilities(vectors, [collection.terms[row] for row in some])
         predicted = chances.argmax(axis=1)
         examples = classifier.examples(vectors, predicted)
-        for row, label, chance, nearest in zip(some, predicted, chances.max(axis=1).tolist(), examples, strict=True):
-            yield ClassRecord(collection.names[row], classifier.classes[label], round(chance, 6), nearest)
+        strange = np.zeros(len(some), bool) if least is None else classifier.closeness(vectors).max(axis=1) < least
+        for place, (row, chance) in enumerate(zip(some, chances.max(axis=1).tolist(), strict=True)):
+            if strange[place]:
+                yield ClassRecord(collection.names[row], None, None, ())
+            else:
+                label = classifier.classes[predicted[place]]
+                yield ClassRecord(collection.names[row], label, round(chance, 6), examples[place])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.errors import GitvecError
-from gitvec.indexes.vectors import Vectors
+from gitvec.indexes.vectors import Vectors, weighted
 from gitvec.model.folder import CARD, CONFIG, WEIGHTS, checking, read_folder, write_folder
-from gitvec.repos.views.vectors import DIMENSIONS
+from gitvec.repos.views.vectors import DIMENSIONS, normalised, present
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -23,6 +24,7 @@ Labels = NDArray[np.intp]
 METHODS = ("logistic", "naive-bayes")
 _TASK = "repository labels"
 _EXAMPLES = 3
+_PROBES, _COPY, _REJECTED_SHARE = 300, 0.95, 0.1
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Classifier:
     labels: Labels
     vectors: Vectors
     terms: Sequence[str] = ()
+    weights: Sequence[float] = ()
+    """The weights of the views. Earlier classifiers did not record them."""
 
     def probabilities(self, vectors: Vectors, strongest: Sequence[str]) -> Floats:
         from scipy.special import softmax
@@ -84,12 +88,34 @@ class Classifier:
             found.update(zip(rows.tolist(), zip(*nearest, strict=True), strict=True))
         return [found[row] for row in range(len(vectors))]
 
+    def closeness(self, vectors: Vectors) -> Vectors:
+        """The cosine of each vector with each labelled example, under the weights that the classifier learned with."""
+        return normalised(weighted(vectors, self._view_weights)) @ self._examples.T
+
+    def least_closeness(self) -> float:
+        """Nearly every labelled example is at least this close to another. A repository that is not, is of no class."""
+        cosines = self._examples[:: len(self._examples) // _PROBES + 1] @ self._examples.T
+        cosines[cosines > _COPY] = -1  # An example's copies say nothing of how far a new member may lie.
+        nearest = cosines.max(axis=1)
+        return float(np.quantile(np.where(nearest > -1, nearest, _COPY), _REJECTED_SHARE, method="lower"))
+
+    @cached_property
+    def _view_weights(self) -> Vectors:
+        return np.array(self.weights or present(self.vectors).any(axis=0), np.float32)
+
+    @cached_property
+    def _examples(self) -> Vectors:
+        """`vectors` holds each view times its weight squared, and these hold it times its weight."""
+        return normalised(weighted(self.vectors, np.reciprocal(self._view_weights.clip(1e-6))))
+
     def save(self, folder: Path) -> None:
         if taken := [name for name in (CONFIG, WEIGHTS, CARD) if (folder / name).exists()]:
             if CONFIG not in taken:
                 raise GitvecError(f"{folder} already has a {taken[0]}; save the classifier in a new folder")
             read_folder(folder, [_TASK])  # Only a classifier may be replaced.
-        settings = {name: getattr(self, name) for name in ("method", "classes", "model", "digest", "names", "terms")}
+        settings = {
+            name: getattr(self, name) for name in ("method", "classes", "model", "digest", "names", "terms", "weights")
+        }
         arrays = {name: getattr(self, name) for name in ("coefficients", "labels", "vectors")}
         facts = f"{len(self.classes)} classes, learned from {len(self.names):,} repositories"
         card = f"# gitvec classifier\n\n{facts}. Use it with `gitvec classify --classifier`.\n"

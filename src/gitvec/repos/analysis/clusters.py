@@ -1,6 +1,5 @@
 """Cluster an index at two levels, and describe each cluster (Repo2Vec, section V-B)."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import starmap
@@ -13,12 +12,14 @@ from gitvec.indexes.store import IndexSource, opened
 from gitvec.indexes.vectors import Vectors, weighted
 from gitvec.repos.analysis.collection import Collection
 from gitvec.repos.analysis.layout import layout
-from gitvec.repos.analysis.ward import Hierarchy, elbow, hierarchy
+from gitvec.repos.analysis.neighbours import neighbours, smoothed
+from gitvec.repos.analysis.topics import TOPIC_METHODS
+from gitvec.repos.analysis.ward import EXACT_UP_TO, Hierarchy, elbow, hierarchy
 from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, normalised
 
 _FEWEST, _MOST = 3, 1_000_000
 _LONGEST_CURVE = 200
-_TOPIC_WORDS, _TITLE_WORDS, _TYPICAL = 8, 3, 5
+_TYPICAL, _NEIGHBOURS = 5, 8
 _TREE_LEAVES = 120
 
 
@@ -71,6 +72,8 @@ class Clustering:
     """Each record's place on a map, if one was asked for."""
     skipped: Mapping[str, str]
     """Why each repository that has no record was left out."""
+    neighbours: tuple[tuple[int, ...], ...] = ()
+    """With a map, the positions of each record's most similar others, best first."""
 
 
 def cluster(
@@ -78,45 +81,60 @@ def cluster(
     *,
     clusters: int | None = None,
     weights: Sequence[float] = EQUAL,
+    topics: str | None = None,
+    plain: bool = False,
     map: bool = False,
     seed: int = 0,
 ) -> Clustering:
-    """Without `clusters`, their number is the one after which more clusters hardly lower the squared error."""
+    """Without `clusters`, their number is the one after which more clusters hardly lower the squared error.
+
+    `topics` is "phrase", "terms" or "lda". With `plain`, the vectors are not first pulled towards their neighbours.
+    An index of format 1 is always clustered plainly, and named by terms unless `topics` says otherwise.
+    """
+    if topics is not None and topics not in TOPIC_METHODS:
+        raise GitvecError(f"choose the topics' method among {', '.join(TOPIC_METHODS)}")
     checked = checked_weights(weights)
     with opened(index, DIMENSIONS) as store:
         if not _FEWEST <= len(store) <= _MOST:
             raise GitvecError(f"clustering takes {_FEWEST} to {_MOST:,} repositories, and the index has {len(store):,}")
         collection = Collection.read(store, checked)
+        if store.format == 1:
+            topics, plain = topics or "terms", True
     if len(collection.names) < _FEWEST:
         raise GitvecError(f"fewer than {_FEWEST} repositories have a view that the weights ask for; change them")
     vectors = normalised(weighted(collection.vectors, checked))
-    tree = hierarchy(vectors, seed)
+    # In a large index, the k-means cells that stand for the vectors are smooth already.
+    points = vectors if plain or len(vectors) > EXACT_UP_TO else smoothed(vectors)
+    tree = hierarchy(points, seed)
     if clusters is not None and not 1 <= clusters <= tree.leaves:
         raise GitvecError(f"this index can make 1 to {tree.leaves:,} clusters, not {clusters}")
     curve = min(tree.leaves, max(min(round(4 * len(vectors) ** 0.5), _LONGEST_CURVE), (clusters or 0) + 1))
-    total = float(np.einsum("nd,nd->n", vectors, vectors).sum() - len(vectors) * (vectors.mean(axis=0) ** 2).sum())
+    total = float(np.einsum("nd,nd->n", points, points).sum() - len(points) * (points.mean(axis=0) ** 2).sum())
     errors = np.maximum(total - np.cumsum([0, *tree.costs[::-1][: curve - 1]]), 0)
     count = clusters or elbow(errors)
     fine, coarse = (_numbered(tree.cut(number)) for number in (count, _coarse_count(tree, count)))
-    described = _describe(fine, collection, vectors)
-    topics = [described[number - 1].topic for number in fine.tolist()]
+    described, described_coarse = (
+        _describe(labels, collection, vectors, topics or "phrase", seed) for labels in (fine, coarse)
+    )
+    titles = [described[number - 1].topic for number in fine.tolist()]
     names = collection.names
     originals = [names[group] if group != place else None for place, group in enumerate(collection.groups.tolist())]
     records = tuple(
         starmap(
             ClusterRecord,
-            zip(names, fine.tolist(), topics, coarse.tolist(), originals, collection.descriptions, strict=True),
+            zip(names, fine.tolist(), titles, coarse.tolist(), originals, collection.descriptions, strict=True),
         )
     )
     return Clustering(
         records,
         described,
-        _describe(coarse, collection, vectors),
+        described_coarse,
         collection.duplicates(),
         tuple(errors.tolist()),
         _dendrogram(tree, fine),
         layout(vectors, seed) if map else None,
         collection.skipped,
+        _nearest(vectors, fine) if map else (),
     )
 
 
@@ -131,17 +149,16 @@ def _numbered(labels: NDArray[np.intp]) -> NDArray[np.intp]:
     return np.argsort(np.argsort(-sizes, kind="stable"))[positions] + 1
 
 
-def _describe(labels: NDArray[np.intp], collection: Collection, vectors: Vectors) -> tuple[Cluster, ...]:
-    members_of = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[1:-1])
-    counts = [Counter(" ".join(collection.terms[member] for member in members).split()) for members in members_of]
-    overall = Counter[str]()
-    for own in counts:
-        overall.update(own)
-    clusters = []
-    for number, (members, own) in enumerate(zip(members_of, counts, strict=True), 1):
-        # A topic word is one that many members have, and that is rarer outside.
-        scores = {word: count * np.log1p(count / overall[word]) for word, count in own.most_common(500)}
-        words = _distinct(sorted(scores, key=lambda word: -scores[word]))
+def _members(labels: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[1:-1])
+
+
+def _describe(
+    labels: NDArray[np.intp], collection: Collection, vectors: Vectors, method: str, seed: int
+) -> tuple[Cluster, ...]:
+    members_of, clusters = _members(labels), []
+    topics = TOPIC_METHODS[method](members_of, collection, seed)
+    for number, (members, (topic, words)) in enumerate(zip(members_of, topics, strict=True), 1):
         inside = vectors[members]
         closeness = inside @ inside.sum(axis=0)
         pairs = len(members) * (len(members) - 1)
@@ -149,18 +166,18 @@ def _describe(labels: NDArray[np.intp], collection: Collection, vectors: Vectors
         typical = tuple(
             collection.names[member] for member in members[np.argsort(-closeness, kind="stable")[:_TYPICAL]]
         )
-        topic = " ".join(words[:_TITLE_WORDS])
         clusters.append(Cluster(number, topic, words, len(members), round(float(cohesion), 4), typical))
     return tuple(clusters)
 
 
-def _distinct(words: Sequence[str]) -> tuple[str, ...]:
-    """Pass over `logger` after `keylogger`, and `testing` after `test`."""
-    kept: list[str] = []
-    for word in words:
-        if len(kept) < _TOPIC_WORDS and not any(word in other or other in word for other in kept):
-            kept.append(word)
-    return tuple(kept)
+def _nearest(vectors: Vectors, labels: NDArray[np.intp]) -> tuple[tuple[int, ...], ...]:
+    """In a large index, look only within each cluster, or within a part of a large cluster."""
+    found: dict[int, tuple[int, ...]] = {}
+    for members in _members(labels) if len(vectors) > EXACT_UP_TO else [np.arange(len(vectors))]:
+        for part in np.array_split(members, -(-len(members) // EXACT_UP_TO)):
+            rows = part[neighbours(vectors[part], _NEIGHBOURS)[0]]
+            found.update(zip(part.tolist(), map(tuple, rows.tolist()), strict=True))
+    return tuple(found[row] for row in range(len(vectors)))
 
 
 def _dendrogram(tree: Hierarchy, fine: NDArray[np.intp]) -> tuple[Branch, ...]:

@@ -12,7 +12,7 @@ from gitvec.indexes.vectors import Vectors
 from gitvec.repos.duplicates import duplicate_groups
 from gitvec.repos.views.vectors import DIMENSIONS, present
 
-_TERMS = 25
+_TERMS, _KEYWORDS = 25, 15
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Collection:
     vectors: Vectors
     terms: list[str]
     """Each one's strongest terms, separated by spaces."""
+    keywords: list[str]
+    """Likewise. Where an index has no keywords, they are the terms."""
     sketches: list[bytes]
     skipped: dict[str, str]
     """Why each repository that is not here was left out."""
@@ -31,7 +33,7 @@ class Collection:
     @classmethod
     def read(cls, entries: Iterable[Entry], weights: Vectors) -> "Collection":
         skipped, every_view_counts = {}, weights.all()
-        names, descriptions, terms, sketches, data = [], [], [], [], bytearray()
+        names, descriptions, terms, keywords, sketches, data = [], [], [], [], [], bytearray()
         for entry in entries:
             if not every_view_counts and not present(entry.vector) @ weights:
                 skipped[entry.name] = "it has none of the views that the weights ask for"
@@ -39,10 +41,11 @@ class Collection:
             names.append(entry.name)
             descriptions.append(entry.description)
             terms.append(" ".join(entry.terms[:_TERMS]))
+            keywords.append(" ".join(entry.keywords[:_KEYWORDS]) or terms[-1])
             sketches.append(entry.sketch)
             data += entry.vector.data
         vectors = np.frombuffer(data, "<f4").reshape(-1, DIMENSIONS)
-        return cls(names, descriptions, vectors, terms, sketches, skipped)
+        return cls(names, descriptions, vectors, terms, keywords, sketches, skipped)
 
     @cached_property
     def groups(self) -> NDArray[np.intp]:

@@ -28,6 +28,9 @@ class Lexicon:
             "scales": scales.astype(np.float32),
         }
 
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and bool(self.pieces(word))
+
     def vectors(self, rows: NDArray[np.intp] | slice) -> Floats:
         return self._table[rows] * self._scales[rows, None]
 

@@ -48,10 +48,11 @@ def _name_words(name: str, whole_too: bool = True) -> tuple[str, ...]:
     parts = [part.lower() for part in _NAME_PART.findall(name)]
     if whole_too and len(parts) == 2:
         parts.append("".join(parts))
-    return tuple(_singular(part) for part in parts if len(part) in _WORD_LETTERS)
+    return tuple(singular(part) for part in parts if len(part) in _WORD_LETTERS)
 
 
-def _singular(word: str) -> str:
+def singular(word: str) -> str:
+    """The models know words in this form, which is not always a real word: `cookies` becomes `cooky`."""
     if len(word) < 5 or not word.endswith("s") or word.endswith(("ss", "us", "is", "js", "os", "as", "ics")):
         return word
     if word.endswith("ies"):

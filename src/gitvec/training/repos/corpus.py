@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from gitvec.errors import GitvecError
 from gitvec.functions.extraction import load_kernels
@@ -29,19 +30,26 @@ class Project:
     """The prose of some of its documentation."""
 
 
-def read_projects(sources: Sequence[Source], jobs: int | None, progress: Progress | None) -> list[Project]:
+def read_projects(
+    sources: Sequence[Source], jobs: int | None, progress: Progress | None, *, with_parts: bool
+) -> list[Project]:
+    """Without parts, only the metadata and the paths of each are read."""
     load_kernels()
-    found = map_batches(_work, sources, crashed=lambda _: None, batch_size=2, jobs=jobs, progress=progress)
+    found = map_batches(
+        partial(_work, with_parts), sources, crashed=lambda _: None, batch_size=2, jobs=jobs, progress=progress
+    )
     return [project for project in found if project]
 
 
-def _work(sources: Sequence[Source]) -> list[Project | None]:
-    return [_project(source) for source in sources]
+def _work(with_parts: bool, sources: Sequence[Source]) -> list[Project | None]:
+    return [_project(source, with_parts) for source in sources]
 
 
-def _project(source: Source) -> Project | None:
+def _project(source: Source, with_parts: bool) -> Project | None:
     try:
         with open_snapshot(source, bool, committed=True) as snapshot:
+            if not with_parts:
+                return Project(read_content(snapshot, Metadata(), Budget(0, 0)), [], [])
             files = [file for file in snapshot.files if not is_excluded(file.path, file.marked)]
             pages = _sample(file.path for file in files if file.path.endswith((".md", ".rst", ".adoc")))[:_PAGES]
             readmes = [[replace(file, path="README")] for file in files if file.path in pages]

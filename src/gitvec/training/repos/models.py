@@ -1,4 +1,4 @@
-"""Fit the two repository models. Neither sees a label."""
+"""Fit the repository models. None sees a label."""
 
 import textwrap
 from collections import Counter
@@ -13,27 +13,28 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from gitvec.errors import GitvecError
 from gitvec.git.repository import Source
+from gitvec.model.encoder import Encoder
 from gitvec.model.folder import Weights, write_folder
-from gitvec.repos.models import DEFAULT, PAPER, TASK
-from gitvec.repos.views.default_model import BLOCKS, FIELDS, Bags, WordMeans, word_bags
+from gitvec.repos.models import DEFAULT, PAPER, SENTENCES, TASK, WORDS
 from gitvec.repos.views.lexicon import Lexicon
 from gitvec.repos.views.paper import skipgram
 from gitvec.repos.views.paper.model import metadata_document
 from gitvec.repos.views.vectors import VIEW_SIZE, normalised
+from gitvec.repos.views.word_model import BLOCKS, FIELDS, Bags, WordMeans, word_bags
 from gitvec.repos.views.words import text_words
 from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
 from gitvec.training.repos.corpus import Project, read_projects
+from gitvec.training.repos.sentences import fit_sentence_model
+from gitvec.training.repos.statistics import Floats, centres_of, principal_axes
 
 SentenceModel = Callable[[list[str]], NDArray[np.floating]]
 """Gives a vector for each text."""
-Floats = NDArray[np.floating]
 
 _SENTENCE = "open source project: {} library with tools"
 _WORDS, _TABLE_SIZE = 60_000, 192
 _BLOCK_SIZES = (VIEW_SIZE, VIEW_SIZE - 4, VIEW_SIZE - 12, 4, 12)
 _RAREST_SHARE, _RARITY_POWER = 0.002, 1.25
-_LANGUAGE_PRIOR = 3
 _PAPER_WORDS, _PAPER_EPOCHS = 20_000, 30
 
 
@@ -41,7 +42,9 @@ def train_repo_model(
     sources: Sequence[Source],
     output: StrPath,
     *,
-    method: Literal["default", "paper"] | None = None,
+    method: Literal["sentences", "words", "default", "paper"] | None = None,
+    encoder: StrPath | Encoder | None = None,
+    descriptions: Sequence[str] = (),
     teacher: SentenceModel | None = None,
     words: Sequence[str] = (),
     credit: str = "",
@@ -50,34 +53,36 @@ def train_repo_model(
 ) -> None:
     """Fit a model by the named method. Left out, it is the one that the other arguments suit.
 
-    The default method learns from the sentence model `teacher`, and adds `words` to the sources' own.
+    "sentences" reads with `encoder`, an ONNX file, and also learns from `descriptions` of other software.
+    "words", also called "default", learns from the sentence model `teacher`, and adds `words` to the sources' own.
     The paper's method learns from the sources alone.
     """
-    chosen = method or (DEFAULT if teacher else PAPER)
-    fit: Callable[[Sequence[Project]], tuple[dict[str, Any], Weights]]
-    if chosen == DEFAULT and teacher:
-        fit = partial(_default, encode=teacher, extra=words)
-    elif chosen == PAPER and not teacher:
-        fit = _paper
-    else:
-        raise GitvecError("give method='default' with a sentence model as teacher, or method='paper' without one")
+    suited = SENTENCES if encoder else WORDS if teacher else PAPER
+    if (WORDS if method == DEFAULT else method or suited) != suited or (encoder and teacher):
+        raise GitvecError(
+            "give method='sentences' with an encoder, method='words' with a teacher, or method='paper' with neither"
+        )
+    fit: Callable[[Sequence[Project]], tuple[dict[str, Any], Weights]] = _paper
+    if encoder:
+        found = encoder if isinstance(encoder, Encoder) else Encoder.in_folder(Path(encoder))
+        fit = partial(fit_sentence_model, encoder=found, descriptions=descriptions)
+    elif teacher:
+        fit = partial(_words, encode=teacher, extra=words)
     folder = Path(output)
     if folder.exists() and any(folder.iterdir()):
         raise GitvecError(f"{folder} is not empty; give a new folder")
-    if not (projects := read_projects(sources, jobs, progress)):
+    if not (projects := read_projects(sources, jobs, progress, with_parts=not encoder)):
         raise GitvecError("none of the sources could be read")
     settings, weights = fit(projects)
-    settings |= {"task": TASK, "projects": len(projects), "words": len(weights["table"])}
+    settings |= {"task": TASK, "projects": len(projects)}
     use = "Use it with `--model` in `gitvec index`, `compare` and `embed repos`."
-    facts = f"It knows {settings['words']:,} words, and learned from {len(projects):,} projects, without labels."
-    paragraphs = f"Three views of a repository, by the {settings['method']} method. {use}", f"{facts} {credit}"
+    facts = f"It learned from {len(projects):,} projects, without labels."
+    paragraphs = f"Three views of a repository, by the {suited} method. {use}", f"{facts} {credit}"
     card = "\n\n".join(["# gitvec model", *(textwrap.fill(text, 120, break_on_hyphens=False) for text in paragraphs)])
     write_folder(folder, settings, weights, card + "\n")
 
 
-def _default(
-    projects: Sequence[Project], encode: SentenceModel, extra: Sequence[str]
-) -> tuple[dict[str, Any], Weights]:
+def _words(projects: Sequence[Project], encode: SentenceModel, extra: Sequence[str]) -> tuple[dict[str, Any], Weights]:
     bags_of = [[word_bags(content) for content in (project.whole, *project.parts)] for project in projects]
     contents = [content for project in projects for content in (project.whole, *project.parts)]
     bags = [bag for own in bags_of for bag in own]
@@ -90,7 +95,7 @@ def _default(
     vectors = normalised(changes - changes.mean(axis=0)) * np.linalg.norm(changes, axis=1, keepdims=True) ** 0.5
     full = WordMeans(Lexicon.pack(words, vectors) | rarity)
     means = np.array([mean for bag in bags for mean in full.view_means(bag)])
-    weights = Lexicon.pack(words, vectors @ _principal_axes(means, np.repeat(shares, 3))[0][:, :_TABLE_SIZE]) | rarity
+    weights = Lexicon.pack(words, vectors @ principal_axes(means, np.repeat(shares, 3))[0][:, :_TABLE_SIZE]) | rarity
     reduced = WordMeans(weights)
     features = zip(*map(reduced.features, contents, bags), strict=True)
     languages = sorted({content.language for content in contents if content.language})
@@ -99,7 +104,7 @@ def _default(
         # What a README says must not depend on the code beside it.
         centres, axes = _whitening(np.array(rows), shares, groups * (block != "metadata"), len(languages), size)
         weights |= {f"{block}.centres": centres.astype(np.float32), f"{block}.axes": axes.astype(np.float32)}
-    return {"method": DEFAULT, "languages": languages}, weights
+    return {"method": WORDS, "languages": languages}, weights
 
 
 def _vocabulary(projects: Sequence[Project], bags_of: Sequence[Sequence[Bags]], extra: Sequence[str]) -> list[str]:
@@ -131,19 +136,11 @@ def _whitening(
 ) -> tuple[Floats, Floats]:
     """Return the centre of all and of each language, and the axes along which the rest has unit variance."""
     shares = shares * rows.any(axis=1)
-    overall = shares @ rows / max(shares.sum(), 1e-9)
-    members = (groups == np.arange(1, languages + 1)[:, None]) * shares
-    own = (members @ rows + _LANGUAGE_PRIOR * overall) / (members.sum(axis=1, keepdims=True) + _LANGUAGE_PRIOR)
-    centres = np.vstack([overall, own])
-    axes, variances = _principal_axes(rows - centres[groups], shares)
+    centres = centres_of(rows, shares, groups, languages)
+    axes, variances = principal_axes(rows - centres[groups], shares)
     if len(variances) < size:
         raise GitvecError(f"the sentence model's vectors need at least {size} dimensions")
     return centres, axes[:, :size] / np.sqrt(np.maximum(variances[:size], 1e-4 * variances[0] + 1e-12))
-
-
-def _principal_axes(rows: Floats, shares: Floats) -> tuple[Floats, Floats]:
-    variances, axes = np.linalg.eigh((rows.T * shares) @ rows / max(shares.sum(), 1e-9))
-    return axes[:, ::-1], variances[::-1]
 
 
 def _paper(projects: Sequence[Project]) -> tuple[dict[str, Any], Weights]:

@@ -10,11 +10,11 @@ from gitvec.indexes.vectors import Vectors
 from gitvec.model.folder import Weights
 from gitvec.model.kernels import Floats
 from gitvec.repos.views.content import Budget, Content
-from gitvec.repos.views.default_model import Bags
 from gitvec.repos.views.lexicon import Lexicon
 from gitvec.repos.views.paper import skipgram
 from gitvec.repos.views.paper.node2vec import node_vectors
 from gitvec.repos.views.vectors import VIEW_SIZE, normalised
+from gitvec.repos.views.word_model import Bags
 from gitvec.repos.views.words import text_words
 
 _INFERENCE_EPOCHS = 100

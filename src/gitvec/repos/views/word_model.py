@@ -1,4 +1,4 @@
-"""The default repository model: each view is a whitened mean of weighted word vectors.
+"""The repository model that needs no download: each view is a whitened mean of weighted word vectors.
 
 The words of all three views, and of all languages, share one table. The structure view adds the layout of the tree,
 and the source view the functions' code2vec vectors.
@@ -56,19 +56,23 @@ class WordMeans:
 
     def terms(self, bags: Bags) -> tuple[str, ...]:
         """The words that say most, those in several fields first."""
-        scores, rows = defaultdict[str, float](float), self.lexicon.rows
+        scores = defaultdict[str, float](float)
         for field, bag in bags.items():
-            words, rarity = sorted(bag), self._rarity[field]
-            known = np.array([rows.get(word, -1) for word in words], np.intp)
-            values = np.log1p([bag[word] for word in words]) * np.where(known < 0, rarity.max(), rarity[known])
-            values /= max(float(np.linalg.norm(values)), 1e-9)
-            for place in np.argsort(-values, kind="stable")[: 4 * _TERMS].tolist():
-                scores[words[place]] += values[place]
+            for word, value in self.strongest(field, bag):
+                scores[word] += value
         return tuple(
             sorted(
                 (word for word in scores if len(word) > 2 and word not in _BOILERPLATE), key=lambda word: -scores[word]
             )[:_TERMS]
         )
+
+    def strongest(self, field: str, bag: Mapping[str, float]) -> list[tuple[str, float]]:
+        """A field's words of the highest tf-idf, with their values."""
+        words, rarity = sorted(bag), self._rarity[field]
+        known = np.array([self.lexicon.rows.get(word, -1) for word in words], np.intp)
+        values = np.log1p([bag[word] for word in words]) * np.where(known < 0, rarity.max(), rarity[known])
+        values /= max(float(np.linalg.norm(values)), 1e-9)
+        return [(words[place], values[place]) for place in np.argsort(-values, kind="stable")[: 4 * _TERMS].tolist()]
 
     def _mean(self, field: str, bag: Mapping[str, float]) -> Floats:
         counts = defaultdict[int, float](float)
@@ -80,7 +84,7 @@ class WordMeans:
         return normalised(values) @ self.lexicon.vectors(rows)
 
 
-class DefaultModel(WordMeans):
+class WordModel(WordMeans):
     budget = Budget(files=600, parsed_bytes=60_000)
 
     def __init__(self, weights: Weights, languages: Sequence[str]) -> None:

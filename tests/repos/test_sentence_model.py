@@ -1,0 +1,80 @@
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+from encoders import write_encoder
+from histories import run
+from projects import TOPICS, project, write
+
+import gitvec
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    root = tmp_path_factory.mktemp("sentences")
+    sources = [write(root / f"{topic}{seed}", project(topic, seed)) for topic in TOPICS for seed in range(10, 14)]
+    descriptions = [f"{word} for Python" for words in TOPICS.values() for word in words.split()]
+    gitvec.train_repo_model(sources, root / "model", encoder=write_encoder(root / "encoder"), descriptions=descriptions)
+    return root / "model"
+
+
+def folders(collection, seeds="01"):
+    return [collection / f"{topic}{seed}" for topic in TOPICS for seed in seeds]
+
+
+def test_the_encoder_reads_the_metadata_and_the_query(model, collection, tmp_path):
+    gitvec.index(folders(collection), tmp_path, model=model)
+    for topic in TOPICS:
+        assert gitvec.similar(f"{topic}0", tmp_path, weights=(1, 0, 0))[0].name == f"{topic}1"
+    found = gitvec.similar(None, tmp_path, text="some zorble", top=2, weights=(1, 0, 0))
+    assert {match.name for match in found} == {"music0", "music1"}
+    by_words, ours = (gitvec.compare(*folders(collection)[:2], model=name) for name in ("words", model))
+    assert (ours.structure, ours.source) == pytest.approx((by_words.structure, by_words.source), abs=1e-5)
+    first, second = gitvec.embed_repos(folders(collection)[:2], model=model, jobs=1).vectors
+    assert first @ second == pytest.approx(ours.similarity, abs=1e-5)
+    assert abs(ours.similarity - ours.metadata) < abs(ours.similarity - ours.structure)
+
+
+def test_an_encoder_that_has_moved_is_named_in_a_variable(model, collection, tmp_path, monkeypatch):
+    expected = gitvec.embed_repos([collection / "music0"], model=model).vectors
+    monkeypatch.setenv("GITVEC_ENCODER", str(shutil.copytree(model.parent / "encoder", tmp_path / "copy")))
+    assert np.array_equal(gitvec.embed_repos([collection / "music0"], model=model).vectors, expected)
+    monkeypatch.setenv("GITVEC_ENCODER", str(write_encoder(tmp_path / "other", seed=1).parents[1]))
+    with pytest.raises(gitvec.GitvecError, match="is not this model's"):
+        gitvec.embed_repos([collection / "music0"], model=model)
+    monkeypatch.setenv("GITVEC_ENCODER", str(tmp_path / "absent"))
+    with pytest.raises(gitvec.GitvecError, match=r"cannot read the sentence encoder.*--model words"):
+        gitvec.embed_repos([collection / "music0"], model=model)
+
+
+def test_without_its_download_the_default_names_the_other_model_and_leaves_nothing(collection, tmp_path, monkeypatch):
+    monkeypatch.delenv("GITVEC_REPO_MODEL")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    finished = run("index", collection / "music0", "--index", tmp_path / "index")
+    assert (finished.returncode, finished.stderr.count("\n")) == (2, 1)
+    assert all(part in finished.stderr for part in ("cannot download", "GITVEC_ENCODER", "--model words"))
+    assert not (tmp_path / "index").exists()
+
+
+def test_a_search_by_name_needs_no_encoder(model, collection, tmp_path, monkeypatch):
+    gitvec.index(folders(collection)[:2], tmp_path, model=model)
+    monkeypatch.setenv("GITVEC_ENCODER", str(tmp_path / "absent"))
+    assert gitvec.similar("music0", tmp_path)[0].name == "music1"
+
+
+def test_telemetry_is_off_and_odd_text_is_encoded(model, collection, tmp_path):
+    gitvec.index([collection / "music0"], tmp_path, model=model)
+    assert gitvec.similar(None, tmp_path, text="music \0 \ud800 [UNK] " + "song " * 300)[0].fits
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+    assert json.loads((model / "config.json").read_text())["encoder"]["graph"] == "onnx/model.onnx"
+
+
+def test_a_file_that_is_no_encoder_is_refused(collection, tmp_path):
+    write(tmp_path, {"model.onnx": "text"})
+    with pytest.raises(gitvec.GitvecError, match="is no encoder"):
+        gitvec.train_repo_model([collection / "music0"], tmp_path / "new", encoder=tmp_path / "model.onnx")
+    write(tmp_path, {"tokenizer.json": "text"})
+    with pytest.raises(gitvec.GitvecError, match="cannot run the sentence encoder"):
+        gitvec.train_repo_model([collection / "music0"], tmp_path / "new", encoder=tmp_path / "model.onnx")
