@@ -23,7 +23,7 @@ def expanded(real, folder, count):
             near, shares = neighbours[bases, random.integers(NEIGHBOURS, size=size)], random.random((2, size, 1, 1))
             mixed = views[bases] + shares[0] * views[near] + 0.7 * shares[1] * views[strangers]
             mixed += random.normal(0, 0.3 / 128**0.5, mixed.shape)
-            mixed *= views[bases].any(axis=2, keepdims=True) / np.linalg.norm(mixed, axis=2, keepdims=True)
+            mixed *= np.linalg.norm(views[bases], axis=2, keepdims=True) / np.linalg.norm(mixed, axis=2, keepdims=True)
             store.add(
                 replace(entries[base], name=f"synthetic/{start + row}", vector=vector.ravel(), sketch=random.bytes(256))
                 for row, (base, vector) in enumerate(zip(bases, mixed, strict=True))

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from histories import run, run_json
 from projects import TOPICS, blobs, index_of, project, write
+from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
 
 import gitvec
+from gitvec.repos.analysis.fitting import regression
 from gitvec.repos.models import load_repo_model
 
 LABELS = "Name;Label\n" + "".join(
@@ -61,6 +64,20 @@ def test_probabilities_are_calibrated(tmp_path, method):
     assert np.mean([record.probability for record in found.records]) == pytest.approx(right, abs=0.06)
     assert found.validation.accuracy == pytest.approx(right, abs=0.07)
     assert np.trace(found.validation.confusion) == round(500 * found.validation.accuracy)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_regression_equals_scikit_learns(classes):
+    generator = np.random.default_rng(0)
+    rows, labels = (
+        generator.normal(size=(200, 8)).astype(np.float32),
+        np.minimum(generator.integers(5, size=200), classes - 1),
+    )
+    rows[:, 0] += labels
+    theirs = LogisticRegression(C=10, class_weight="balanced").fit(rows, labels)
+    (_, *ours), chances = regression([rows[:, :3], csr_array(rows[:, 3:])], labels)
+    assert np.allclose(chances, theirs.predict_proba(rows), atol=1e-3)
+    assert np.allclose(np.vstack(ours).T[-len(theirs.coef_) :], theirs.coef_, atol=1e-3)
 
 
 def test_many_small_classes_are_calibrated(tmp_path):

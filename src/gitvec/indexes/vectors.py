@@ -15,8 +15,7 @@ def split_views(vectors: Vectors, views: int) -> Vectors:
 
 
 def views_present(vectors: Vectors, views: int) -> NDArray[np.bool_]:
-    parts = split_views(vectors, views)
-    return np.einsum("...d,...d->...", parts, parts) > 0  # type: ignore[no-any-return]
+    return view_shares(vectors, np.ones(views, np.float32)) > 0
 
 
 def weighted(vectors: Vectors, weights: Vectors) -> Vectors:
@@ -26,7 +25,8 @@ def weighted(vectors: Vectors, weights: Vectors) -> Vectors:
 
 def view_shares(vectors: Vectors, weights: Vectors) -> Vectors:
     """The squared length of each weighted view."""
-    return (split_views(vectors, len(weights)) ** 2).sum(axis=-1) * weights**2  # type: ignore[no-any-return]
+    parts = split_views(vectors, len(weights))
+    return np.einsum("...d,...d->...", parts, parts) * weights**2  # type: ignore[no-any-return]
 
 
 def similarities(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from gitvec.repos.analysis.classifier import METHODS, Classifier, Features, Floa
 from gitvec.repos.analysis.collection import Collection
 from gitvec.repos.analysis.fitting import calibration, fit
 from gitvec.repos.embed import entries
-from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, normalised, present
+from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, present
 from gitvec.runtime.workers import Progress
 from gitvec.sources.listing import Listed
 from gitvec.storage.paths import StrPath
@@ -100,20 +100,23 @@ def classify(
     strongest = list(compress(collection.terms, is_labelled))
     # Terms come from all three views, so they get the smallest of the three weights.
     terms = _shared_terms(strongest) if method == "logistic" and checked.min() else []
-    plain = Features.of(collection.vectors[is_labelled], strongest, terms)
-    features = Features(weighted(plain.vectors, checked), checked.min() * plain.terms)
+    of_values = weighted(np.ones(DIMENSIONS, np.float32), checked)
+    features = Features.of(collection.vectors[is_labelled], strongest, terms)
+    features.vectors[:] *= of_values  # The vectors are most of the memory, so they are changed in place.
+    features.terms.data *= checked.min()
     held_out = np.empty((len(names), len(classes)))
     for fold in range(fold_of.max() + 1):
         tested = fold_of == fold
         held_out[tested] = features[tested].logits(fit(method, features[~tested], truth[~tested], len(classes)))
     factor, priors = calibration(held_out, truth)
     # The weights fold into the coefficients, so that the classifier reads entries as an index stores them.
-    of_values = weighted(np.ones(DIMENSIONS, np.float32), checked)
     of_squares, of_bias, of_terms = of_values**2, [1], np.full(len(terms), checked.min())
     coefficients = factor * fit(method, features, truth, len(classes))
     coefficients *= np.concatenate([of_squares, of_values, of_bias, of_terms])[:, None]
     coefficients[2 * DIMENSIONS] += priors
-    examples = weighted(normalised(features.vectors), checked)
+    examples = features.vectors
+    examples /= np.sqrt(np.einsum("nd,nd->n", examples, examples))[:, None]
+    examples *= of_values
     classifier = Classifier(method, classes, *model, coefficients, names, truth, examples, terms, checked.tolist())
     if save:
         classifier.save(Path(save))
@@ -150,7 +153,7 @@ def apply_classifier(
 
 
 def _shared_terms(strongest: Sequence[str]) -> list[str]:
-    counts = Counter(" ".join(strongest).split())
+    counts = Counter(chain.from_iterable(map(str.split, strongest)))
     return [term for term, count in counts.most_common(_TERMS) if count > 1]
 
 

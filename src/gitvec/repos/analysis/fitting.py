@@ -5,13 +5,14 @@ and would nearly always be given to a larger class. Both methods therefore add t
 which its new members are expected to score lower than the labelled ones.
 """
 
-import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gitvec.indexes.vectors import view_shares
 from gitvec.repos.analysis.classifier import Features, Floats, Labels
-from gitvec.repos.views.vectors import DIMENSIONS, VIEW_SIZE, VIEWS, by_view
+from gitvec.repos.views.vectors import DIMENSIONS, VIEW_SIZE, VIEWS
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -20,6 +21,8 @@ _INVERSE_PENALTY = 10
 _TERM_WEIGHT = 0.35
 _PRIOR_MEMBERS = 50
 _UNSEEN = -30.0
+_SOLVER = {"maxiter": 1000, "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.finfo(float).eps}
+_CHUNK = 4096
 
 
 def fit(method: str, features: Features, labels: Labels, classes: int) -> Floats:
@@ -28,38 +31,62 @@ def fit(method: str, features: Features, labels: Labels, classes: int) -> Floats
     coefficients = np.zeros((2 * DIMENSIONS + 1 + features.terms.shape[1], classes))
     coefficients[2 * DIMENSIONS] = _UNSEEN
     coefficients[:, seen] = 0
-    if len(seen) > 1 and np.ptp(features.vectors, axis=0).any():
+    if len(seen) > 1 and _vary(features.vectors):
         found = _logistic(features, labels) if method == "logistic" else _naive_bayes(features.vectors, labels)
         coefficients[: len(found), seen] = found
     return coefficients
 
 
-def _logistic(features: Features, labels: Labels) -> Floats:
-    from scipy.sparse import hstack
-    from sklearn.linear_model import LogisticRegression
+def _vary(vectors: Floats) -> bool:
+    return any((vectors[start : start + _CHUNK] != vectors[0]).any() for start in range(0, len(vectors), _CHUNK))
 
+
+def _logistic(features: Features, labels: Labels) -> Floats:
     # Each view's squared length tells the model whether the view is missing. Zeros alone look like an average view.
-    dense = np.hstack([by_view(features.vectors**2).sum(axis=2), features.vectors])
-    terms = _TERM_WEIGHT * features.terms
-    spreads = np.hstack([_moments(part, labels)[1] for part in (dense, terms)]).sum(axis=1)
-    rows = hstack([_as_sparse(dense), terms], format="csr") if terms.nnz else dense
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")  # Many small classes are no mistake here.
-        model = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000).fit(rows, labels)
-    counts = np.bincount(labels)
-    found = np.zeros((rows.shape[1] + 1, len(counts)))
-    found[:, -len(model.coef_) :] = np.vstack([model.intercept_, model.coef_.T])
-    bias, views, values, of_terms = np.split(found, [1, 1 + len(VIEWS), 1 + len(VIEWS) + DIMENSIONS])
-    bias += _optimism(model.predict_proba(rows), labels, spreads) / 2
+    lengths = view_shares(features.vectors, np.ones(len(VIEWS), np.float32))
+    blocks = lengths, features.vectors, _TERM_WEIGHT * features.terms
+    spreads = np.hstack([_moments(block, labels)[1] for block in blocks]).sum(axis=1)
+    (bias, views, values, of_terms), chances = regression(blocks, labels)
+    bias += _optimism(chances, labels, spreads) / 2
     return np.vstack([np.repeat(views, VIEW_SIZE, axis=0), values, bias, _TERM_WEIGHT * of_terms])
 
 
-def _as_sparse(dense: Floats) -> "csr_array":
-    """SciPy's own conversion looks for zeros, which takes longer than the fit."""
-    from scipy.sparse import csr_array
+def regression(blocks: "Sequence[Floats | csr_array]", labels: Labels) -> tuple[list[Floats], Floats]:
+    """Fit balanced logistic regression. Return the bias and each block's coefficients, and the rows' probabilities.
 
-    rows, columns = (np.arange(size, dtype=np.int32) for size in (len(dense) + 1, dense.shape[1]))
-    return csr_array((dense.ravel(), np.tile(columns, len(dense)), rows * len(columns)))
+    This is scikit-learn's objective and solver. Its class would need the dense and the sparse blocks as one sparse
+    matrix, which takes several times the memory and the time.
+    """
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
+    counts, rows = np.bincount(labels), np.arange(len(labels))
+    shares = (1 / len(counts) / counts)[labels].astype(np.float32)
+    fixed = int(len(counts) == 2)  # Of two classes, the first keeps coefficients of zero.
+    ends = np.cumsum([1, *(block.shape[1] for block in blocks)])
+    penalty = 1 / (_INVERSE_PENALTY * len(labels))
+
+    def parts(flat: Floats) -> list[Floats]:
+        return np.split(flat.reshape(ends[-1], -1), ends[:-1])
+
+    def log_chances(flat: Floats) -> Floats:
+        bias, *coefficients = parts(flat.astype(np.float32))
+        logits = np.zeros((len(counts), len(labels)), np.float32)  # With a row for each class, sums are far quicker.
+        logits[fixed:] = sum((block @ own for block, own in zip(blocks, coefficients, strict=True)), bias).T
+        return log_softmax(logits, axis=0)  # type: ignore[no-any-return]
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        logs = log_chances(flat)
+        errors = np.exp(logs)
+        errors[labels, rows] -= 1
+        errors = (errors[fixed:] * shares).T
+        penalised = flat * (np.arange(len(flat)) >= errors.shape[1])
+        gradient = np.vstack([errors.sum(axis=0), *(block.T @ errors for block in blocks)]).ravel()
+        value = penalty * (penalised @ penalised) / 2 - (shares * logs[labels, rows]).sum(dtype=np.float64)
+        return float(value), gradient + penalty * penalised
+
+    found = minimize(loss, np.zeros(ends[-1] * (len(counts) - fixed)), jac=True, method="L-BFGS-B", options=_SOLVER).x
+    return [np.pad(part, [(0, 0), (fixed, 0)]) for part in parts(found)], np.exp(log_chances(found)).T
 
 
 def _optimism(chances: Floats, labels: Labels, spreads: Floats) -> Floats:
@@ -84,7 +111,9 @@ def _moments(rows: "Floats | csr_array", labels: Labels) -> tuple[Floats, Floats
     """Each class's means and variances. A small class takes most of its variances from the others."""
     counts = np.bincount(labels)[:, None]
     members = (np.arange(len(counts))[:, None] == labels).astype(rows.dtype)
-    means, squares = members @ rows / counts, members @ rows**2
+    means, squares = members @ rows / counts, np.zeros((len(counts), rows.shape[1]))
+    for start in range(0, len(labels), _CHUNK):  # The squares of all the rows would double the memory.
+        squares += members[:, start : start + _CHUNK] @ rows[start : start + _CHUNK] ** 2
     scatter = np.maximum(squares - counts * means**2, 0)
     # The variance between the classes stands in where no class has two members.
     pooled = (scatter.sum(axis=0) + means.var(axis=0, ddof=1)) / (len(labels) - len(counts) + 1)
