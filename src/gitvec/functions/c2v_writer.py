@@ -21,7 +21,7 @@ from gitvec.syntax.miner import LEFT, PATH, RIGHT, Extraction, path_text
 _UNBOXED = {b"Integer": b"int", b"Character": b"char"}
 _NOT_LETTER = re.compile(rb"[^a-z]")
 _NOT_KEPT = re.compile(rb"\\n|[^!-~]|[\"',]")
-_TOKEN_LENGTH, _TOKEN_ROOM = 50, 64
+_TOKEN_LENGTH, _TOKEN_ROOM, _SHORT_TOKEN = 50, 64, np.uint64(16)
 _POWERS = np.array([10**digits for digits in range(1, 10)], np.uint64)
 _PATH_LENGTH = len("-2147483648")
 _SPACE, _COMMA, _MINUS, _ZERO = b" ,-0"
@@ -134,28 +134,31 @@ def _spell(
 
     A row of `table` is a token, and in its last byte the token's length.
     """
+    # Unsigned positions spare Numba its check for negative ones.
+    at, one, ten = np.uint64(size), np.uint64(1), np.uint64(10)
     for row in range(len(contexts)):
-        out[size] = _SPACE
-        size = _copy_token(table[token_of[contexts[row, LEFT]]], out, size + 1)
-        out[size], out[size + 1] = _COMMA, _MINUS
+        out[at] = _SPACE
+        at = _copy_token(table, np.uint64(token_of[contexts[row, LEFT]]), out, at + one)
+        out[at], out[at + one] = _COMMA, _MINUS
         signed = np.int64(np.int32(contexts[row, PATH]))
-        size += 2 if signed < 0 else 1
-        path, digits = np.uint64(abs(signed)), 1
+        path, start = np.uint64(abs(signed)), at + one + np.uint64(signed < 0)
+        at = start + one
         for power in _POWERS:
-            digits += path >= power
-        number = out[size:]
-        for place in range(digits):
-            number[np.uint64(digits - 1 - place)] = np.uint64(_ZERO) + path % np.uint64(10)
-            path //= np.uint64(10)
-        number[digits] = _COMMA
-        size = _copy_token(table[token_of[contexts[row, RIGHT]]], out, size + digits + 1)
-    return size
+            at += np.uint64(path >= power)
+        for place in range(at - start):
+            out[at - one - np.uint64(place)] = np.uint64(_ZERO) + path % ten
+            path //= ten
+        out[at] = _COMMA
+        at = _copy_token(table, np.uint64(token_of[contexts[row, RIGHT]]), out, at + one)
+    return int(np.int64(at))
 
 
 @kernel(inline="always")
-def _copy_token(token: NDArray[np.uint8], out: NDArray[np.uint8], size: int) -> int:
-    # A copy of fixed size is one instruction; what it spills is overwritten by the next text.
-    target = out[size:]
-    for position in range(_TOKEN_ROOM):
-        target[position] = token[position]
-    return size + int(token[-1])
+def _copy_token(table: NDArray[np.uint8], token: np.uint64, out: NDArray[np.uint8], at: np.uint64) -> np.uint64:
+    # A copy of fixed size is quickest; what it spills is overwritten by the next text.
+    length = np.uint64(table[token, _TOKEN_ROOM - 1])
+    for position in range(_SHORT_TOKEN):
+        out[at + np.uint64(position)] = table[token, position]
+    for position in range(_SHORT_TOKEN, length):
+        out[at + np.uint64(position)] = table[token, position]
+    return at + length

@@ -90,11 +90,11 @@ def changed_sides(tokens: Tokens) -> NDArray[np.uint32]:
 @kernel()
 def changes_words(tokens: Tokens) -> bool:
     """Whether the words and numbers that were added are other than those that were removed."""
-    sides, balance = changed_sides(tokens), 0
+    sides, balance = changed_sides(tokens), np.int64(0)
     for row in range(len(tokens)):
         if sides[row] != KEPT and tokens[row, FLAGS] // _KIND_BIT % _KINDS != SYMBOL:
             balance += np.int64(tokens[row, 0]) * (1 if sides[row] == ADDED else -1)
-    return balance != 0
+    return bool(balance)
 
 
 @cache

@@ -203,7 +203,8 @@ def _opens_descendant(source: Bytes, tokens: NDArray[np.int32]) -> NDArray[np.bo
     ends = np.flatnonzero(np.isin(firsts, list(b"{};")))
     in_selector = np.append(firsts[ends] == ord("{"), False)[np.searchsorted(ends, np.arange(len(tokens)))]
     follows_gap = tokens[:, START] > np.roll(tokens[:, STOP], 1)
-    return in_selector & follows_gap & np.isin(firsts, list(b".#:[")) & ~np.isin(lasts, list(b"{};,>+~(:"))
+    could_join = np.isin(firsts, list(b".#:[")) & ~np.isin(lasts, list(b"{};,>+~(:"))
+    return np.asarray(in_selector & follows_gap & could_join)
 
 
 def _depths(text: bytes, starts: list[int], kind: str) -> Iterator[int]:
