@@ -14,7 +14,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import GITVEC, export_java, git, megabytes, seconds
+from measure import GITVEC, git, java_files, megabytes, seconds
 from synthetic import expanded
 
 import gitvec
@@ -89,12 +89,8 @@ def jira_cases(repo, work, out, ids):
 
 def file_cases(sources, work, out, scale):
     tree, size = work / f"java-{scale}", f"{2000 * scale:,} files"
-    for number, source in enumerate([] if tree.exists() else sources):
-        export_java(source.source, source.revision, tree / str(number))
-        if len(files := sorted(tree.rglob("*.java"))) >= 2000 * scale:
-            for file in files[2000 * scale :]:
-                file.unlink()
-            break
+    if not tree.exists():
+        java_files(((source.source, source.revision) for source in sources), tree, 2000 * scale)
 
     def contexts():
         with out.open("wb") as file:

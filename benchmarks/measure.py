@@ -14,15 +14,18 @@ import psutil
 GITVEC = [sys.executable, "-m", "gitvec"]
 
 
-def seconds(command, output, runs=1, **options):
+def seconds(command, output=os.devnull, runs=1, **options):
     """The median wall time of a command that writes to `output`."""
-    times = []
-    for _ in range(runs):
-        with open(output, "wb") as stdout:
-            start = time.perf_counter()
-            subprocess.run(command, stdout=stdout, stderr=subprocess.DEVNULL, check=True, **options)
-            times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return statistics.median(clocks(command, output, **options)[0] for _ in range(runs))
+
+
+def clocks(command, output=os.devnull, **options):
+    """The wall time of a command, and the processor time of all its processes."""
+    with open(output, "wb") as stdout:
+        start, before = time.perf_counter(), os.times()
+        subprocess.run(command, stdout=stdout, stderr=subprocess.DEVNULL, check=True, **options)
+        wall, after = time.perf_counter() - start, os.times()
+    return wall, after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def milliseconds(call, items):
@@ -60,6 +63,18 @@ def export_java(repo, revision, folder):
         return
     with tarfile.open(fileobj=io.BytesIO(git(repo, "archive", revision, "*.java"))) as archive:
         archive.extractall(folder, [one for one in archive if one.isfile()], filter="data")
+
+
+def java_files(revisions, folder, count):
+    """Fill a folder with `count` Java files from the first few of some repositories and their revisions."""
+    for number, (repo, revision) in enumerate(revisions):
+        with suppress(subprocess.CalledProcessError):  # A clone may lack its largest files.
+            export_java(repo, revision, folder / str(number))
+        if (room := count - len(files := sorted((folder / str(number)).rglob("*.java")))) <= 0:
+            for file in files[count:]:
+                file.unlink()
+            return
+        count = room
 
 
 def java_extractor(jar, tree):

@@ -1,65 +1,139 @@
-"""`gitvec scan` against PyDriller, and `gitvec contexts` against code2vec's JavaExtractor.
+"""Time each command against its peer or its floor, one after the other, and print the tables of docs/speed.md.
 
-Usage: peers.py REPO REVISION JAVA_EXTRACTOR.jar
-       peers.py FOLDER JAVA_EXTRACTOR.jar     (only contexts, of a large folder, once each)
-       peers.py REPO REVISION               (only scan)
+CLONES is a folder of OWNER/NAME clones. It needs apache/struts, undertow-io/undertow and rack/rack, and its other
+repositories supply the list and the Java files. Run nothing else meanwhile. It takes about eight minutes, most of
+which are PyDriller's.
 """
 
+import argparse
+import json
 import os
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
-from measure import GITVEC, export_java, git, java_extractor, megabytes, seconds
+from measure import GITVEC, clocks, git, java_extractor, java_files, megabytes, seconds
 
-COMMITS, RUNS = 2000, 5
+# The scan was made faster with Struts at hand. Undertow shows whether that carries over.
+PROJECTS = {"apache/struts": "3eaeed1699ccf2d9a437c49d7e10e714c33ee9fe", "undertow-io/undertow": "c8299de"}
+DEPENDENCIES, STRETCH, LISTED_COMMITS = 100, 10, 20
+HERE = Path(__file__).parent
 
 
-def scan(repo, revision, scratch):
-    out, ids = scratch / "out", scratch / "ids"
-    ids.write_bytes(git(repo, "rev-list", "--no-merges", f"--max-count={COMMITS}", revision))
-    cached = [*GITVEC, "scan", repo, revision, "--max-count", str(COMMITS), "--format", "jsonl"]
-    command = [*cached, "--no-cache"]
-    ours = seconds(command, out, RUNS)
-    print(f"scan: {ours:.2f} s, {megabytes(command)} MB")
-    print(f"scan again, cached: {seconds(cached, out, 3, env=os.environ | {'XDG_CACHE_HOME': str(scratch)}):.2f} s")
-    print(
-        f"git log -p: {seconds(['git', '-C', repo, 'log', '-p', '--no-merges', f'-{COMMITS}', revision], out, 3):.2f} s"
-    )
-    one = [*GITVEC, "scan", repo, revision, "--max-count", "1", "--no-cache"]
-    first = seconds(one, out, env=os.environ | {"NUMBA_CACHE_DIR": str(scratch / "kernels")})
-    print(f"one commit: {seconds(one, out, RUNS):.2f} s; on the first run, compiling: {first:.2f} s")
+def scan(options, work):
+    columns = [scan_project(options.clones / name, revision, options, work) for name, revision in PROJECTS.items()]
+    table(["", *PROJECTS], [[row, *(column[row] for column in columns)] for row in columns[0]])
+    one = [*GITVEC, "scan", options.clones / "apache/struts", PROJECTS["apache/struts"], "--max-count", "1"]
+    first = seconds([*one, "--no-cache"], env=os.environ | {"NUMBA_CACHE_DIR": str(work / "kernels")})
+    print(f"One commit: {seconds([*one, '--no-cache'], runs=options.runs):.2f} s; compiling first: {first:.1f} s\n")
+
+
+def scan_project(repo, revision, options, work):
+    ids, clone, count = work / "ids", work / repo.name, options.scaled(2000)
+    ids.write_bytes(git(repo, "rev-list", "--no-merges", f"--max-count={count}", revision))
+    command = [*GITVEC, "scan", repo, revision, "--max-count", str(count), "--format", "jsonl"]
+    seconds(command, env=cache_in(work))  # This fills the cache, and compiles any kernel that is missing.
+    ours = seconds([*command, "--no-cache"], runs=options.runs)
     # PyDriller writes to the repository that it reads, so it gets a clone.
-    git(scratch, "clone", "--quiet", "--shared", "--no-checkout", repo, "clone")
-    theirs = seconds([sys.executable, Path(__file__).with_name("pydriller_peer.py"), scratch / "clone", ids], out)
-    print(f"PyDriller: {theirs:.1f} s, {theirs / ours:.1f} times as long")
+    git(work, "clone", "--quiet", "--shared", "--no-checkout", repo, clone)
+    theirs = seconds([sys.executable, HERE / "pydriller_peer.py", clone, ids])
+    log = ["git", "-C", repo, "log", "-p", "--no-merges", f"-{count}", revision]
+    return {
+        f"`scan --no-cache`, {count:,} commits": f"{ours:.1f} s, {megabytes([*command, '--no-cache'])} MB",
+        "PyDriller, only listing their changed methods": f"{theirs:.0f} s: **{theirs / ours:.1f} times** as long",
+        "`git log -p` of the same commits": f"{seconds(log, runs=options.runs):.1f} s",
+        "`scan` again, from the cache": f"{seconds(command, runs=options.runs, env=cache_in(work)):.1f} s",
+    }
 
 
-def contexts(tree, jar, out, once=False):
-    results = {}
-    for name, command, runs in (
-        ("contexts", [*GITVEC, "contexts", tree], RUNS),
-        ("JavaExtractor", java_extractor(jar, tree), 3),
-    ):
-        time, text = seconds(command, out, 1 if once else runs), out.read_bytes()
-        results[name] = time, text.count(b" "), text.count(b"\n")
-        print("{}: {:.2f} s, {:,} contexts of {:,} functions".format(name, *results[name]))
-    ours, theirs = results.values()
-    print(
-        f"JavaExtractor takes {theirs[0] / ours[0]:.1f} times as long; we find {ours[1] / theirs[1] - 1:+.0%} contexts"
-    )
+def listed(options, work):
+    clones, listing = sample(options), work / "list.csv"
+    listing.write_text("source,revision\n" + "".join(f"{clone},HEAD\n" for clone in clones))
+    floor = seconds([sys.executable, HERE / "floors.py", "log", listing], runs=options.runs)
+    ours = seconds([*GITVEC, "scan", "--list", listing, "--max-count", str(LISTED_COMMITS), "--no-cache"])
+    size = f"{len(clones)} repositories of {LISTED_COMMITS} commits"
+    table(["", size], [["`scan --list`", f"{ours:.1f} s"], ["`git log -p` in each", f"{floor:.1f} s"]])
+
+
+def audit(options, work):
+    """Dependencies that are stretches of one history can be compared with one scan of the same commits."""
+    repo, count = options.clones / "rack/rack", options.scaled(DEPENDENCIES)
+    points = main_line(repo, count * STRETCH)[::STRETCH]
+    together = audit_command(work / "together", [(repo, *pair) for pair in pairwise(points)])
+    lines = {clone: main_line(clone, STRETCH) for clone in sample(options)}
+    apart = audit_command(work / "apart", [(clone, line[0], line[-1]) for clone, line in lines.items()])
+    whole = f"{points[-1]}..{points[0]}"
+    commits = int(git(repo, "rev-list", "--count", "--no-merges", whole))
+    runs = [
+        (f"One scan of {commits:,} commits of Rack", [*GITVEC, "scan", repo, whole], "scan"),
+        (f"An audit of {count} dependencies that share them", together, "together"),
+        ("The same audit again", together, "together"),
+        (f"An audit of {len(lines)} dependencies, each in a repository of its own", apart, "apart"),
+        ("The same audit again", apart, "apart"),
+    ]
+    rows = [[name, *(f"{time:.1f}" for time in clocks(run, env=cache_in(work / at)))] for name, run, at in runs]
+    table(["", "Seconds", "Processor seconds"], rows)
+
+
+def audit_command(folder, upgrades):
+    """Each upgrade is a repository, the commit that is pinned now, and the one that was."""
+    folder.mkdir()
+    for name, column in (("new", 1), ("old", 2)):
+        purls = [f"pkg:github/team/p{number}@{upgrade[column]}" for number, upgrade in enumerate(upgrades)]
+        components = [{"name": "", "purl": purl} for purl in purls]
+        (folder / f"{name}.cdx.json").write_text(json.dumps({"bomFormat": "CycloneDX", "components": components}))
+    sources = "".join(f"team/p{number},{upgrade[0]}\n" for number, upgrade in enumerate(upgrades))
+    (folder / "sources.csv").write_text(f"package,source\n{sources}")
+    files = folder / "new.cdx.json", "--from", folder / "old.cdx.json", "--sources", folder / "sources.csv"
+    return [*GITVEC, "audit", *files, "--offline"]
+
+
+def contexts(options, work):
+    tree, count = work / "java", options.scaled(20_000)
+    java_files(((clone, "HEAD") for clone in sorted(options.clones.glob("*/*"))), tree, count)
+    ours, rows = [*GITVEC, "contexts"], []
+    peers = {"This version": (lambda folder: [*ours, folder], os.environ)}
+    if options.earlier:
+        peers["The earlier version"] = (lambda folder: [*ours, folder], os.environ | {"PYTHONPATH": options.earlier})
+    if options.jar:
+        peers["JavaExtractor"] = (lambda folder: java_extractor(options.jar, folder), os.environ)
+    for name, (command, environment) in peers.items():
+        seconds(command(next(tree.rglob("*.java")).parent), env=environment)  # This compiles the kernels.
+        rows.append([name, *(f"{time:.1f}" for time in clocks(command(tree), env=environment))])
+    table([f"Contexts of {len([*tree.rglob('*.java')]):,} files", "Seconds", "Processor seconds"], rows)
+
+
+def sample(options):
+    """Return clones that are spread evenly over the folder."""
+    clones, count = sorted(options.clones.glob("*/*")), options.scaled(DEPENDENCIES)
+    return clones[:: max(len(clones) // count, 1)][:count]
+
+
+def main_line(repo, steps):
+    return git(repo, "rev-list", "--first-parent", f"--max-count={steps + 1}", "HEAD").decode().split()
+
+
+def cache_in(folder):
+    return os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":
-    source, *revision = sys.argv[1:]
-    jar = revision.pop() if revision[-1].endswith(".jar") else None
-    with tempfile.TemporaryDirectory() as folder:
-        tree, out = Path(folder, "tree"), Path(folder, "out")
-        if not revision:
-            contexts(source, jar, out, once=True)
-        elif jar:
-            export_java(source, revision[0], tree)
-            contexts(tree, jar, out)
-        if revision:
-            print(f"--help: {seconds([*GITVEC, '--help'], out, RUNS):.2f} s")
-            scan(os.path.abspath(source), revision[0], Path(folder))
+    parts = {"scan": scan, "list": listed, "audit": audit, "contexts": contexts}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clones", metavar="CLONES", type=lambda path: Path(path).absolute())
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--jar", help="code2vec's JavaExtractor")
+    parser.add_argument("--earlier", metavar="SRC", help="the src folder of another version of gitvec")
+    parser.add_argument("--runs", type=int, default=3, help="the scan's times are medians of this many")
+    parser.add_argument("--scale", type=float, default=1, help="a factor for the size of every input")
+    arguments = parser.parse_args()
+    arguments.scaled = lambda size: max(round(size * arguments.scale), 1)
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in arguments.only:
+            parts[part](arguments, Path(scratch))

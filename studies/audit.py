@@ -2,7 +2,6 @@
 
     python studies/audit.py locks CLONES [--except CSV]     parse the clones' lock files, and check the tags found
     python studies/audit.py recall CLONES PROJECTS FIXES    audit two-year-old pins against the fixes that followed
-    python studies/audit.py cost REPO                       time 100 dependencies against one scan of their commits
 
 PROJECTS and the file of --except have the column `repo`. FIXES has `repo`, `commit` and `advisory`.
 """
@@ -10,18 +9,14 @@ PROJECTS and the file of --except have the column `repo`. FIXES has `repo`, `com
 import argparse
 import csv
 import json
-import os
 import random
 import re
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from packageurl import PackageURL
@@ -34,6 +29,8 @@ LOCKS = (
     "requirements.txt poetry.lock uv.lock pylock.toml package-lock.json pnpm-lock.yaml yarn.lock go.mod Cargo.lock "
     "Gemfile.lock composer.lock pom.xml gradle.lockfile packages.lock.json bom.json sbom.cdx.json"
 ).split()
+# Few projects have these formats at their root, so they are taken from any folder that holds no test data.
+RARE_LOCKS = r"(?!(.*/)?(data|fixtures|testdata)/).*/(pylock\.toml|gradle\.lockfile|packages\.lock\.json)"
 SETTINGS = r"(.+/)?Cargo\.toml|\.cargo/config(\.toml)?|composer\.json|\.npmrc|\.yarnrc(\.yml)?"
 MANIFESTS = {
     "npm": ("package.json", r'"name": *"([^"]+)"'),
@@ -64,12 +61,10 @@ def sbom(path, purls):
     return path
 
 
-def copy_settings(clone, files, folder):
-    """Copy the files by which a project marks its indexes. Only Cargo's lie below the root."""
-    for file in git(clone, "ls-tree", "-r", "--name-only", "HEAD").splitlines() if "Cargo.lock" in files else files:
-        if re.fullmatch(SETTINGS, file) and ".." not in file.split("/"):
-            (copy := folder / file).parent.mkdir(parents=True, exist_ok=True)
-            copy.write_text(git(clone, "show", f"HEAD:{file}"))
+def copied(clone, file, folder):
+    (copy := folder / file).parent.mkdir(parents=True, exist_ok=True)
+    copy.write_text(git(clone, "show", f"HEAD:{file}"))
+    return copy
 
 
 def locks(options, work):
@@ -79,13 +74,15 @@ def locks(options, work):
     counts, pins, homes = defaultdict(Counter), {}, {}
     for name, clone in clones.items():
         # Symbolic links are left out.
-        listing = [line.split(None, 3) for line in git(clone, "ls-tree", "HEAD").splitlines()]
-        files = [path for mode, _, _, path in listing if mode.startswith("100")]
-        copy_settings(clone, files, work / name)
+        listing = [line.split(None, 3) for line in git(clone, "ls-tree", "-r", "HEAD").splitlines()]
+        files = [path for mode, _, _, path in listing if mode.startswith("100") and ".." not in path.split("/")]
+        # These are the files by which a project marks its indexes.
         for file in files:
-            if file in LOCKS:
-                (copy := work / name / file).parent.mkdir(parents=True, exist_ok=True)
-                copy.write_text(git(clone, "show", f"HEAD:{file}"))
+            if re.fullmatch(SETTINGS, file) and ("/" not in file or "Cargo.lock" in files):
+                copied(clone, file, work / name)
+        for path in (file for file in files if "/" not in file or re.fullmatch(RARE_LOCKS, file)):
+            if (file := path.rpartition("/")[2]) in LOCKS:
+                copy = copied(clone, path, work / name)
                 counts[file]["files"] += 1
                 try:
                     found = gitvec.read_dependencies([copy])
@@ -221,40 +218,11 @@ def share(flags):
     return f"{sum(flags)} of {len(flags)} ({sum(flags) / max(len(flags), 1):.0%})"
 
 
-def cost(options, work):
-    """Each dependency is a stretch of one repository's history, so that one scan can cover the same commits."""
-    points = git(options.repo, "rev-list", "--first-parent", "HEAD").split()[:: options.stretch][:101]
-    old, new = (
-        sbom(
-            work / f"{side}.cdx.json", [f"pkg:github/team/p{n}@{pair[side]}" for n, pair in enumerate(pairwise(points))]
-        )
-        for side in (1, 0)
-    )
-    (work / "sources.csv").write_text(f"package,source\n*,{options.repo.absolute()}\n")
-    audit = ["audit", new, "--from", old, "--sources", work / "sources.csv", "--offline"]
-    runs = [
-        ("scan", "a", ["scan", options.repo, f"{points[-1]}..{points[0]}"]),
-        ("audit", "b", audit),
-        ("audit again", "b", audit),
-    ]
-    gitvec.scan(options.repo, max_count=5, cache=False)  # The kernels are compiled before anything is timed.
-    print(table(["Run", "Wall seconds", "Processor seconds"], [[name, *timed(work / at, it)] for name, at, it in runs]))
-
-
-def timed(cache, arguments):
-    def clocks():
-        return time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before, environment = clocks(), os.environ | {"XDG_CACHE_HOME": str(cache)}
-    subprocess.run([sys.executable, "-m", "gitvec", *arguments, "-o", os.devnull], env=environment, check=True)
-    return [f"{after - start:.1f}" for start, after in zip(before, clocks(), strict=True)]
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    parsers = {study: commands.add_parser(study.__name__) for study in (locks, recall, cost)}
-    for study, names in ((locks, ["clones"]), (recall, ["clones", "projects", "fixes"]), (cost, ["repo"])):
+    parsers = {study: commands.add_parser(study.__name__) for study in (locks, recall)}
+    for study, names in ((locks, ["clones"]), (recall, ["clones", "projects", "fixes"])):
         parsers[study].set_defaults(study=study)
         for name in names:
             parsers[study].add_argument(name, type=Path)
@@ -263,7 +231,6 @@ def main():
     parsers[locks].add_argument("--seed", type=int, default=0)
     parsers[recall].add_argument("--max-commits", type=int, default=20_000, help="leave out projects with more")
     parsers[recall].add_argument("--only", nargs="+", metavar="OWNER/NAME")
-    parsers[cost].add_argument("--stretch", type=int, default=20, help="first-parent commits of each dependency")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         options.study(options, Path(work))
