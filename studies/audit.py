@@ -41,6 +41,8 @@ MANIFESTS = {
 }
 PURL_TYPES = {"npm": "npm", "PyPI": "pypi", "crates.io": "cargo", "RubyGems": "gem", "Maven": "maven", "Go": "golang"}
 PURL_TYPES["Packagist"] = "composer"
+VERSION_FILES = "*package.json *.toml *setup.* *version* *__init__.py *.gemspec pom.xml *VERSION".split()
+TOO_NEW = "newer than the clone"
 THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7)
 TWO_YEARS = 730 * 86_400
 
@@ -111,7 +113,10 @@ def locks(options, work):
 
 
 def check_tags(at_hand, sample, seed, work):
-    """Take the same number from each ecosystem, and within one from each package, as far as they have that many."""
+    """Take the same number from each ecosystem, and within one from each package, as far as they have that many.
+
+    A version that is newer than its clone is not at hand, and so is counted beside the sample.
+    """
     shuffle, ranked = random.Random(seed).shuffle, []
     for pins in at_hand.values():
         shuffle(pins)
@@ -119,14 +124,16 @@ def check_tags(at_hand, sample, seed, work):
         turns = [seen.update([pin.name]) or seen[pin.name] for pin, _ in pins]
         ranked += enumerate(pair for _, pair in sorted(zip(turns, pins, strict=True), key=lambda entry: entry[0]))
     outcomes = defaultdict(Counter)
-    for _, (pin, clone) in sorted(ranked, key=lambda entry: entry[0])[:sample]:
+    for _, (pin, clone) in sorted(ranked, key=lambda entry: entry[0]):
+        if sum(it.total() - it[TOO_NEW] for it in outcomes.values()) == sample:
+            break
         *namespace, name = re.split("[:/]", pin.name)
         purl = PackageURL(PURL_TYPES[pin.ecosystem], "/".join(namespace), name, pin.version).to_string()
         (record,) = gitvec.audit([sbom(work / "bom.json", [purl])], sources={"*": clone}, offline=True, max_commits=0)
         outcomes[pin.ecosystem][outcome := tag_outcome(pin, clone, record)] += 1
         if outcome != "confirmed":
             print(outcome, pin.name, pin.version, clone, record.tag or record.skipped, file=sys.stderr)
-    columns = ["confirmed", "unconfirmed", "wrong", "missed", "not in the clone"]
+    columns = ["confirmed", "unconfirmed", "wrong", "missed", "untagged", TOO_NEW]
     print(table(["Ecosystem", *columns], [[name, *map(it.__getitem__, columns)] for name, it in outcomes.items()]))
 
 
@@ -139,23 +146,29 @@ def tag_outcome(pin, clone, record):
         folder = re.sub(r"(^|/)v\d+$", "", "/".join(pin.name.split("/")[3:]))
         truth = git(clone, "rev-parse", "-q", "--verify", f"refs/tags/{folder}{'/' if folder else ''}v{version}^{{}}")
     elif record.tag:
-        places = [
-            "*package.json",
-            "*.toml",
-            "*setup.*",
-            "*version*",
-            "*__init__.py",
-            "*.gemspec",
-            "pom.xml",
-            "*VERSION",
-        ]
         declaration = rf"""(^|["'> ]){re.escape(version)}(["'<]|$)""".replace(r"\-", "-")
-        return "confirmed" if git(clone, "grep", "-lE", declaration, record.tag, "--", *places) else "unconfirmed"
+        declared = git(clone, "grep", "-lE", declaration, record.tag, "--", *VERSION_FILES)
+        return "confirmed" if declared else "unconfirmed"
     else:
         truth = git(clone, "tag", "--list", "*" + version.replace(".", "?"))
+    if not (record.tag or truth):
+        return TOO_NEW if is_too_new(version, clone) else "untagged"
     if not record.tag:
-        return "missed" if truth else "not in the clone"
+        return "missed"
     return "confirmed" if git(clone, "rev-parse", f"{record.tag}^{{commit}}") == truth else "wrong"
+
+
+def is_too_new(version, clone):
+    """Whether no tag of the same major version is higher, and no commit declares the version."""
+
+    def numbers(text):
+        return [int(number) for number in re.findall(r"\d+", text)[:3]]
+
+    pinned = numbers(version)
+    if any(tagged[:1] == pinned[:1] and tagged > pinned for tagged in map(numbers, git(clone, "tag").split())):
+        return False
+    declaration = rf"""version\W{{1,6}}{re.escape(version)}(["'<]|$)""".replace(r"\-", "-")
+    return not git(clone, "log", "-1", "--all", "-i", f"-G{declaration}", "--", *VERSION_FILES)
 
 
 def recall(options, work):

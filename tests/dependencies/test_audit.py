@@ -89,6 +89,11 @@ def test_each_failure_costs_only_its_dependency(tmp_path, library):
     assert audit(tmp_path, library, max_commits=1)[0].skipped.startswith(Skip.TOO_LARGE)
 
 
+def test_a_version_that_is_newer_than_the_clone_is_named_as_such(tmp_path, library):
+    (record,) = audit(tmp_path, library, "lib==1.5")
+    assert record.skipped.endswith("1.5, which is newer than the repository's last release, 1.0")
+
+
 def test_offline_a_partial_clone_is_not_read(tmp_path, library):
     library.fix("store", "v1.1")
     partial = library.clone("partial", "--bare", "--filter=blob:none")

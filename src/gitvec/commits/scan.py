@@ -1,6 +1,7 @@
 """Rank commits by how likely they are to fix a vulnerability, as a list ready for triage."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -60,11 +61,11 @@ def scan(
             known = KnownCommits(Path(advisories), repository)
         example = _example_vector(like, repository, loaded, cache) if like else None
         history = repository if selection.store else None
-        assessed = assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress)
-        # The workers have their first batches once a result is in, and go on while this process reads the history.
-        first = list(islice(assessed, 1))
-        copies = find_copies(history, selection.ids) if history else None
-        records, sketches = scored(chain(first, assessed), selection, loaded, history, code_only, example)
+        with closing(assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress)) as assessed:
+            # The workers have their first batches once a result is in, and go on while this process reads the history.
+            first = list(islice(assessed, 1))
+            copies = find_copies(history, selection.ids) if history else None
+            records, sketches = scored(chain(first, assessed), selection, loaded, history, code_only, example)
         records.sort(key=partial(rank, by_similarity=bool(like)))
         # Named commits may lie before the range.
         tips = repository.tips(revisions) if repository and revisions and not commits else []

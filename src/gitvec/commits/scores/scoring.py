@@ -1,6 +1,6 @@
 """Score commits with a model, paying only for those that the cache lacks."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -20,7 +20,7 @@ def load_kernels(model: Model) -> None:
 
 def assessments(
     selection: Selection, model: Model, *, cache: bool, jobs: int | None, progress: Progress | None
-) -> Iterator[Assessment]:
+) -> Generator[Assessment, None, None]:
     """Yield the assessment of each commit, in order."""
     score = partial(map_commits, work=partial(assess, model), jobs=jobs, progress=progress)
     if not (cache and selection.store):

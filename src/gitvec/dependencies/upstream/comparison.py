@@ -103,7 +103,10 @@ def _locate(repository: Repository, dependency: Dependency, releases: Sequence[R
     # A package that is split off from a larger repository has other commits there, but the same tags.
     if tag and not dependency.from_git:
         return tag
-    raise NotComparableError(Skip.NO_TAG.because(dependency.pin))
+    details = dependency.pin
+    if version and releases and version > releases[-1].version and not dependency.from_git:
+        details = f"{details}, which is newer than the repository's last release, {releases[-1].text}"
+    raise NotComparableError(Skip.NO_TAG.because(details))
 
 
 def _newer(repository: Repository, releases: Sequence[Release], old: Dependency, pin: Tag) -> list[Release]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -86,8 +86,8 @@ class Scanner:
         merges = frozenset(with_own_changes(repository.store, [*filter(is_merge.get, is_merge)], paths))
         ids = [commit for commit, merge in is_merge.items() if not merge or commit in merges]
         selection = Selection(ids, repository.store, paths, merges)
-        assessed = assessments(selection, self.model, cache=self.cache, jobs=self.jobs, progress=None)
-        records, sketches = scored(assessed, selection, self.model, repository, self.code_only)
+        with closing(assessments(selection, self.model, cache=self.cache, jobs=self.jobs, progress=None)) as assessed:
+            records, sketches = scored(assessed, selection, self.model, repository, self.code_only)
         by_id = {record.commit: record for record in records}
         for plan in plans:
             own = sorted((by_id[entry.id] for entry in plan.entries if entry.id in by_id), key=rank)
