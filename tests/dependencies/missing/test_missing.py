@@ -1,6 +1,6 @@
 import pytest
-from copies import ANCHOR, FIXED, FLAWED, HALF_FIXED, UNRELATED, edited, reformatted, renamed, upstream
-from histories import Repo
+from copies import ANCHOR, FIXED, FLAWED, GUARD, HALF_FIXED, UNRELATED, edited, reformatted, renamed, upstream
+from histories import FIXTURES, Repo
 from projects import write
 
 import gitvec
@@ -84,3 +84,73 @@ def test_tags_give_ranges_and_recognise_backports(repo):
         *((tag, "missing", "v0.9 to v1.0") for tag in ("v0.9", "v1.0")),
         *((tag, "applied", "v1.0.1 to v1.10") for tag in ("v1.0.1", "v1.1", "v1.10")),
     ]
+
+
+def test_upstreams_history_dates_reworked_code(repo, tmp_path):
+    older = FLAWED.replace(ANCHOR, "    log(target)\n" + ANCHOR).replace("info.compress_size", "len(info)")
+    reworked = FIXED.replace(GUARD, "    ensure_inside(destination, target)\n").replace("info.file_size", "size(info)")
+    repo.commit({"unzip/core.py": older})
+    fix = upstream(repo)
+    repo.commit({"unzip/core.py": reworked})
+    targets = [write(tmp_path / str(number), {"z/core.py": text}) for number, text in enumerate((older, reworked))]
+    assert [it.status for it in gitvec.missing(repo, commits=[fix], targets=targets, jobs=1)] == ["missing", "applied"]
+    patch = repo.git("diff", f"{fix}^", fix, text=False)
+    assert "applied" not in [it.status for it in gitvec.missing(None, patch=patch, targets=targets, jobs=1)]
+
+
+def test_a_reverted_fix_is_missing(repo, tmp_path):
+    fix = upstream(repo)
+    repo.commit({"unzip/core.py": FLAWED})
+    repo.git("tag", "v1.2")
+    assert [it.status for it in gitvec.missing(repo, commits=[fix], tags=True, jobs=1)] == [
+        "missing",
+        "applied",
+        "missing",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"), [(FLAWED, "missing"), (FIXED, "applied"), (UNRELATED, "absent")], ids=str.__len__
+)
+def test_a_patch_needs_no_upstream(library, tmp_path, text, status):
+    patch = library[0].git("format-patch", "-1", "--stdout", library[1], text=False)
+    (record,) = gitvec.missing(None, patch=patch, targets=[write(tmp_path, {"z.py": text})], jobs=1)
+    assert record.status == status
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_may_be_saved_in_any_way(library, tmp_path, encoding):
+    (tmp_path / "z.py").write_bytes(FLAWED.replace("\n", "\r\n").encode(encoding))
+    (record,) = gitvec.missing(library[0], commits=[library[1]], targets=[tmp_path / "z.py"], jobs=1)
+    assert (record.status, record.evidence[0].start_line) == ("missing", 15)
+
+
+def test_an_unread_file_of_the_fixs_name_clears_nothing(library, tmp_path):
+    record = check(library, tmp_path, {"a/core.py": FIXED, "b/core.py": "\0" + FLAWED})
+    assert (record.status, record.unread) == ("unclear", (gitvec.UnreadFile("b/core.py", gitvec.Reason.BINARY),))
+
+
+def test_every_language_is_read(repo, tmp_path):
+    before = {path.name: path.read_text() for path in FIXTURES.glob("sample.*")}
+    repo.commit(before)
+    after = {name: "return checked + ".join(text.rsplit("return ", 1)) for name, text in before.items()}
+    fixes = [repo.commit({name: text}) for name, text in after.items() if text != before[name]]
+    targets = [write(tmp_path / "before", before), write(tmp_path / "after", after)]
+    records = gitvec.missing(repo, commits=fixes, targets=targets, jobs=1)
+    assert len(fixes) > 9
+    assert [record.status for record in records] == ["missing", "applied"] * len(fixes)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({}, "say where to look"),
+        ({"tags": True, "targets": ["."]}, "say where to look"),
+        ({"targets": ["no/such/folder"]}, "does not exist"),
+        ({"targets": "folder"}, "must be a list"),
+        ({"index": "no/such/index"}, "holds no index"),
+    ],
+)
+def test_bad_input_is_refused(library, options, cause):
+    with pytest.raises(gitvec.GitvecError, match=cause):
+        gitvec.missing(library[0], **options)

@@ -18,6 +18,7 @@ from gitvec.runtime import limits
 from gitvec.syntax import files
 from gitvec.syntax.align import Hunk, hunks
 from gitvec.syntax.fragment import completed
+from gitvec.syntax.languages import Language
 
 CONTEXT = 120
 """How many tokens on each side of a site place it in a target."""
@@ -59,6 +60,8 @@ class Site:
     """The grams before the site that the fix keeps."""
     inner: Hashes
     right: Hashes
+    whole_file: bool
+    """Whether the sides are whole files, and not one hunk of a patch."""
 
     @property
     def size(self) -> int:
@@ -72,7 +75,7 @@ class Site:
     @cached_property
     def novel(self) -> Hashes:
         """The grams that the site adds and that its file had nowhere."""
-        added = distinct(self.new.code.grams[self.new.changed])
+        added = distinct(self.new.code.grams[self.new.changed if self.whole_file else slice(0)])
         return added[~is_among(added, self.old.code.distinct_grams)]
 
     @cached_property
@@ -138,7 +141,7 @@ def _rank(source: SourceChange) -> int:
 def _sites(source: SourceChange, rank: int) -> Iterator[Site]:
     texts = [source.before, source.after]
     if source.fragment and source.language:
-        texts = [completed(source.language, text) for text in texts]
+        texts = [_opened(source.language, text) for text in texts]
     old, new = codes = [read_code(source.path, text) for text in texts]
     changes = hunks(old.grams.tolist(), new.grams.tolist())
     if not changes or len(changes) > 10 * MOST_SITES:
@@ -157,7 +160,19 @@ def _sites(source: SourceChange, rank: int) -> Iterator[Site]:
         if rank == _CODE and all(map(_is_incidental, codes, changed, lines)):
             continue
         before, after = map(_side, codes, changed, spans)
-        yield Site(before, after, kept(start - CONTEXT, start), kept(start, stop), kept(stop, stop + CONTEXT))
+        context = kept(start - CONTEXT, start), kept(start, stop), kept(stop, stop + CONTEXT)
+        yield Site(before, after, *context, whole_file=not source.fragment)
+
+
+def _opened(language: Language, hunk: bytes) -> bytes:
+    """Open the comment or docstring that a hunk begins in. No bracket is added, since a target would lack it."""
+    if language.docstrings:
+        before, quotes, after = hunk.partition(b'"""')
+        is_closing = quotes and after[:1] == b"\n" and not before.rstrip().endswith((b":", b"=", b"(", b",", b" r"))
+        return quotes + hunk if is_closing else hunk
+    whole = completed(language, hunk)
+    opening = whole[: whole.find(hunk[:-1])]
+    return opening.translate(None, b"_({[") + hunk
 
 
 def _joined(changes: Sequence[Hunk]) -> list[Hunk]:

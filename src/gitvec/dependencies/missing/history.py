@@ -21,9 +21,9 @@ from gitvec.git.objects import ObjectReader, as_lines
 from gitvec.git.process import GitError
 from gitvec.git.repository import ALL_REFS, Repository
 
-Era = Literal["earlier", "later"]
+Era = Literal["earlier", "later", "both"]
 
-_ERAS: tuple[Era, ...] = ("later", "earlier")
+_SIDES: tuple[Era, ...] = ("later", "earlier")
 _VERSIONS_AT_ONCE = 8
 _MOST_NAMESAKES = 3
 _RAW_CHANGE = re.compile(r"\s*:[:\da-f ]+ ([\da-f]{40,}) [A-Z]+")
@@ -42,9 +42,9 @@ class History:
         self._reader.close()
 
     def eras(self, fix: Fix, doubtful: Sequence[Found]) -> dict[Found, Era]:
-        """Say for each place whether upstream had exactly that code after the fix, or before it.
+        """Say for each place whether upstream had exactly that code before the fix, after it, or both.
 
-        The version that is most like the place's whole file decides, if it has the place's very code.
+        On each side of the fix, only the version that is most like the place's whole file is asked.
         """
         if not (commit := self._repository.resolve([fix.commit])[0]):
             return {}
@@ -56,11 +56,17 @@ class History:
             rivals = {(fixed, path): sorted({fixed, *self._namesakes(commit, path)}) for fixed, path in by_file}
             self._list_versions(commit, {path for paths in rivals.values() for path in paths})
             for pair, found in by_file.items():
-                code = found[0].code
-                # A file that the fix left alone is the same in both eras, and counts as later.
-                closest = ((era, self._closest(code, commit, path, era)) for era in _ERAS for path in rivals[pair])
-                era, (_, tokens) = max(closest, key=lambda rival: rival[1][0])
-                eras |= {one: era for one in found if _stretch(one) in tokens}
+                later, earlier = (
+                    max(self._closest(found[0].code, commit, path, era) for path in rivals[pair]) for era in _SIDES
+                )
+                for one in found:
+                    is_later, is_earlier = (_stretch(one) in tokens for _, tokens in (later, earlier))
+                    if is_later and is_earlier:
+                        eras[one] = "both"
+                    elif is_later and later[0] > earlier[0]:
+                        eras[one] = "later"
+                    elif is_earlier and earlier[0] > later[0]:
+                        eras[one] = "earlier"
         return eras
 
     def _closest(self, code: Code, commit: str, path: str, era: Era) -> tuple[float, bytes]:
@@ -97,7 +103,9 @@ class History:
         tips = [commit, *filter(None, self._repository.resolve(["HEAD"]))]
         known = sorted({other for tip in tips for other in self._tree(tip).get(parts[0], ())})
         most = max(map(shared, known), default=0)
-        return [other for other in known if shared(other) == most][:_MOST_NAMESAKES]
+        # A file that upstream has moved since may have had the end of the target's path as its own.
+        endings = ["/".join(parts[count::-1]) for count in range(min(len(parts), _MOST_NAMESAKES))]
+        return [other for other in known if shared(other) == most][:_MOST_NAMESAKES] + endings
 
     def _read_tree(self, commit: str) -> dict[str, dict[str, str]]:
         by_name = defaultdict[str, dict[str, str]](dict)

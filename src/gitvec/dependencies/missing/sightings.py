@@ -23,6 +23,7 @@ _DRIFT, _SLACK = 24, 60
 """Seeds vote together if they agree on a place within `_DRIFT` tokens. `_SLACK` more are aligned on each side."""
 _HALF_WEIGHT = 30
 """A seed this many tokens away from a site has half a vote."""
+_TELLING_GRAMS = 100
 _LEAST_NEAR, _LEAST_NOVEL = 0.25, 8
 
 
@@ -78,7 +79,9 @@ class Searched:
 
     def sightings(self, file: FixedFile, numbers: list[int]) -> list[Sighting]:
         """Return the best place for each of these sites that has any."""
-        likeness = float(is_among(file.grams, self.exact[0]).mean())
+        # A large file has the few grams of a tiny file, or of one hunk of a patch, by chance.
+        whole = max(len(file.grams), min(len(self.code.grams), _TELLING_GRAMS))
+        likeness = int(is_among(file.grams, self.exact[0]).sum()) / whole
         found = (self._sighting(file.sites[number], number, likeness) for number in numbers)
         return [sighting for sighting in found if sighting]
 
@@ -150,7 +153,11 @@ def _near(site: Site, region: list[int]) -> tuple[float, Side]:
 
 def _shares(site: Site, lengths: list[int]) -> tuple[float, float]:
     """Scale the gains so that upstream's own file gives 1 and 0 before the fix, and 0 and 1 after it."""
-    before, after = (_lengths(site, side.code.grams[side.window].tolist()) for side in (site.old, site.new))
+    # The edges of a hunk are not those of its file, so the grams that mark them are in no target.
+    windows = (side.window if site.whole_file else slice(GRAM - 1, 1 - GRAM) for side in (site.old, site.new))
+    before, after = (
+        _lengths(site, it.code.grams[window].tolist()) for it, window in zip((site.old, site.new), windows, strict=True)
+    )
 
     def share(reading: int, full: list[int], none: list[int]) -> float | None:
         gain, most, least = (found[reading] - found[0] for found in (lengths, full, none))

@@ -15,7 +15,7 @@ from gitvec.functions.copies.code import plain_text, read_code
 from gitvec.functions.copies.keys import file_keys
 from gitvec.functions.copies.spans import function_spans
 from gitvec.git.changes import printable_path
-from gitvec.git.objects import ObjectStore
+from gitvec.git.objects import ObjectStore, worker_reader
 from gitvec.git.tree import TreeFile, read_file
 from gitvec.git.worker_store import worker_store
 from gitvec.runtime.workers import Progress, is_distributed, map_batches, watched
@@ -57,7 +57,8 @@ def _crashed(_: TreeFile) -> Outcome:
 
 def _work(search: Search, store: ObjectStore | None, batch: Sequence[TreeFile]) -> list[Outcome]:
     store = store and worker_store(store)
-    return [_search_file(search, file, store) for file in watched(batch)]
+    files = worker_reader(store).ahead(batch, lambda file: [file.location]) if store else batch
+    return [_search_file(search, file, store) for file in watched(files)]
 
 
 def _search_file(search: Search, file: TreeFile, store: ObjectStore | None) -> Outcome:
@@ -70,4 +71,4 @@ def _search_file(search: Search, file: TreeFile, store: ObjectStore | None) -> O
 def _search_text(search: Search, path: str, text: bytes) -> list[Found]:
     code = read_code(path, text)
     pieces = [piece for _, piece, _ in search.lookup.search(file_keys(code.tokens))]
-    return search.found_in(path, code, pieces, partial(function_spans, path, text))
+    return search.found_in(path, code, pieces, partial(function_spans, path, text)) if pieces else []

@@ -20,6 +20,7 @@ _DIFFERENT = "the code is there, but differs from both the flawed and the fixed 
 _BY_HISTORY = {
     "applied": "where the code differs from the fix, it is as upstream had it later",
     "missing": "where the code differs from the flawed version, it is as upstream had it earlier",
+    "absent": "other code is like the flawed code, and is as upstream had it after the fix",
 }
 
 
@@ -33,6 +34,8 @@ def is_located(sighting: Sighting) -> bool:
     """Whether a place is the site's own code, and no idiom that any project may have."""
     if sighting.renamed:
         return sighting.near >= 0.8 and sighting.matched >= 30
+    if sighting.near >= 0.8 and sighting.wide >= 0.85 and sighting.matched >= 12:
+        return True
     if sighting.likeness >= 0.5:
         return sighting.near >= 0.4 or sighting.wide >= 0.5
     if sighting.likeness >= 0.3 and sighting.wide >= 0.4 and sighting.near >= 0.4 and sighting.matched >= 22:
@@ -41,13 +44,13 @@ def is_located(sighting: Sighting) -> bool:
 
 
 def site_status(sighting: Sighting) -> Status:
-    is_fixed = sighting.new >= 0.55 and sighting.new - sighting.old >= 0.25
-    if is_fixed and sighting.near >= (0.5 if sighting.likeness >= 0.7 else 0.6):
-        return "applied"
-    if sighting.moved >= 0.7 and sighting.moved > sighting.new + 0.3:
+    is_close = sighting.renamed or sighting.near >= 0.85 or sighting.wide >= 0.7 or sighting.likeness >= 0.6
+    if not is_close or sighting.near < 0.5:
         return "unclear"
-    is_flawed = sighting.old >= 0.5 and sighting.old - sighting.new >= 0.4
-    return "missing" if is_flawed and sighting.near >= 0.5 else "unclear"
+    if sighting.new >= 0.55 and sighting.new - sighting.old >= 0.25:
+        return "applied"
+    is_elsewhere = sighting.moved >= max(0.7, sighting.new + 0.3)
+    return "missing" if sighting.old >= 0.5 and sighting.old - sighting.new >= 0.4 and not is_elsewhere else "unclear"
 
 
 def verdict(
@@ -119,19 +122,25 @@ def _is_as_before(sighting: Sighting) -> bool:
 
 
 def _with_history(fix: Fix, statuses: Mapping[Found, Status], first: _Decision, history: History) -> _Decision:
-    """Flawed code that upstream still had after the fix, or had again, counts for neither side."""
+    """Code that upstream left as it was, or put back, counts for neither side. Such a place is marked "absent"."""
     dated = dict(statuses)
     for one, era in history.eras(fix, [one for one, status in first.places.items() if status != "applied"]).items():
-        if era == "later":
-            dated[one] = "absent" if _is_as_before(one.sighting) else "applied"
-        else:
-            dated[one] = "missing"
+        if era == "both" or (era == "later" and (_is_as_before(one.sighting) or _is_foreign(fix, one))):
+            dated[one] = "absent"
+        elif not _is_foreign(fix, one):
+            dated[one] = "applied" if era == "later" else "missing"
     second = _decided(fix, dated)
-    if second.status == first.status or second.status not in _BY_HISTORY:
+    places = {one: status for one, status in second.places.items() if status != "absent"}
+    if not places and all(_is_foreign(fix, one) for one in second.places):
+        return _Decision("absent", _BY_HISTORY["absent"], {})
+    if second.status in (first.status, "unclear"):
         return first
-    return _Decision(
-        second.status, _BY_HISTORY[second.status], {k: v for k, v in second.places.items() if v != "absent"}
-    )
+    return _Decision(second.status, _BY_HISTORY[second.status], places)
+
+
+def _is_foreign(fix: Fix, one: Found) -> bool:
+    """Whether a place lies in some other file than the fix's, going by both name and content."""
+    return _name(one.path) != _name(fix.files[one.file].path) and one.sighting.likeness < 0.5
 
 
 def _is_second_copy(fix: Fix, others: Sequence[Found], best: Sequence[Found]) -> bool:

@@ -4,10 +4,12 @@ import codecs
 import zlib
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gitvec.runtime.jit import kernel
 from gitvec.syntax import files
 from gitvec.syntax.text.lexer import CODE, KIND, LINE, REGION, WORD, lex
 from gitvec.syntax.text.plain import text_kind
@@ -25,6 +27,7 @@ _KEYWORDS = b"""and as assert async await bool boolean break byte case catch cha
     func function go goto if impl import in instanceof int interface is lambda let long match mut new nil None not null
     NULL or pass private protected pub public raise range rescue return self short sizeof static struct super switch
     this throw throws true True try typeof unless unsigned val var void when while with yield"""
+_KEYWORD_SLOTS = 4001
 # Code moves between these languages with little or no change.
 _FAMILIES = {"C++": "C", "TypeScript": "JavaScript"}
 
@@ -80,14 +83,16 @@ def plain_text(content: bytes) -> bytes:
 
 
 def read_code(path: str, text: bytes) -> Code:
+    if family(path) == "Ruby":  # On the later lines of a string, the lexer would take an interpolation for a comment.
+        text = text.replace(b"#{", b"${")
     lexed = lex(text, text_kind(path, text))
     tokens, is_code = _shortened(lexed.hashes), lexed.tokens[:, REGION] == CODE
     comma, backslash, semicolon, *closers = _hashed(b", \\ ; ) ] }")
     is_layout = (tokens == backslash) | (tokens == semicolon)
     commas = np.flatnonzero(tokens[:-1] == comma)
     is_layout[commas] = (tokens[commas + 1, None] == closers).any(axis=1)
-    words = np.flatnonzero(is_code & (lexed.tokens[:, KIND] == WORD))
-    tokens[words[~is_among(tokens[words], _keywords())]] |= _NAME
+    keywords = _keywords()
+    tokens |= is_code & (lexed.tokens[:, KIND] == WORD) & (keywords.take(tokens % len(keywords)) != tokens)
     kept = ~(is_layout & is_code)
     return Code(tokens[kept], lexed.tokens[kept, LINE] + 1)
 
@@ -101,14 +106,17 @@ def shapes(tokens: Hashes) -> Hashes:
     return np.where(is_name(tokens), _NAME, tokens)
 
 
+@kernel()
 def grams(tokens: Hashes, size: int) -> Hashes:
     """Hash each run of `size` tokens."""
-    count = max(len(tokens) - size + 1, 0)
-    hashed = np.zeros(count, np.uint32)
+    hashed = np.zeros(max(len(tokens) - size + 1, 0), np.uint32)
     for offset in range(size):
-        hashed *= _FACTOR
-        hashed += tokens[offset : offset + count]
-    return (hashed ^ (hashed >> np.uint32(15))) * _SCRAMBLE
+        shifted = tokens[offset:]
+        for start in range(len(hashed)):
+            hashed[start] = hashed[start] * _FACTOR + shifted[start]
+    for start in range(len(hashed)):
+        hashed[start] = (hashed[start] ^ (hashed[start] >> np.uint32(15))) * _SCRAMBLE
+    return hashed
 
 
 def padded_grams(tokens: Hashes) -> Hashes:
@@ -145,4 +153,9 @@ def _hashed(text: bytes) -> Hashes:
 
 @cache
 def _keywords() -> Hashes:
-    return np.sort(_hashed(_KEYWORDS))
+    """Return a table with each keyword at its hash modulo the table's size, which is chosen so that none collide."""
+    hashes = _hashed(_KEYWORDS)
+    size = next(size for size in count(_KEYWORD_SLOTS) if len(distinct(hashes % size)) == len(hashes))
+    table = np.zeros(size, np.uint32)
+    table[hashes % size] = hashes
+    return table

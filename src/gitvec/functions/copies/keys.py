@@ -16,12 +16,15 @@ _EXACT_RUN, _EXACT_WINDOW = 7, 10
 _SHAPE_RUN, _SHAPE_WINDOW = 20, 16
 # A file must have this share of a piece's keys. Unrelated code shares its shape more often than its names.
 _EXACT_SHARE, _SHAPE_SHARE = 0.25, 0.5
+_TINY_FILE = 64
+"""A file of so few tokens keeps all its runs, since one edit could otherwise take all of its keys."""
 _FILTER_BITS = 20
 
 
 def file_keys(tokens: Hashes) -> Hashes:
     exact, shaped = _runs(tokens)
-    return distinct(np.concatenate([_winnowed(exact, _EXACT_WINDOW), _winnowed(shaped, _SHAPE_WINDOW)]))
+    window = 1 if len(tokens) <= _TINY_FILE else _EXACT_WINDOW
+    return distinct(without_runs(np.concatenate([_winnowed(exact, window), _winnowed(shaped, _SHAPE_WINDOW)])))
 
 
 class Lookup:
@@ -49,9 +52,11 @@ class Lookup:
         """
         passed = _passing(keys, self._filter)
         rows, columns = equal_pairs(keys[passed], self._keys)
+        if not len(rows):
+            return []
         owners = np.zeros(len(rows), np.int64) if ends is None else np.searchsorted(ends, passed[rows], "right")
         pairs, counts = np.unique(owners * len(self._needed) + self._queries[columns], return_counts=True)
-        owners, queries = np.divmod(pairs, max(len(self._needed), 1))
+        owners, queries = np.divmod(pairs, len(self._needed))
         strengths = counts / self._needed[queries]
         likely = strengths >= 1
         return list(
@@ -74,12 +79,15 @@ def _runs(tokens: Hashes) -> tuple[Hashes, Hashes]:
     return grams(tokens, max(min(_EXACT_RUN, len(tokens)), 1)), grams(shapes(tokens), _SHAPE_RUN)
 
 
+@kernel()
 def _winnowed(hashes: Hashes, window: int) -> Hashes:
-    count = max(len(hashes) - window + 1, min(len(hashes), 1))
-    lowest = hashes[:count].copy()
+    """Return the lowest hash of each `window` in a row, or of all if they are fewer."""
+    lowest = hashes[: max(len(hashes) - window + 1, 1)].copy()
     for offset in range(1, min(window, len(hashes))):
-        np.minimum(lowest, hashes[offset : offset + count], out=lowest)
-    return without_runs(lowest)
+        shifted = hashes[offset:]
+        for start in range(len(lowest)):
+            lowest[start] = min(lowest[start], shifted[start])
+    return lowest
 
 
 @kernel()
