@@ -63,12 +63,12 @@ def repositories(client, index):
         compare("The map, again", lambda _: client.get("map"), None, range(5))
 
 
-def browser(url):
+def browser(review):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         painted = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
         for title, action in (
-            ("open the review", lambda: (page.goto(url), page.wait_for_selector(".diff"))),
+            ("open the review", lambda: (page.goto(review), page.wait_for_selector(".diff"))),
             ("filter it", lambda: page.get_by_label("Filter").fill("fix")),
             ("open the map", lambda: (page.get_by_text("Map", exact=True).click(), page.wait_for_selector(".map"))),
             ("zoom it", lambda: page.get_by_label("Zoom in").dispatch_event("click")),
@@ -101,6 +101,7 @@ if __name__ == "__main__":
                     with httpx.Client(base_url=f"{url}/api", timeout=600, event_hooks=hooks) as client:
                         commits(client, repo, commit_count)
                         repositories(client, index)
-                    browser(url)
+                        scan = client.get("scans").json()[0]["id"]
+                    browser(f"{url}/#commits?scan={scan}")
                 finally:
                     server.terminate()

@@ -1,82 +1,139 @@
 import os
 import re
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import pytest
-from histories import MARKUP, Repo, java
-from playwright.sync_api import sync_playwright
+from histories import MARKUP, Repo, java, run
+from playwright.sync_api import expect, sync_playwright
+from projects import write
+from served import PATIENCE, api, ended, isolated_environment, scanned, serving, started
+from upstreams import Library, advisory, saved
 
 import gitvec
 
-
-@contextmanager
-def serving(root, *options):
-    command = [sys.executable, "-m", "gitvec", "serve", "--port", "0", "--reviews", root / "reviews.sqlite", *options]
-    environment = os.environ | {"XDG_CACHE_HOME": str(root / "cache")}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            line = process.stderr.readline()
-            assert "http://" in line, line + process.stderr.read()
-            yield re.search(r"http://\S+", line)[0].removesuffix("/").removesuffix("/?token=YOUR-TOKEN")
-        finally:
-            process.kill()
+expect.set_options(timeout=1000 * PATIENCE)
 
 
 @pytest.fixture(scope="session")
-def serve():
-    return serving
+def program():
+    """Find a program that tests need. Without it they are skipped, except in CI."""
+
+    def find(name):
+        if not (path := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {name} on the PATH")
+        return path
+
+    return find
 
 
 @pytest.fixture(scope="session")
-def marked_index(tmp_path_factory, collection):
-    index = shutil.copytree(collection / "index", tmp_path_factory.mktemp("marked") / "index")
-    gitvec.index([gitvec.Listed(collection / "music0", f"song {MARKUP}", description=MARKUP)], index)
+def marked_index(tmp_path_factory, collection, library):
+    """The collection, and a copy of music0 with markup in its name, which vendors the library's flawed version."""
+    root = tmp_path_factory.mktemp("marked")
+    index, song = (shutil.copytree(collection / name, root / name) for name in ("index", "music0"))
+    write(song, {"vendor/lib/store.py": library.git("show", "v1.0:store.py")})
+    gitvec.index([gitvec.Listed(song, f"song {MARKUP}", description=MARKUP)], index)
     return index
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory, marked_index):
-    with serving(tmp_path_factory.mktemp("server"), "--no-token", "--index", marked_index) as url:
+def shared_server(tmp_path_factory, marked_index):
+    with serving(tmp_path_factory.mktemp("server"), "--no-token", "--jobs", "1", "--index", marked_index) as url:
         yield url
 
 
 @pytest.fixture
-def history(tmp_path):
-    """Four commits to score and one to skip. The last has markup in its message, file name, code and tag."""
-    repo = Repo(tmp_path / "history")
-    repo.commit({"Store.java": java("use(index);")}, "Start", "2020-01-01T12:00:00Z")
-    repo.commit(
-        {"Store.java": java("if (index < 0) throw new SecurityException();")}, "Fix overflow", "2020-02-01T12:00:00Z"
+def server(shared_server):
+    """It has no verdicts."""
+    commits = api.get(f"{shared_server}/api/verdicts").json()
+    api.post(
+        f"{shared_server}/api/verdicts", json=[{"id": None, "repo": "", "commit": it, "label": None} for it in commits]
     )
+    return shared_server
+
+
+@pytest.fixture(scope="session")
+def history(tmp_path_factory):
+    """Four commits to score and one to skip. The last has markup in its message, file name, code and tag. Read only."""
+    repo = Repo(tmp_path_factory.mktemp("team") / "history")
+    repo.commit({"Store.java": java("use(index);")}, "Start", "2020-01-01T12:00:00Z")
+    check = java("if (index < 0) throw new SecurityException();")
+    repo.commit({"Store.java": check}, "Fix overflow", "2020-02-01T12:00:00Z")
     repo.git("tag", "v1")
-    repo.commit({"tool.py": "def run():\n    return 1\n"}, "Add a tool", "2021-01-01T12:00:00Z")
-    repo.commit({"NOTES.md": "Notes"}, "Write notes", "2021-02-01T12:00:00Z")
-    repo.commit({f"{MARKUP}.js": f"function show() {{ return '{MARKUP}'; }}\n"}, MARKUP, "2022-01-01T12:00:00Z")
+    tool = "def run():\n" + "".join(f"    step({number})\n" for number in range(80))
+    files = {"tool.py": tool, "README.md": "Run the tool.\n"}
+    repo.commit(files, "Add a tool\n\nIt replaces the one with CVE-2020-1234.", "2021-01-01T12:00:00Z")
+    repo.commit({"NOTES.md": "Remember the milk"}, "Write notes", "2021-02-01T12:00:00Z")
+    code = f"function show() {{ return '{MARKUP}'; }}\n"
+    repo.commit({f"{MARKUP}.js": code}, f"{MARKUP}\n\n{MARKUP}", "2022-01-01T12:00:00Z")
     repo.git("tag", "<b>v2</b>")
     return repo
 
 
+@pytest.fixture(scope="session")
+def scan(shared_server, history):
+    return scanned(shared_server, history.path)
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    """Version 1.0 has a flaw with an advisory, which 1.1 fixes. `options` are an audit's for it."""
+    root = tmp_path_factory.mktemp("library")
+    library = Library(root / "team" / "lib")
+    library.known = library.fix("store", "v1.1", "Keep a read within the root folder")
+    library.fix("page", "v1.2")
+    (root / "sources.csv").write_text(f"package,source\nlib,{library.path}\nsound,{library.path}\n")
+    saved(root / "osv.json", advisory("OSV-1", "1.1", library.known, summary=MARKUP))
+    (root / "requirements.txt").write_text("sound==1.2\nloose>=1\nlib==1.0\n")
+    library.lock_file = root / "requirements.txt"
+    library.options = {"sources": str(root / "sources.csv"), "advisories": str(root / "osv.json"), "offline": True}
+    return library
+
+
+@pytest.fixture(scope="session")
+def audit(shared_server, library):
+    return ended(shared_server, started(shared_server, "audits", path=str(library.lock_file), **library.options))
+
+
+@pytest.fixture(scope="session")
+def written(tmp_path_factory):
+    """Run a command that writes a page, and return the file."""
+
+    def write(*arguments):
+        root = tmp_path_factory.mktemp("written")
+        finished = run(*arguments, "-o", root / "page.html", env=isolated_environment(root))
+        assert finished.returncode == 0, finished.stderr
+        return root / "page.html"
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def review_file(written, history):
+    return written("scan", history)
+
+
+@pytest.fixture(scope="session")
+def map_file(written, marked_index):
+    return written("cluster", "--index", marked_index)
+
+
 @pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the page's tests need chromium on the PATH")
+def browser(program):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=program("chromium"))
 
 
 @pytest.fixture
 def page(browser):
-    """Fails the test if the page throws, breaks its policy, asks another host, or takes text for markup."""
-    page, problems = browser.new_page(viewport={"width": 1300, "height": 800}), []
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
-    page.on(
-        "request", lambda request: re.match(r"http://127|file:|blob:|data:", request.url) or problems.append(request)
-    )
+    """Fails the test if a tab throws, breaks its policy, asks another host, or takes text for markup."""
+    context, problems = browser.new_context(viewport={"width": 1300, "height": 800}), []
+    context.set_default_timeout(1000 * PATIENCE)
+    context.on("weberror", lambda error: problems.append(error.error))
+    context.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
+    context.on("request", lambda sent: re.match(r"http://127|file:|blob:|data:", sent.url) or problems.append(sent))
+    page = context.new_page()
     yield page
-    assert not problems
-    assert page.locator("img, .injected").count() == 0
-    page.close()
+    injected = page.locator("img, .injected").count()
+    context.close()
+    assert (problems, injected) == ([], 0)

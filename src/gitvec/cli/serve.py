@@ -36,15 +36,17 @@ def serve(
     quiet: options.Quiet = False,
 ) -> None:
     """Review commits and explore repositories in a local web page."""
+    from gitvec.commits.judge.ranking import TOP
     from gitvec.web.guard import Access
     from gitvec.web.server import run
+    from gitvec.web.tasks.task import Judge
 
     if token and no_token:
         raise GitvecError("--no-token contradicts --token or GITVEC_TOKEN; leave one out")
     access = Access.chosen(token) if token else Access(None) if no_token else Access.random()
     judge = judging.Judging(
         url=judge_url, model=judge_model, top=judge_top, tokens=judge_tokens, jobs=judge_jobs, timeout=judge_timeout
-    )
+    ).endpoint()
 
     def announce(url: str) -> None:
         # A random token is printed even with --quiet, since there is no other way to learn it.
@@ -57,7 +59,7 @@ def serve(
     with ExitStack() as cleanup:
         run(
             index=index, host=host, port=port, access=access, reviews=reviews, model=model, jobs=jobs,
-            judge=judge.endpoint(), ready=announce,
+            judge=Judge(judge, judge_top or TOP) if judge else None, ready=announce,
         )  # fmt: skip
 
 

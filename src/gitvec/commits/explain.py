@@ -1,19 +1,22 @@
 """A commit's diff, with what each line adds to the score."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from gitvec.commits.reading.sources import SourceChange
+from gitvec.commits.reading.sources import SourceChange, read_side
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.scores.assessing import Study, study
 from gitvec.commits.scores.second_stage import Completed, complete
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection, map_commits
-from gitvec.git.changes import Commit, printable_path
+from gitvec.errors import SkipError
+from gitvec.git.changes import Commit, pair_renames, printable_path
 from gitvec.git.objects import ObjectReader
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Source
@@ -26,6 +29,8 @@ from gitvec.syntax.align import hunks
 
 _CONTEXT_LINES = 3
 _MOST_FACTORS, _LEAST_FACTOR = 8, 0.05
+_OTHER_DIFFS = 20
+_AUTHOR = re.compile(rb"^author (.*>)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +62,15 @@ class Explanation:
     """The diff of the files whose code changed."""
     factors: tuple[Factor, ...] = ()
     """The strongest first. A path-context model gives none."""
+    message: str = ""
+    author: str = ""
+    """The name and address. A patch has none."""
+    merge_message: str = ""
+    """That of the merge which brought the commit in, if it brought only a few."""
+    other_files: tuple[str, ...] = ()
+    """The changed files that `lines` leaves out, such as documentation."""
+    other_lines: tuple[DiffLine, ...] = ()
+    """The diff of the first 20 of them, where they are text and were not deleted."""
 
 
 def explain(
@@ -98,13 +112,13 @@ def explain_many(
         history = repository if chosen.store else None
         completed = complete([one.assessment for one, _ in studied], loaded, history, code_only=code_only)
     return [
-        Explanation(done.record, lines, _factors(loaded, done, one.texts))
-        for (one, lines), done in zip(studied, completed, strict=True)
+        replace(begun, record=done.record, factors=_factors(loaded, done, one.texts), merge_message=done.merge_message)
+        for (one, begun), done in zip(studied, completed, strict=True)
     ]
 
 
-def _study(model: Model, commit: Commit, reader: ObjectReader | None) -> tuple[Study, tuple[DiffLine, ...]]:
-    """Return the diff, and a study without the files' text, which need not leave the worker."""
+def _study(model: Model, commit: Commit, reader: ObjectReader | None) -> tuple[Study, Explanation]:
+    """Return a study without the files' text, which need not leave the worker, and what the commit alone explains."""
     found = study(model, commit, reader)
     contributions = {source.path: Counter[tuple[bool, int]]() for source in found.sources}
     for span in found.spans:
@@ -112,7 +126,34 @@ def _study(model: Model, commit: Commit, reader: ObjectReader | None) -> tuple[S
         for line in range(span.start_line, span.end_line + 1):
             contributions[span.source.path][span.removed, line] += share  # type: ignore[assignment]
     lines = [line for source in found.sources for line in _diff(source, contributions[source.path])]
-    return Study(found.assessment, texts=found.texts), tuple(lines)
+    others = replace(commit, files=[file for file in commit.files if file.path not in contributions])
+    return Study(found.assessment, texts=found.texts), Explanation(
+        found.assessment.record,
+        tuple(lines),
+        message=commit.message,
+        author=_author(commit, reader),
+        other_files=tuple(dict.fromkeys(printable_path(file.path) for file in others.files)),
+        other_lines=tuple(_unscored_diff(others, reader)),
+    )
+
+
+def _author(commit: Commit, reader: ObjectReader | None) -> str:
+    with suppress(SkipError):
+        if reader and (found := _AUTHOR.search(reader.read(commit.id).partition(b"\n\n")[0])):
+            return found[1].decode(errors="replace")
+    return ""
+
+
+def _unscored_diff(commit: Commit, reader: ObjectReader | None) -> Iterator[DiffLine]:
+    loaded = []
+    for file in commit.files[:_OTHER_DIFFS]:
+        with suppress(SkipError):
+            before, after = (read_side(side, file, reader) for side in (file.before, file.after))
+            loaded.append(replace(file, before=before, after=after))
+    for file in pair_renames(loaded):
+        assert isinstance(file.before, bytes) and isinstance(file.after, bytes)
+        if file.after:
+            yield from _diff(SourceChange(file.path, None, file.before, file.after, file.fragment), Counter())
 
 
 def _factors(model: Model, completed: Completed, texts: dict[str, str]) -> tuple[Factor, ...]:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from gitvec.report.encoding import encode
 
 _ASSETS = Path(__file__).parent / "assets"
-_IMPORTED = re.compile(r' from "gitvec/(\w+\.js)";$', re.MULTILINE)
+_IMPORTED = re.compile(r' from "gitvec/([\w/]+\.js)";$', re.MULTILINE)
 _TEMPLATE = """<!doctype html>
 <html lang="en">
 <head>
@@ -25,7 +25,7 @@ _TEMPLATE = """<!doctype html>
 <noscript>This page needs JavaScript.</noscript>
 <script type="application/json" id="data">{data}</script>
 <script type="module" nonce="{nonce}">
-import {{ {kind}Page }} from "gitvec/{kind}.js";
+import {{ {kind}Page }} from "gitvec/pages/{kind}.js";
 {kind}Page(JSON.parse(document.getElementById("data").text));
 </script>
 </body>
@@ -34,7 +34,7 @@ import {{ {kind}Page }} from "gitvec/{kind}.js";
 
 
 def page(title: str, kind: str, data: object) -> str:
-    """Return a page that calls the function `KINDPage` of the module assets/KIND.js with `data`."""
+    """Return a page that calls the function `KINDPage` of the module assets/pages/KIND.js with `data`."""
     text = encode(data).replace("<", "\\u003c")  # Nothing in the data can then end its element.
     # The same results give the same file, yet no text in them can contain the nonce, which is their hash.
     nonce = hashlib.sha256(encode([title, text]).encode()).hexdigest()
@@ -45,8 +45,8 @@ def page(title: str, kind: str, data: object) -> str:
         title=html.escape(title),
         policy=policy,
         nonce=nonce,
-        style=(_ASSETS / "page.css").read_text("utf-8"),
-        import_map=encode({"imports": _embedded_modules(f"{kind}.js")}),
+        style="".join(sheet.read_text("utf-8") for sheet in sorted(_ASSETS.glob("*/*.css"))),
+        import_map=encode({"imports": _embedded_modules(f"pages/{kind}.js")}),
         data=text,
         kind=kind,
     )

@@ -10,6 +10,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 
 from gitvec.commits.explain import DiffLine, Explanation, Factor
+from gitvec.commits.find.records import Backport, FindRecord
 from gitvec.commits.records import Announcement, Evidence, Judgement, ScanRecord, UnreadFile, announced_commits
 from gitvec.git.repository import Source, location
 from gitvec.report.pages import page
@@ -17,6 +18,7 @@ from gitvec.report.text import plain
 from gitvec.syntax.files import language_of
 
 _LINES, _COLOURED_CHARACTERS, _CHARACTERS = 1500, 300, 2000
+_OTHER_LINES, _OTHER_FILES, _MESSAGE_LINES = 100, 200, 300
 _COLOURS = {
     "comment": Token.Comment,
     "keyword": Token.Keyword,
@@ -26,6 +28,16 @@ _COLOURS = {
     "type": Token.Name.Class,
     "annotation": Token.Name.Decorator,
 }
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """How a commit matches an advisory. See `FindRecord`."""
+
+    probability: float
+    reasons: tuple[str, ...]
+    releases: tuple[str, ...]
+    backports: tuple[Backport, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +60,7 @@ class Row:
     announced: Announcement | None = None
     weakness: str | None = None
     own_changes: bool = False
+    match: Fit | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +94,13 @@ class Diff:
     """The file with the strongest line comes first."""
     factors: list[Factor]
     """The words and circumstances that raised `score`, the strongest first."""
+    author: str
+    body: list[str]
+    """The lines of the message after its subject."""
+    merge_message: list[str]
+    other_files: list[File]
+    """The changed files that had no part in the score. Not all have lines."""
+    unlisted_files: int
 
 
 def review_page(scans: Sequence[tuple[Source, Sequence[ScanRecord]]], explanations: Sequence[Explanation]) -> str:
@@ -97,17 +117,45 @@ def ranking(repo: str, records: Sequence[ScanRecord]) -> Ranking:
 
 
 def diff(explanation: Explanation) -> Diff:
-    by_file = [list(lines) for _, lines in groupby(explanation.lines, lambda line: line.path)]
     files, room = [], _LINES
-    for lines in sorted(by_file, key=lambda lines: -max(line.contribution for line in lines)):
+    for lines in sorted(
+        _by_file(explanation.lines).values(), key=lambda lines: -max(line.contribution for line in lines)
+    ):
         # When a file is too long, the lines around its strongest line are kept.
         strongest = max(range(len(lines)), key=lambda place: lines[place].contribution)
         start = max(min(strongest - room // 2, len(lines) - room), 0)
         shown = lines[start : start + room]
         files.append(File(plain(lines[0].path), [*map(_line, shown)], len(lines) - len(shown)))
         room -= len(shown)
-    factors = [replace(factor, text=plain(factor.text)) for factor in explanation.factors]
-    return Diff(explanation.record.evidence, explanation.record.unread, files, factors)
+    others, other_lines = [], _by_file(explanation.other_lines)
+    for path in explanation.other_files[:_OTHER_FILES]:
+        lines = other_lines.get(path, [])
+        shown = lines[: min(room, _OTHER_LINES)]
+        others.append(File(plain(path), [*map(_line, shown)], len(lines) - len(shown)))
+        room -= len(shown)
+    return Diff(
+        explanation.record.evidence,
+        explanation.record.unread,
+        files,
+        [replace(factor, text=plain(factor.text)) for factor in explanation.factors],
+        plain(explanation.author),
+        _text_lines(explanation.message.strip().partition("\n\n")[2]),
+        _text_lines(explanation.merge_message),
+        others,
+        len(explanation.other_files) - len(others),
+    )
+
+
+def _by_file(lines: Sequence[DiffLine]) -> dict[str, list[DiffLine]]:
+    files: dict[str, list[DiffLine]] = {}
+    for line in lines:
+        files.setdefault(line.path, []).append(line)
+    return files
+
+
+def _text_lines(text: str) -> list[str]:
+    lines = [plain(line[:_CHARACTERS].expandtabs(4)) for line in text.strip().splitlines()]
+    return lines if len(lines) <= _MESSAGE_LINES else [*lines[:_MESSAGE_LINES], "(the rest is left out)"]
 
 
 def _shareable(repo: str) -> str:
@@ -120,10 +168,13 @@ def _row(record: ScanRecord, is_announced: bool) -> Row:
     known = list(record.advisories or ())
     if is_announced and not known:
         known.append(f"announced in the {record.announced}" if record.announced else "announced in a backport")
+    fit = (
+        Fit(record.match, record.reasons, record.releases, record.backports) if isinstance(record, FindRecord) else None
+    )
     return Row(
         record.commit, record.score, record.code_score, plain(record.subject), record.date, record.first_tag,
         languages, known, record.backport_of, record.skipped, record.judgement,
-        record.announced, record.weakness, record.own_changes,
+        record.announced, record.weakness, record.own_changes, fit,
     )  # fmt: skip
 
 

@@ -2,13 +2,16 @@
 
 import re
 from contextlib import suppress
+from typing import TypeVar
 
-from fastapi import Request, Response
+from fastapi import HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.report.encoding import encode
+
+Found = TypeVar("Found")
 
 # JSON can spell these, but no path, git argument or UTF-8 answer can hold them.
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
@@ -34,3 +37,10 @@ def refuse(_: Request, error: Exception) -> Response:
         problems = [{name: problem[name] for name in ("type", "loc", "msg")} for problem in error.errors()]
         return Response(encode({"detail": problems}), 422, media_type="application/json")
     return Response(encode({"detail": redact(str(error))}), 400, media_type="application/json")
+
+
+def stored(found: Found | None) -> Found:
+    """Return what was looked up by a job's id, unless it is missing."""
+    if found is None:
+        raise HTTPException(404, "there is no result of that id; it is unfinished, or has made room for newer ones")
+    return found

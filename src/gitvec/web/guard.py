@@ -16,7 +16,7 @@ from gitvec.errors import GitvecError
 # A name that an attacker points at 127.0.0.1 still arrives in the Host header.
 _LOOPBACK_HOST = re.compile(r"(?i)(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?")
 _SHORTEST_TOKEN = 12
-_BODY_BYTES = 2**20
+_BODY_MIB, _UPLOAD_MIB = 1, 64
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -70,8 +70,9 @@ class Guard:
         foreign = headers.get("sec-fetch-site", "none") not in ("same-origin", "none") and not followed_link
         if foreign or headers.get("origin", f"//{host}").partition("//")[2] != host:
             return _refusal(403, "requests from other sites are refused")
-        if int(headers.get("content-length") or 0) > _BODY_BYTES or "transfer-encoding" in headers:
-            return _refusal(413, "a request must state its length, and have at most 1 MiB")
+        most = _UPLOAD_MIB if request.scope["path"] == "/api/audits" else _BODY_MIB
+        if int(headers.get("content-length") or 0) > most * 2**20 or "transfer-encoding" in headers:
+            return _refusal(413, f"a request must state its length, and have at most {most} MiB")
         if not self._token:
             return None
         # A browser shares cookies between ports, so two servers need two names.

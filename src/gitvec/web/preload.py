@@ -6,6 +6,7 @@ from gitvec.commits.stream import TRIAL
 from gitvec.model.loading import DETECTOR, load_model
 from gitvec.repos import reading  # noqa: F401
 from gitvec.repos.models import WORDS, load_repo_model
+from gitvec.web import job_routes  # noqa: F401
 
 assess(load_model(DETECTOR), TRIAL, None)
 load_repo_model(WORDS).warm_up()  # The sentence encoder may need a download, so it waits for its first use.

@@ -3,19 +3,18 @@
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import Field
 
 from gitvec.indexes.store import Index
 from gitvec.report.atlas import Atlas, atlas
-from gitvec.report.encoding import encode
+from gitvec.report.encoding import as_dict, encode
 from gitvec.repos.analysis.clusters import cluster
 from gitvec.repos.search import Match, compare, similar
 from gitvec.repos.views.vectors import EQUAL
-
-_NAMES = 50
+from gitvec.web.search_box import Found, Named, Readings, Typed, named, search_box
 
 
 @dataclass(frozen=True)
@@ -24,14 +23,6 @@ class Overview:
     model: str
     repositories: int
     languages: list[str]
-
-
-@dataclass(frozen=True)
-class Named:
-    name: str
-    description: str
-    language: str | None
-    terms: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -50,10 +41,13 @@ class Pair:
     first: str
     second: str
     weights: tuple[float, float, float] = EQUAL
+    again: bool = False
+    """Whether a path or URL that was read before may stand as it was then."""
 
 
 def repo_routes(index: Index | None) -> APIRouter:
     routes, mapping = APIRouter(tags=["repositories"]), threading.Lock()
+    readings = Readings(index)
 
     def store() -> Index:
         if index is None:
@@ -69,10 +63,14 @@ def repo_routes(index: Index | None) -> APIRouter:
         return Overview(str(store().folder), store().model, len(store()), store().languages())
 
     @routes.get("/repositories")
-    def by_name(name: str = "") -> list[Named]:
-        """The first 50 repositories whose names contain `name`."""
-        found = store().containing(name, _NAMES)
-        return [Named(entry.name, entry.description, entry.language, entry.terms[:8]) for entry in found]
+    def by_name(name: str = "", top: Annotated[int, Query(ge=1, le=10**6)] = 50) -> list[Named]:
+        """The first `top` repositories whose names contain `name`."""
+        return [named(entry) for entry in store().containing(name, top)]
+
+    @routes.post("/search")
+    def search_anything(typed: Typed) -> Found:
+        """Search by a name, a path, a URL or a few words, whichever it is."""
+        return search_box(typed, store(), readings)
 
     @routes.post("/similar")
     def find_similar(search: Search) -> list[Match]:
@@ -81,8 +79,11 @@ def repo_routes(index: Index | None) -> APIRouter:
         )
 
     @routes.post("/compare")
-    def compare_pair(pair: Pair) -> Match:
-        return compare(pair.first, pair.second, index=index, weights=pair.weights)
+    def compare_pair(pair: Pair) -> dict[str, Any]:
+        """A match, and in `sides` what each of the two is."""
+        first, second = (readings.entry(source, again=pair.again) for source in (pair.first, pair.second))
+        match = compare(first, second, index=index, weights=pair.weights)
+        return as_dict(match) | {"sides": [named(first), named(second)]}
 
     @routes.get("/map", response_model=Atlas)
     def cluster_map(clusters: Annotated[int | None, Query(ge=1)] = None) -> Response:

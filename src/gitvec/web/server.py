@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import uvicorn
@@ -21,14 +22,15 @@ from gitvec.runtime import workers
 from gitvec.web.bad_input import refuse, require_text
 from gitvec.web.commit_routes import commit_routes
 from gitvec.web.guard import Access, Guard
+from gitvec.web.job_routes import job_routes
+from gitvec.web.jobs import Jobs
 from gitvec.web.repo_routes import repo_routes
 from gitvec.web.reviews import Reviews
-from gitvec.web.scans import Judge
+from gitvec.web.tasks.task import Judge, Setup
+from gitvec.web.verdict_routes import verdict_routes
 
 
-def create_app(
-    index: Path | None, access: Access, reviews: Path | None, model: ModelSource, jobs: int | None, judge: Judge | None
-) -> FastAPI:
+def create_app(access: Access, reviews: Reviews, jobs: Jobs, setup: Setup) -> FastAPI:
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(
         title="gitvec", version=gitvec.__version__, docs_url=None, redoc_url=None, dependencies=[Depends(require_text)]
@@ -36,10 +38,15 @@ def create_app(
     app.add_middleware(Guard, access=access)
     for kind in (GitvecError, RequestValidationError):
         app.add_exception_handler(kind, refuse)
-    loaded, store = load_classifier(model), Index(index) if index else None
-    assess(loaded, TRIAL, None)
-    app.include_router(commit_routes(Reviews(reviews), loaded, jobs, judge), prefix="/api")
-    app.include_router(repo_routes(store), prefix="/api")
+    store = Index(setup.index) if setup.index else None
+    assess(setup.model, TRIAL, None)
+    for routes in (
+        job_routes(jobs, reviews),
+        commit_routes(reviews, setup),
+        verdict_routes(reviews),
+        repo_routes(store),
+    ):
+        app.include_router(routes, prefix="/api")
     workbench = page("gitvec", "workbench", {"indexed": store is not None})
 
     @app.get("/", include_in_schema=False)
@@ -68,7 +75,9 @@ def run(
     if not access.remote and not ipaddress.ip_address(address[0]).is_loopback:
         raise GitvecError(f"listening on {host} needs a token of your own; set GITVEC_TOKEN to a long secret")
     workers.fork_from_server("gitvec.web.preload")
-    app = create_app(index, access, reviews, model, jobs, judge)
+    setup, stored = Setup(load_classifier(model), jobs, judge, index), Reviews(reviews)
+    background = Jobs(stored, setup)
+    app = create_app(access, stored, background, setup)
     try:
         listener = socket.create_server(address[:2], family=family)
     except OSError as error:
@@ -78,4 +87,5 @@ def run(
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
     )
-    uvicorn.Server(config).run([listener])
+    with closing(background):
+        uvicorn.Server(config).run([listener])

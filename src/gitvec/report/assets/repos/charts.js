@@ -1,7 +1,7 @@
 // The dendrogram and the elbow plot.
 
-import { counted, el } from "gitvec/dom.js";
-import { clusterColour } from "gitvec/map.js";
+import { counted, el } from "gitvec/base/dom.js";
+import { clusterColour } from "gitvec/repos/map.js";
 
 const figure = (label, width, height, ...marks) =>
   el("svg:svg.chart", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, marks);

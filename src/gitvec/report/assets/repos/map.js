@@ -1,6 +1,6 @@
 // The repositories on a plane: drag, zoom, hover and click.
 
-import { colour, el, plain, showTip, surface } from "gitvec/dom.js";
+import { colour, el, plain, showTip, surface } from "gitvec/base/dom.js";
 
 // The golden angle keeps clusters with close numbers apart in hue.
 export const clusterColour = cluster =>
@@ -26,15 +26,25 @@ export function mapView(atlas, pick) {
 
   const canvas = surface("Map of the repositories", (context, width, height) => {
     size = [width, height];
-    const radius = Math.min(6, Math.max(0.7, (90 * view.zoom ** 0.6) / Math.sqrt(names.length + 200)));
+    const radius = Math.min(
+      width < 600 ? 4 : 6,
+      Math.max(0.7, (90 * view.zoom ** 0.6) / Math.sqrt(names.length + 200)),
+    );
     const visible = [];
+    Object.assign(context, { strokeStyle: colour("muted"), globalAlpha: 0.6 });
+    for (const place of chosen >= 0 ? (marked ?? []) : []) {
+      context.beginPath();
+      context.moveTo(left(xs[chosen]), top(ys[chosen]));
+      context.lineTo(left(xs[place]), top(ys[place]));
+      context.stroke();
+    }
     members.forEach((own, cluster) => {
       context.fillStyle = clusterColour(cluster + 1);
       for (const place of own) {
         const [x, y, lit] = [left(xs[place]), top(ys[place]), !marked || marked.has(place)];
         if (x < 0 || y < 0 || x > width || y > height) continue;
         if (lit) visible.push(place);
-        context.globalAlpha = lit ? 0.85 : 0.13;
+        context.globalAlpha = lit ? 0.9 : 0.2;
         const dot = lit && marked?.size < 500 ? Math.max(radius, 4) : radius;
         if (dot < 2) context.fillRect(x - dot, y - dot, 2 * dot, 2 * dot);
         else {
@@ -52,11 +62,14 @@ export function mapView(atlas, pick) {
     }
     Object.assign(context, { strokeStyle: colour("panel"), lineWidth: 4 });
     const taken = [];
-    const label = (text, at, y) => {
+    /** Write the text at the first of `heights` that is free. */
+    const label = (text, at, ...heights) => {
       const half = context.measureText(text).width / 2 + 4;
       const x = Math.max(half, Math.min(width - half, at));
-      if (at < 0 || at > width || taken.some(box => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 15))
-        return;
+      const y = heights.find(
+        y => !taken.some(box => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 15),
+      );
+      if (at < 0 || at > width || y === undefined) return;
       taken.push({ x, y, half });
       context.strokeText(text, x, y);
       context.fillText(text, x, y);
@@ -64,8 +77,10 @@ export function mapView(atlas, pick) {
     const named = visible.length <= NAMES && (marked || view.zoom > 1);
     context.font = `${named ? 400 : 600} 12px system-ui, sans-serif`;
     if (named) {
-      for (const place of visible)
-        label(plain(names[place]).slice(0, 50), left(xs[place]), top(ys[place]) - radius - 6);
+      for (const place of visible.includes(chosen) ? [chosen, ...visible] : visible) {
+        const y = top(ys[place]);
+        label(plain(names[place]).slice(0, 50), left(xs[place]), y - radius - 6, y + radius + 14);
+      }
     } else {
       for (const [cluster, [x, y]] of centres.entries())
         label(atlas.clusters[cluster].topic, left(x), top(y) - radius - 4);
@@ -130,14 +145,20 @@ export function mapView(atlas, pick) {
   return {
     node: el("div.map", canvas, buttons, tip),
     members,
-    /** Dim all but `places`, or none if that is null. */
-    mark(places) {
-      marked = places && new Set(places);
-      canvas.redraw();
-    },
-    choose(place, centre) {
-      chosen = place;
-      move(centre ? { zoom: Math.max(view.zoom, 3), x: xs[place], y: ys[place] } : view);
+    /** Move to `places` and dim the others, or show all if that is null. Lines join them to the one `picked`. */
+    show(places, picked = -1) {
+      [marked, chosen] = [places && new Set(places), picked];
+      canvas.dataset.lit = places?.length ?? names.length;
+      if (!places?.length) return whole();
+      // A large group's few strays are left outside.
+      const [across, down] = [xs, ys].map(axis => {
+        const sorted = places.map(place => axis[place]).sort((one, other) => one - other);
+        const strays = Math.floor(sorted.length / 40);
+        const [low, high] = [sorted[strays], sorted.at(-1 - strays)];
+        return { middle: (low + high) / 2, span: high - low };
+      });
+      const fitting = (0.8 * GRID) / Math.max(across.span, down.span, 1);
+      move({ zoom: Math.max(1, Math.min(fitting, Math.sqrt(names.length) / 2)), x: across.middle, y: down.middle });
     },
   };
 }

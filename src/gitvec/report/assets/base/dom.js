@@ -29,7 +29,9 @@ export function el(selector, ...children) {
   return fill(node, children);
 }
 
-export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+export const number = count => count.toLocaleString("en");
+export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const dotted = (...facts) => facts.filter(Boolean).join(" \u00b7 ");
 export const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 export const notice = (title, ...advice) =>
   el(
@@ -37,8 +39,10 @@ export const notice = (title, ...advice) =>
     el("h2", title),
     advice.map(line => el("p", line)),
   );
-export const failure = (title, error) =>
-  el("div.notice.error", { role: "alert" }, el("h2", title), el("p", error.message));
+export const failure = (title, error, ...more) =>
+  el("div.notice.error", { role: "alert" }, el("h2", title), el("p", error.message), more);
+export const waiting = text => el("div.notice.waiting", el("progress", { "aria-label": text }), el("p", text));
+export const labelled = (label, field, kind = "") => el(`label.field.${kind}`, el("span", label), field);
 export const chips = words =>
   el(
     "div.chips",
@@ -49,12 +53,20 @@ export function meter(share, kind = "") {
   return el(`span.meter.${kind}`, el("span", { style: { width: `${Math.max(0, Math.min(1, share)) * 100}%` } }));
 }
 
+/** Fill `node` with what `make()` promises, or with its error and a way to retry, unless `scope` has ended by then. */
+export async function load(scope, node, text, title, make) {
+  fill(node, waiting(text));
+  const retry = el("button", { onclick: () => load(scope, node, text, title, make) }, "Try again");
+  const content = await make().catch(error => failure(title, error, retry));
+  if (!scope.aborted) fill(node, content);
+}
+
 /** `choices` holds values, or pairs of a value and its label. */
-export function choice(label, choices, onchange) {
+export function choice(label, choices) {
   const options = choices.map(one => (Array.isArray(one) ? one : [one, one]));
   return el(
     "select",
-    { "aria-label": label, onchange },
+    { "aria-label": label },
     options.map(([value, text]) => el("option", { value }, text)),
   );
 }
@@ -89,21 +101,4 @@ export function showTip(tip, event, ...content) {
   const [x, y] = [event.clientX - box.left, event.clientY - box.top];
   tip.style.left = `${x + tip.offsetWidth + 24 > box.width ? x - tip.offsetWidth - 12 : x + 12}px`;
   tip.style.top = `${Math.min(y + 12, box.height - tip.offsetHeight)}px`;
-}
-
-/** Put up the header, and return the element that holds the rest. */
-export function frame(...navigation) {
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  const setTheme = theme => {
-    document.documentElement.dataset.theme = theme;
-    for (const canvas of document.querySelectorAll("canvas")) canvas.redraw();
-  };
-  const follow = () => setTheme(dark.matches ? "dark" : "light");
-  dark.addEventListener("change", follow);
-  follow();
-  const flip = () => setTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
-  const main = el("main");
-  const theme = el("button.quiet", { onclick: flip, "aria-label": "Switch between light and dark" }, "\u25d0");
-  document.body.append(el("header", el("h1", "git", el("b", "vec")), navigation, el("span.spacer"), theme), main);
-  return main;
 }

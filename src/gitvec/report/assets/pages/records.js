@@ -1,6 +1,7 @@
 // Any command's records as tables.
 
-import { el, fill, frame } from "gitvec/dom.js";
+import { el, fill } from "gitvec/base/dom.js";
+import { frame } from "gitvec/base/frame.js";
 
 export function recordsPage(tables) {
   const rounded = value => (typeof value === "number" ? Number(value.toFixed(3)) : value);
@@ -16,5 +17,5 @@ export function recordsPage(tables) {
       ),
       rows.map(row => el("tr", row.map(cell))),
     );
-  fill(frame(), el("div.scroll", tables.map(table)));
+  fill(frame(), el("div.scroll", { tabindex: 0, role: "region", "aria-label": "Results" }, tables.map(table)));
 }

@@ -1,0 +1,1 @@
+"""The long work that the page can ask for, one file for each kind."""
