@@ -20,19 +20,19 @@ def main(repo, first, second):
         os.environ["XDG_CACHE_HOME"] = folder
 
         def find(text):
-            return seconds([*GITVEC, "find", repo, "--text", text, "--format", "json"], out)
+            return seconds([*GITVEC, "find", repo, "--text", text, "--top", "15", "--format", "json"], out)
 
         def scoring():
             """Time the detector alone, on the hits of the last search."""
             hits.write_text("".join(f"{hit['commit']}\n" for hit in json.loads(out.read_text())))
+            vectors = Path(folder, "vectors.npz")
             return seconds([*GITVEC, "embed", "commits", repo, "--commits", hits, "--no-cache", "-o", vectors], out)
 
-        vectors = Path(folder, "vectors.npz")
         # This compiles the kernels, which an installation does only once.
         seconds([*GITVEC, "scan", repo, "--max-count", "20", "--no-cache"], out)
         times = {"`git log --name-only`": seconds(["git", "-C", repo, "log", "--name-only", *EVERY_BRANCH], out, 2)}
         times["First search"] = find(first)
-        times["The detector alone, on its ten hits"] = scoring()
+        times["The detector alone, on its 15 hits"] = scoring()
         times["A search for another flaw"] = find(second)
         times["The same search again"] = find(second)
     print(f"| {int(git(repo, 'rev-list', '--count', *EVERY_BRANCH)):,} commits | Seconds |\n|---|---|")

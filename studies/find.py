@@ -157,7 +157,7 @@ def first_place(places):
 def outcome(finder, flaw, fixes, about):
     eligible, ids = ~finder.history.is_merge, {finder.history.id(fix) for fix in fixes}
     search = finder.search(flaw)
-    hits = finder.hits(search, eligible, DETECTED)
+    hits = finder.hits(search, eligible, 5)
     found = about | {"match": hits[0].match, "fits": hits[0].fits}
     if not fixes:
         return found

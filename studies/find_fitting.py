@@ -7,7 +7,7 @@ import torch
 
 from gitvec.commits.find.ranker import Network
 
-STEPS, BATCH, RATE, DECAY = 600, 64, 0.02, 0.003
+STEPS, BATCH, RATE, DECAY = 600, 64, 0.02, 0.01
 DIGITS = 4
 
 
@@ -20,7 +20,7 @@ class Example:
     about: dict
 
 
-def fit(examples, *, hidden, networks, decay=DECAY, steps=STEPS):
+def fit(examples, *, hidden, networks):
     """Return the mean of several networks, which is one network with all their hidden units."""
     torch.set_num_threads(1)
     names, size = list(examples[0].features), max(len(example.offsets) for example in examples)
@@ -34,7 +34,7 @@ def fit(examples, *, hidden, networks, decay=DECAY, steps=STEPS):
     offsets[:, -1], is_right[:, -1] = 0, ~is_right.any(axis=1)
     means = values[offsets[:, :-1] > -1e3].mean(axis=0)
     tensors = [torch.from_numpy(array) for array in (values - means, offsets, is_right)]
-    fitted = [_fit_one(*tensors, hidden, seed, decay, steps) for seed in range(networks)]
+    fitted = [_fit_one(*tensors, hidden, seed) for seed in range(networks)]
     layers = [np.vstack([weights, biases - means @ weights]) for weights, biases, _ in fitted]
     joined = np.hstack([np.mean([layer[:, :1] for layer in layers], axis=0), *(layer[:, 1:] for layer in layers)])
     *rows, biases = joined.astype(float).round(DIGITS).tolist()
@@ -42,20 +42,20 @@ def fit(examples, *, hidden, networks, decay=DECAY, steps=STEPS):
     return Network(dict(zip(names, rows, strict=True)), biases, outputs.round(DIGITS).tolist())
 
 
-def _fit_one(values, offsets, is_right, hidden, seed, decay, steps):
+def _fit_one(values, offsets, is_right, hidden, seed):
     torch.manual_seed(seed)
     weights, biases, outputs = parameters = [
         (0.1 * torch.randn(shape)).requires_grad_() for shape in ((values.shape[2], 1 + hidden), 1 + hidden, hidden)
     ]
     optimizer = torch.optim.Adam(parameters, RATE)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
-    for _ in range(steps):
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, STEPS)
+    for _ in range(STEPS):
         rows = torch.randint(len(values), (BATCH,))
         sums = values[rows] @ weights + biases
         scores = torch.nn.functional.pad(sums[..., 0] + sums[..., 1:].tanh() @ outputs, (0, 1)) + offsets[rows]
         loss = scores.logsumexp(1) - scores.masked_fill(~is_right[rows], -1e4).logsumexp(1)
         optimizer.zero_grad()
-        (loss.mean() + decay * (weights.square().sum() + outputs.square().sum())).backward()
+        (loss.mean() + DECAY * (weights.square().sum() + outputs.square().sum())).backward()
         optimizer.step()
         schedule.step()
     return [parameter.detach().numpy() for parameter in parameters]

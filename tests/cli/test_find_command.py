@@ -39,6 +39,11 @@ def test_an_id_is_asked_of_osv(project, service, monkeypatch):
     assert (unknown.returncode, "OSV has no advisory CVE-1999-1" in unknown.stderr) == (2, True)
 
 
+def test_it_says_when_nothing_fits(project):
+    finished = run("find", project.path, "--text", "SQL injection in getInvoice in Shop before 7.3", "--strict")
+    assert (finished.returncode, finished.stdout.startswith("Nothing fits well")) == (1, True)
+
+
 def test_the_judge_reads_the_flaw_and_ranks_the_hits_again(project):
     with stand_in(lambda text, _: verdict(0.9 if "Escape the title" in text else 0.1)) as (url, asked):
         (best,) = run_json("find", project.path, "--text", TEXT, "--top", "1", "--judge", url, "--judge-model", "wise")

@@ -11,6 +11,7 @@ class Weakness(NamedTuple):
     phrases: str
     """A pattern for an advisory's lower-cased text."""
     fix_words: str
+    """The most telling one comes first."""
 
     @property
     def name(self) -> str:
@@ -29,8 +30,8 @@ WEAKNESSES = (
     Weakness((862, 264, 269, 276, 284, 285, 639, 732, 863),
              r"authoriz|permission|access (control|restriction)|privilege",
              "permission access authorize privilege admin role acl forbidden denied owner"),
-    Weakness((22, 23, 59, 61, 73), r"traversal|zip.?slip|symlink|symbolic link|arbitrary files?",
-             "traversal path directory symlink realpath canonical normalize basename outside"),
+    Weakness((22, 23, 59, 61, 73), r"traversal|zip.?slip|symlink|symbolic link|(arbitrary|local) files?|file inclusion",
+             "traversal lfi path directory symlink realpath canonical normalize basename outside"),
     Weakness((327, 203, 208, 295, 297, 310, 326, 330, 338, 347), r"certificate|timing|crypto|signature|random|\btls\b",
              "certificate constant timing random verify signature tls ssl cipher hostname"),
     Weakness((190, 189, 191, 369, 681), r"integer (over|under|sign)|divi\w+.by.zero|floating.point exc",
@@ -48,7 +49,7 @@ WEAKNESSES = (
     Weakness((352,), r"\b[cx]srf\b|site.request.forgery", "csrf xsrf token post nonce origin"),
     Weakness((94, 95, 917, 1336), r"(code|template|expression|eval) injection|sandbox",
              "eval sandbox injection rce expression"),
-    Weakness((416, 415), r"after.free|double.free", "free uaf dangling double freed"),
+    Weakness((416, 415), r"after.free|double.free", "uaf free dangling double freed"),
     Weakness((502,), r"deseriali|unseriali|pickle|yaml\.load|gadget",
              "deserialize unserialize pickle yaml safe whitelist"),
     Weakness((918,), r"\bssrf\b|server.side.request", "ssrf url host private localhost"),

@@ -38,11 +38,25 @@ def test_a_range_bounds_the_hits_but_not_their_backports(project):
     assert gitvec.find(project.path, "v1.0.0..v1.0.0", text=TEXT) == []
 
 
+def test_nothing_fits_another_projects_flaw(project):
+    text = "SQL injection in the getInvoice function of Billing.php in Shop before 7.3.2 allows remote attackers in."
+    assert not gitvec.find(project.path, text=text, jobs=1)[0].fits
+
+
 def test_a_commit_that_the_advisory_links_comes_first(project):
     link = {"type": "FIX", "url": f"https://github.com/a/boxes/commit/{project.late[0]}"}
     best = gitvec.find(project.path, advisory=advisory(references=[link]), jobs=1)[0]
     assert (best.commit, best.announced) == (project.late[0], "advisory")
     assert best.reasons[0] == "the advisory names this commit"
+
+
+def test_a_linked_pull_request_raises_the_commit_that_names_it(repo):
+    boxes(repo)
+    fix = repo.commit({"boxes/menus.py": "def menus():\n    return []\n"}, "Simplify menus (#4711)")
+    chore(repo, "cache")
+    record = advisory(details="A flaw.", references=[{"type": "WEB", "url": "https://github.com/a/boxes/pull/4711"}])
+    best = gitvec.find(repo, advisory=record, jobs=1)[0]
+    assert (best.commit, best.reasons[0]) == (fix, "message: 4711")
 
 
 def test_a_tagged_commit_in_a_range_only_marks_the_release(project):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -10,15 +11,17 @@ from gitvec.commits.backports import connected, group_backports
 from gitvec.commits.find.changes import Change, Changes
 from gitvec.commits.find.features import Features, change_features, history_features, rows_of
 from gitvec.commits.find.history import History, Integers
-from gitvec.commits.find.query import Floats, Query
+from gitvec.commits.find.query import Floats, Kind, Query
 from gitvec.commits.find.ranker import Ranker
 from gitvec.commits.find.releases import Marks, Releases, Span
 from gitvec.commits.find.terms import as_hashes
 
 SHORT_LIST = 30
 _MOST_COPIES = 12
-# The ranker learns from advisories without links, so these two are set by rule.
-_NAMED_FIX, _NAMED_RELEASE = 20.0, 2.0
+# The ranker learns from advisories without links, so what a link is worth is set by rule, in log-odds.
+_NAMED_FIX, _NAMED_RELEASE, _NAMED_ISSUE = 20.0, 2.0, 4.0
+# Too few of its fixes name their advisory for it to learn how telling that is.
+_NAMED_ID = 2.0
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,10 @@ class Search:
         self.query = Query(flaw, history, ranker.usual_words)
         self.spans: tuple[list[Span], list[Span]] = releases.spans(flaw.fixed, flaw.affected, named.releases)
         self.features = history_features(self.query, history, *self.spans)
-        self._bonus = np.zeros(len(history))
+        # A small number also occurs by chance, and so counts for less.
+        (issues,) = self.query.sums("said", self.query.kinds[Kind.ISSUE] * self.query.rarity**2)
+        self._bonus = _NAMED_ISSUE * np.minimum(issues, 1)
+        self._bonus += _NAMED_ID * (self.features["id"] & self.features["has code"])
         self._bonus[list(named.releases)] = _NAMED_RELEASE
         self._bonus[list(named.fixes)] = _NAMED_FIX
 
@@ -88,10 +94,11 @@ class Search:
         """Group the commits that make the same change, and keep their order."""
         history, sketches = self.history, [as_hashes(change.sketch) for change in self.read(commits)]
         pairs = list(enumerate(group_backports(sketches)))
-        firsts: dict[object, int] = {}
-        for row, commit in enumerate(commits):
-            picked = history.authorships[commit], history.subjects[commit]
-            pairs += [(row, firsts.setdefault(key, row)) for key in (picked, history.original(commit))]
+        pairs += [
+            (row, other)
+            for row, other in combinations(range(len(commits)), 2)
+            if history.are_copies(commits[row], commits[other])
+        ]
         groups = connected((str(row), str(other)) for row, other in pairs)
         rows = sorted({tuple(sorted(map(int, group))) for group in groups.values()})
         return [[commits[row] for row in group] for group in rows]

@@ -3,6 +3,7 @@
 `history_features` covers every commit, `change_features` a short list, and `detector_features` its first few.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -34,7 +35,7 @@ def history_features(query: Query, history: History, fixed: Sequence[Span], affe
 
 
 def _word_features(query: Query, history: History) -> Features:
-    kinds, weights, found = query.kinds, query.weights, {}
+    kinds, weights, found = query.kinds, query.weights, Features()
     lengths = dict(zip(FIELDS, history.term_counts.T, strict=True))
     lengths |= {"message": lengths["subject"] + lengths["body"], "anywhere": history.term_counts.sum(axis=1)}
     for place in ("subject", "message", "merge", "files", "folders", "anywhere"):
@@ -46,7 +47,10 @@ def _word_features(query: Query, history: History) -> Features:
     counted = Kind.ID, Kind.ISSUE, Kind.ALARM, Kind.FIX, Kind.CVE
     ids, issues, alarms, fixes, cves, hints = query.sums("said", *kinds[list(counted)], query.rarity * kinds[Kind.HINT])
     own_ids, chores = query.sums("subject", kinds[Kind.ID], kinds[Kind.CHORE])
+    own, other = query.sums("said", *(query.rarity * kinds[[Kind.OWN_WEAKNESS, Kind.OTHER_WEAKNESS]]))
     return found | {
+        "names the weakness": own,
+        "names another weakness": np.minimum(other, 1),
         "id": ids > 0,
         "id in the subject": own_ids > 0,
         "id elsewhere": np.full(len(history), ids.any()),
@@ -62,12 +66,13 @@ def _word_features(query: Query, history: History) -> Features:
 
 
 def _time_features(query: Query, history: History, fixed: Sequence[Span], affected: Sequence[Span]) -> Features:
-    count, found = len(history), {}
+    count, found = len(history), Features()
     for name, spans in (("in a fixed release", fixed), ("after an affected release", affected)):
         shares = [span.commits / max(span.commits.sum(), 1) for span in spans]
         share = np.max([np.zeros(count), *shares], axis=0)
         found |= {name: share > 0, f"{name}: share": share**0.25, f"{name}: known": np.full(count, bool(spans))}
-    found["before the fixed releases"] = np.all([span.behind for span in fixed] or [np.zeros(count)], axis=0)
+        found[f"{name}: a copy"] = np.bincount(history.picks, share, count)[history.picks] > 0
+    found["before the fixed releases"] = np.all([span.behind for span in fixed] or [np.zeros(count, bool)], axis=0)
     found["in an affected release"] = np.any([np.zeros(count), *(span.behind for span in affected)], axis=0)
     found["in the last affected release"] = affected[0].behind if affected else np.zeros(count)
     found["after the last affected release"] = affected[0].commits if affected else np.zeros(count)
@@ -90,6 +95,10 @@ def _time_features(query: Query, history: History, fixed: Sequence[Span], affect
         spans_after = _DAYS_BEFORE[:3] if name == "an affected release" else _DAYS_AFTER
         found |= {f"{days} days before {name}": 1 / (1 + before / days) for days in _DAYS_BEFORE}
         found |= {f"{days} days after {name}": 1 / (1 + after / days) for days in spans_after}
+    # An advisory may be published years after its id was given out, which is closer to the fix.
+    years = [int(year) for name in query.flaw.names for year in re.findall(r"(?i)^CVE-(\d{4})-", name)]
+    years_off = abs(1970 + history.times / (365.25 * DAY) - min(years) - 0.5) if years else np.full(count, np.inf)
+    found["in the year of the id"] = 1 / (1 + years_off**2)
     return found | {"names the version": naming, "dated": np.full(count, bool(query.flaw.time))}
 
 
@@ -99,6 +108,7 @@ def _shape_features(history: History) -> Features:
         "files": np.log1p(files) / 2,
         "code files": np.log1p(kinds[0]) / 2,
         "message length": np.log1p(history.term_counts[:, :2].sum(axis=1)) / 3,
+        "copies": np.log(np.bincount(history.picks)[history.picks].clip(max=5)),
         "merged": history.merges != NONE,
         "tagged": history.releases == np.arange(len(history)),
         "on the default branch": history.on_default_branch,
@@ -118,7 +128,7 @@ def change_features(query: Query, commits: Integers, changes: Sequence[Change], 
         told[row, query.terms_in("anywhere", commit)] = True
     # A term that most of the short list has cannot tell its commits apart.
     scarcity = 1 - np.log1p((has.any(axis=0) | told).sum(axis=0)) / np.log(len(changes) + 10)
-    weights, found = query.weights * scarcity, {}
+    weights, found = query.weights * scarcity, Features()
     places = dict(zip(PLACES, has, strict=True)) | {"told": told, "code only": in_code & ~told}
     for name, present in (places | {"all": has.any(axis=0) | told}).items():
         words = present @ weights

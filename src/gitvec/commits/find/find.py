@@ -31,7 +31,7 @@ from gitvec.runtime.workers import Progress
 from gitvec.storage.paths import StrPath
 
 TOP = 10
-DETECTED = 10
+DETECTED = 15
 """The detector's opinion counts for this many changes."""
 
 _DIGITS = 4

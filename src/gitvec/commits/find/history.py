@@ -39,7 +39,7 @@ NONE = -1
 _CACHE_NAME, _CACHE_BYTES = "histories-1", 2**30
 _BATCH = 4000
 _MESSAGE_CHARACTERS, _DESCRIBED_FILES, _MOST_MERGED = 3000, 40, 20
-_ID_DIGITS = 10
+_ID_DIGITS, _TELLING_SUBJECT = 10, 5
 _NEAR_SECONDS = 14 * 86_400
 _TRAILER = re.compile(r"^(?:[\w-]+-[Bb]y|Change-Id|git-svn-id):.*", re.MULTILINE)
 _BRANCH_MARK = re.compile(rb"^(?:\[[^]]*\] *)+|(?: *\(#\d+\))+$")
@@ -89,6 +89,11 @@ class History:
         return np.bincount(self.edges[:, 0], minlength=len(self)) > 1
 
     @cached_property
+    def picks(self) -> Integers:
+        """A number that each commit shares with its cherry-picks."""
+        return np.unique(self.authorships.astype(np.int64) << 31 ^ self.subjects, return_inverse=True)[1]
+
+    @cached_property
     def term_ends(self) -> Integers:
         return np.cumsum(self.term_counts.ravel())
 
@@ -97,9 +102,24 @@ class History:
         """The two columns of `edges` as lists, which are quicker to walk."""
         return self.edges[:, 0].tolist(), self.edges[:, 1].tolist()
 
-    def original(self, commit: int) -> bytes:
-        """Return the start of the id of the commit that this one says it was copied from, or else of its own."""
-        return bytes(self._origins[commit])
+    def are_copies(self, first: int, second: int) -> bool:
+        """Whether git's records show two commits to be one change, even if a backport had to be adapted.
+
+        One says so, or they have the same subject and either the same authorship or, at about the same time, different
+        branches. A short subject, such as "Fix a leak", tells too little for the latter.
+        """
+        if self._origins[first] == self._origins[second]:
+            return True
+        if self.subjects[first] != self.subjects[second]:
+            return False
+        return bool(
+            self.authorships[first] == self.authorships[second]
+            or (
+                self.term_counts[[first, second], 0].min() >= _TELLING_SUBJECT
+                and abs(self.times[first] - self.times[second]) < _NEAR_SECONDS
+                and self._are_apart(first, second)
+            )
+        )
 
     def likely_copies(self, commit: int) -> list[int]:
         """Return the other commits with the same original, authorship or subject, the surest and nearest first.
@@ -109,10 +129,15 @@ class History:
         stated, distances = self._origins == self._origins[commit], abs(self.times - self.times[commit])
         alike = stated | (self.authorships == self.authorships[commit]) | (self.subjects == self.subjects[commit])
         near = (self._file_names == self._file_names[commit]) & (distances < _NEAR_SECONDS)
-        near &= ~(self.on_default_branch & self.on_default_branch[commit]) & (self.releases != self.releases[commit])
+        near &= self._are_apart(commit, slice(None))
         rows = np.flatnonzero((alike | near) & ~self.is_merge)
         rows = rows[np.lexsort((distances[rows], ~alike[rows], ~stated[rows]))]
         return [row for row in rows.tolist() if row != commit]
+
+    def _are_apart(self, commit: int, others: int | slice) -> NDArray[np.bool_]:
+        """Whether they were released separately, and are not both on the default branch."""
+        on_default = self.on_default_branch[others] & self.on_default_branch[commit]
+        return np.asarray(~on_default & (self.releases[others] != self.releases[commit]))
 
     @cached_property
     def _file_names(self) -> Hashes:

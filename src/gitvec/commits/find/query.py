@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.advisories.flaws import Flaw
+from gitvec.advisories.weaknesses import WEAKNESSES
 from gitvec.commits.find.history import FIELDS, NONE, History, Integers
 from gitvec.commits.find.terms import as_hashes, exact, names, phrases, stem, tokens
 from gitvec.model.words import name_words, word_hash
@@ -19,7 +20,7 @@ RARE_SHARE = 0.004
 
 _ALARM_WORDS = "security vulnerability cve exploit attack attacker malicious unsafe untrusted crafted advisory ghsa"
 _FIX_WORDS = "fix prevent avoid check validate ensure reject disallow restrict crash invalid"
-_CHORE_WORDS = "release bump version changelog doc docs typo readme test tests prepare note notes news revert merge"
+_CHORE_WORDS = "release bump version changelog doc docs typo readme test tests prepare note notes news revert"
 _MOST_TERMS = 400
 _FILTER_SIZE = 2**18
 
@@ -37,6 +38,8 @@ class Kind(IntEnum):
     FIX = 7
     CHORE = 8
     CVE = 9
+    OWN_WEAKNESS = 10
+    OTHER_WEAKNESS = 11
 
 
 class Query:
@@ -65,8 +68,8 @@ class Query:
     def find(self, hashes: Iterable[int]) -> Integers:
         """Return the numbers of those of the terms that the query has."""
         given = as_hashes(hashes)
-        places = np.searchsorted(self.hashes, given) % len(self.hashes)
-        return places[self.hashes[places] == given]
+        places: Integers = np.searchsorted(self.hashes, given) % len(self.hashes)
+        return places[np.flatnonzero(self.hashes[places] == given)]
 
     def sums(self, place: str, *values: Floats | NDArray[np.bool_]) -> list[Floats]:
         """Add up, for every commit, each of the `values` of the terms that it has in a place."""
@@ -104,7 +107,7 @@ class Query:
 def _distinct(*parts: Integers) -> Integers:
     """Several times quicker than `np.union1d`, because the parts are nearly in order."""
     keys = np.sort(np.concatenate(parts), kind="stable")
-    return keys[np.diff(keys, prepend=NONE) != 0]
+    return keys[np.flatnonzero(np.diff(keys, prepend=NONE))]
 
 
 def _terms(flaw: Flaw) -> Iterable[tuple[Kind, str, str]]:
@@ -122,5 +125,10 @@ def _terms(flaw: Flaw) -> Iterable[tuple[Kind, str, str]]:
     yield from ((Kind.VERSION, exact(mark + version), version) for version in flaw.fixed for mark in ("", "v"))
     hints = " ".join(weakness.fix_words for weakness in flaw.weaknesses)
     fixed_lists = {Kind.ALARM: _ALARM_WORDS, Kind.FIX: _FIX_WORDS, Kind.CHORE: _CHORE_WORDS, Kind.CVE: "cve"}
-    for kind, text in {Kind.HINT: hints, **fixed_lists}.items():
+    own = [weakness.fix_words.split()[0] for weakness in flaw.weaknesses]
+    others = [
+        word for it in WEAKNESSES if own and stem(word := it.fix_words.split()[0]) not in {*map(stem, own), *kept}
+    ]
+    by_flaw = {Kind.HINT: hints, Kind.OWN_WEAKNESS: " ".join(own), Kind.OTHER_WEAKNESS: " ".join(others)}
+    for kind, text in (by_flaw | fixed_lists).items():
         yield from ((kind, stem(word), word) for word in text.split())

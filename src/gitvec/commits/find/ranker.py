@@ -28,7 +28,7 @@ class Network:
     def __call__(self, features: Features) -> Floats:
         values = np.array([features[name] for name in self.inputs], np.float32)
         sums = values.T @ np.array([*self.inputs.values()], np.float32) + np.array(self.biases, np.float32)
-        return (sums[:, 0] + np.tanh(sums[:, 1:]) @ np.array(self.outputs, np.float32)).astype(float)
+        return np.asarray(sums[:, 0] + np.tanh(sums[:, 1:]) @ np.array(self.outputs, np.float32), float)
 
 
 @dataclass(frozen=True)

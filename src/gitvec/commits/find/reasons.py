@@ -14,6 +14,9 @@ from gitvec.commits.records import ScanRecord
 _WORDS_SHOWN, _LEAST_WEIGHT = 5, 0.15
 _NEAR_DAYS = 90
 _NOTABLE_SCORE = 0.1
+_FILLERS = frozenset(
+    "also are been but can could does had has have its may that their there these this upon was which".split()
+)
 
 
 def reasons(search: Search, commits: Sequence[int], record: ScanRecord) -> Iterator[str]:
@@ -64,4 +67,4 @@ def _telling(query: Query, terms: Integers) -> list[str]:
     ranked = sorted({term for term in terms.tolist() if worth[term] >= _LEAST_WEIGHT}, key=lambda it: (-worth[it], it))
     names = " ".join(query.spellings[term].lower() for term in ranked if query.kinds[Kind.NAME, term])
     kept = (term for term in ranked if not (query.kinds[Kind.WORD, term] and query.spellings[term] in names))
-    return list(dict.fromkeys(query.spellings[term] for term in kept))
+    return list(dict.fromkeys(query.spellings[term] for term in kept if query.spellings[term] not in _FILLERS))

@@ -43,7 +43,7 @@ def names(token: str) -> list[str]:
 
 def exact(name: str) -> str:
     """Return the term of a name. Its mark keeps it apart from a stem with the same letters."""
-    return "=" + name.lower().replace("_", "")
+    return "=" + name.lower().replace("_", "").encode(errors="replace").decode()
 
 
 @lru_cache(maxsize=2**18)
