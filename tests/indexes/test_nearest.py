@@ -12,8 +12,6 @@ def brute_force(vectors, row, weights, top):
     cosines = []
     for other in views:
         shares = np.square(weights) * views[row].any(axis=1)
-        if not other[0].any():
-            shares = shares * [0.3, 1, 1]
         cosines.append(shares @ (views[row] * other).sum(axis=1) / shares.sum())
     return [f"r{other:05}" for other in np.argsort(cosines)[::-1] if other != row][:top]
 

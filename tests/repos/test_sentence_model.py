@@ -37,6 +37,17 @@ def test_the_encoder_reads_the_metadata_and_the_query(model, collection, tmp_pat
     assert abs(ours.similarity - ours.metadata) < abs(ours.similarity - ours.structure)
 
 
+def test_a_copy_without_its_readme_loses_a_third_in_search_comparison_and_pairs(model, collection, tmp_path):
+    bare, index = write(tmp_path / "bare", project("music", 0) | {"README.md": ""}), tmp_path / "index"
+    gitvec.index([collection / "music0", bare], index, model=model)
+    found = (
+        *gitvec.similar("music0", index),
+        gitvec.compare("bare", "music0", index=index),
+        *gitvec.similar_pairs(index, 0.1),
+    )
+    assert [match.similarity for match in found] == pytest.approx([2 / 3] * 3, abs=1e-4)
+
+
 def test_an_encoder_that_has_moved_is_named_in_a_variable(model, collection, tmp_path, monkeypatch):
     expected = gitvec.embed_repos([collection / "music0"], model=model).vectors
     monkeypatch.setenv("GITVEC_ENCODER", str(shutil.copytree(model.parent / "encoder", tmp_path / "copy")))

@@ -62,7 +62,7 @@ def test_a_missing_view_lowers_the_similarity(tmp_path, collection):
     whole = gitvec.compare(collection / "music0", write(tmp_path / "whole", files))
     match = gitvec.compare(collection / "music0", write(tmp_path / "bare", files | {"README.md": ""}))
     assert match.metadata is None
-    assert match.similarity == pytest.approx((whole.structure + whole.source) / 2.3, abs=1e-5)
+    assert match.similarity == pytest.approx((whole.structure + whole.source) / 3, abs=1e-5)
     words = gitvec.compare(tmp_path / "whole", write(tmp_path / "words", {"README.md": files["README.md"]}))
     assert (words.metadata, words.source) == (pytest.approx(1), None)
     assert (

@@ -1,5 +1,6 @@
 """A sentence encoder in ONNX form: read from a folder, or downloaded once from its hub."""
 
+import logging
 import os
 import zlib
 from collections.abc import Iterator
@@ -112,13 +113,14 @@ def _downloaded(encoder: Encoder) -> Path:
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         from huggingface_hub import hf_hub_download  # It takes longer to import than the encoder does to load.
 
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It would report each of its attempts.
         try:
             for name in lacking:
                 hf_hub_download(
                     encoder.repository or "", name, revision=encoder.revision, local_dir=folder, token=False
                 )
         except Exception as error:  # The hub's client raises its own errors, its HTTP library's and the system's.
-            cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+            cause = str(error.__cause__ or error).strip().partition("\n")[0]
             raise EncoderMissingError(
                 f"cannot download the sentence encoder {encoder.repository} to {folder} ({cause}); check the network, "
                 f"or set {FOLDER_VARIABLE} to a folder with its {TOKENIZER} and {encoder.graph}"

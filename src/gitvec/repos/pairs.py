@@ -31,7 +31,8 @@ def similar_pairs(index: IndexSource, above: float, *, weights: Sequence[float] 
     with opened(index, DIMENSIONS) as store:
         if len(store) > _MOST_ENTRIES:
             raise GitvecError(f"pairs are listed among at most {_MOST_ENTRIES:,} repositories; use smaller indexes")
-        collection, excused = Collection.read(store, checked), excused_in(store)
+        collection = Collection.read(store, checked)
+        excused = excused_in(store, collection.vectors)
     names, vectors = collection.names, weighted(collection.vectors, checked)
     shares = view_shares(collection.vectors, checked)
     # A pair's product is divided by at least this much, which rules most pairs out at once.
@@ -43,7 +44,7 @@ def similar_pairs(index: IndexSource, above: float, *, weights: Sequence[float] 
         rows, columns = np.nonzero(products >= least)
         rows, columns = rows[rows < columns], columns[rows < columns]
         ours, theirs = shares[start + rows], shares[start + columns]
-        totals = np.maximum(_total(ours, theirs, excused), _total(theirs, ours, excused))
+        totals = np.maximum(_total(ours, theirs, excused[start + rows]), _total(theirs, ours, excused[start + columns]))
         scores = (products[rows, columns] / totals).astype(np.float64).clip(max=1).round(DIGITS)
         kept = scores >= min(above, 1 - 10**-DIGITS)
         if len(pairs) + kept.sum() > _MOST_PAIRS:

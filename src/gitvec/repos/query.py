@@ -79,8 +79,8 @@ class WordsPreference:
 
     @property
     def has_all_words(self) -> bool:
-        """Whether some entry's heading has the whole query."""
-        return bool((self.exactness > 1 - _PHRASE_SHARE / 2).any())
+        """Whether some entry has about as much of the query as it would with every word among its keywords."""
+        return bool((self.exactness > 0.99 * _KEYWORD_CREDIT * (1 - _PHRASE_SHARE)).any())
 
     def adjusted(self, ids: Ids, scores: Vectors) -> Vectors:
         exactness = np.zeros(1 + max(ids.max(), self.ids.max(initial=0)), np.float32)

@@ -13,11 +13,11 @@ from gitvec.git.process import redact
 from gitvec.git.repository import Source, is_url
 from gitvec.indexes.nearest import nearest
 from gitvec.indexes.store import Entry, Index, IndexSource, opened
-from gitvec.indexes.vectors import Vectors, similarities
+from gitvec.indexes.vectors import Vectors, similarities, view_shares
 from gitvec.repos.copies.containment import Containment, containments, with_copies
 from gitvec.repos.english import is_english
 from gitvec.repos.query import LONGEST_QUERY, WordsPreference, named_languages
-from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, by_view, checked_weights, normalised, present
+from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, VIEWS, by_view, checked_weights, normalised, present
 from gitvec.repos.views.words import singular, text_words
 from gitvec.sources.listing import Listed, possible_names
 from gitvec.storage.paths import StrPath
@@ -28,9 +28,7 @@ if TYPE_CHECKING:
 DIGITS = 6
 
 _SHARED_TERMS = 8
-_EXCUSED = np.array([0.7, 0, 0], np.float32)
-"""Code says much of what a README would, so missing metadata is mostly excused. A README vouches for no code."""
-_FITTING_EXAMPLE, _FITTING_WORDS = 0.25, 0.2
+_FITTING_EXAMPLE, _FITTING_WORDS, _FITTING_SHARE = 0.25, 0.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Match:
     held: Containment | None = None
     """How much of its own code the query has."""
     fits: bool = True
-    """Whether it is more similar than the nearest of many unrelated repositories usually is."""
+    """Whether it is a copy, or more similar than unrelated repositories usually are."""
 
 
 Query = Source | Listed | Entry
@@ -85,7 +83,7 @@ def similar(
             (entry, itself), preference = resolve(query, store, model, cache), None
         if not (checked * present(entry.vector)).any():
             raise GitvecError(f"{entry.name} has none of the views that the weights ask for; change them")
-        excused = excused_in(store)
+        excused = excused_in(store, entry.vector)
         found = nearest(
             store, entry.vector, checked, top + len(itself), language, excused=excused, preference=preference
         )
@@ -96,7 +94,8 @@ def similar(
         (other, _score(entry, other, checked, excused)) for other, _ in copies.values() if other.name not in listed
     ]
     ranked = _matches(entry, found, _FITTING_WORDS if query is None else _FITTING_EXAMPLE)
-    return with_copies(sorted(ranked, key=lambda match: (-match.similarity, match.name)), copies, top)
+    ranked = with_copies(sorted(ranked, key=lambda match: (-match.similarity, match.name)), copies, top)
+    return [replace(match, fits=True) if _is_copy(match) else match for match in ranked]
 
 
 def compare(
@@ -117,17 +116,31 @@ def compare(
         if store is not None and model:
             _model(store, model)
         ours, theirs = (resolve(source, store, model, cache)[0] for source in (first, second))
-        excused = excused_in(store)
+        pair = [(one, other, excused_in(store, one.vector)) for one, other in ((ours, theirs), (theirs, ours))]
         copies = containments(ours, [theirs], store, cache, search=False)
     if not (checked * present(ours.vector) * present(theirs.vector)).any():
         raise GitvecError(f"{ours.name} and {theirs.name} share none of the views that the weights ask for")
-    score = min(_score(ours, theirs, checked, excused), _score(theirs, ours, checked, excused), key=abs)
+    score = min((_score(one, other, checked, excused) for one, other, excused in pair), key=abs)
     return with_copies(_matches(ours, [(theirs, score)], _FITTING_EXAMPLE), copies, 1)[0]
 
 
-def excused_in(store: Index | None) -> Vectors:
-    """How much of each view's weight is left out when a match lacks the view. Format 1 keeps the scores that it had."""
-    return np.ones_like(_EXCUSED) if store is not None and store.format == 1 else _EXCUSED
+def excused_in(store: Index | None, queries: Vectors) -> Vectors:
+    """For each query and view, the part of the view's weight that is left out for a match that lacks the view.
+
+    A model may make its metadata count most. A match without any then loses only as much as for an average other view.
+    Format 1 keeps the scores that it had, and leaves the whole view out.
+    """
+    shares = view_shares(queries, np.ones(len(VIEWS), np.float32))
+    if store is not None and store.format == 1:
+        return np.ones_like(shares)
+    excused, metadata = np.zeros_like(shares), np.maximum(shares[..., 0], 1)
+    # In every model the squared lengths of all the views add up to their number.
+    excused[..., 0] = 1 - (len(VIEWS) - metadata) / (len(VIEWS) - 1) / metadata
+    return excused
+
+
+def _is_copy(match: Match) -> bool:
+    return any(found and found.share >= _FITTING_SHARE for found in (match.holds, match.held))
 
 
 def _score(query: Entry, other: Entry, weights: Vectors, excused: Vectors) -> float:

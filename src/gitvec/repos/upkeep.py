@@ -105,6 +105,7 @@ def _swap(old: Index, stage: Path, state: tuple[int, int]) -> None:
     with old.transaction(write=True):  # The lock keeps other writers out until the file has been replaced.
         if old.state() != state:
             raise GitvecError(f"another run changed the index {old.folder} meanwhile; upgrade again")
+        shutil.copymode(old.folder / FILE, stage / FILE)
         os.replace(stage / FILE, old.folder / FILE)
     for graphs in old.folder.glob("graph-*"):
         shutil.rmtree(graphs)

@@ -59,4 +59,6 @@ def _spellings(content: Content) -> dict[str, str]:
     paths = content.paths[:: len(content.paths) // _PATHS + 1]
     names = {part for path in paths for part in path.rsplit(".", 1)[0].split("/") if not path.startswith(".")}
     words = Counter(_WORD.findall(f"{prose} {' '.join(_NAME_PART.findall(' '.join(sorted(names))))}".lower()))
-    return {singular(word): word for word, _ in reversed(words.most_common()) if word not in _UNTELLING}
+    # The model knows a short plural such as "bars" as a word of its own, and one of the two forms is enough.
+    untelling = _UNTELLING | {f"{word}s" for word in words if len(word) == 3}
+    return {singular(word): word for word, _ in reversed(words.most_common()) if word not in untelling}
