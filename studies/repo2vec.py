@@ -1,19 +1,18 @@
-"""Repo2Vec's Tables I and II on CrossSim's judgements, and retrieval by category and across languages.
+"""Repo2Vec's Tables I and II on CrossSim's judgements.
 
 Usage: repo2vec.py DATA REPOS WORK
 """
 
 import sys
 import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from repo_data import content, crosssim, indexed, labelled, metadata_texts, rows
+from repo_data import content, crosssim, indexed, rows
 from scipy.stats import spearmanr
 from shared import table
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
 
 import gitvec
@@ -22,6 +21,7 @@ from gitvec.repos.views.paper.model import AGGREGATIONS, metadata_document
 from gitvec.repos.views.paper.node2vec import node_vectors
 
 VARIANTS = {"M": (1, 0, 0), "MS": (1, 1, 0), "All": (1, 1, 1)}
+ALONE = {"structure": (0, 1, 0), "source": (0, 0, 1)}
 TOP = 5
 HEADER = ["Method", "Judged", "Success", "Precision", "Spearman", "ROC-AUC", "Held-out Spearman", "Held-out ROC-AUC"]
 
@@ -72,12 +72,14 @@ def retrieval(pairs, tops):
 
 def crosssim_tables(data, repos, work):
     sources = crosssim(data, repos)
+    if not sources:
+        sys.exit(f"{repos} has none of CrossSim's repositories")
     names = {source.name for source in sources}
     pairs = [
         row for row in rows(data / "similarity/crosssim-judgements.csv") if {row["query"], row["candidate"]} <= names
     ]
     queries = sorted({pair["query"] for pair in pairs}, key=lambda query: zlib.crc32(query.encode()))
-    # The default model's design was chosen on the other half of the queries.
+    # The design of the model `words` was chosen on the other half of the queries.
     held_out = [pair for pair in pairs if pair["query"] in queries[1::2]]
     print(
         f"{len(sources)} repositories, {len(queries)} queries, {len(pairs)} pairs, {len(held_out)} of them held out\n"
@@ -96,67 +98,21 @@ def crosssim_tables(data, repos, work):
         agreements = [*agreement(pairs, scores), *agreement(held_out, scores)] if tool == "CrossSim" else [""] * 4
         return [tool, *retrieval(pairs, tops), *agreements]
 
-    default, papers = indexed(work / "crosssim", sources), paper_indexes(work, sources)
+    stores = {model: indexed(work / f"crosssim-{model}", sources, model) for model in ("words", "sentences")}
+    papers = paper_indexes(work, sources)
     found = [peer("CrossSim"), peer("RepoPal")]
-    for model, store in (("paper", papers["mean"]), ("default", default)):
+    for model, store in ({"paper": papers["mean"]} | stores).items():
         found += [row(f"{model} {variant}", store, weights) for variant, weights in VARIANTS.items()]
-    found += [row("default, structure alone", default, (0, 1, 0)), row("default, source alone", default, (0, 0, 1))]
+    found += [row(f"words, {view} alone", stores["words"], weights) for view, weights in ALONE.items()]
     print(table(HEADER, found), end="\n\n")
     print(table(HEADER, [row(f"paper All, {name}", store, (1, 1, 1)) for name, store in papers.items()]), end="\n\n")
     strangers = [pair for pair in pairs if pair["query"].split("/")[0] != pair["candidate"].split("/")[0]]
-    scores = {query: ranked(default, query, (1, 1, 1)) for query in queries}
-    print(f"default All on the {len(strangers)} pairs of different owners:", *agreement(strangers, scores), end="\n\n")
-
-
-def neighbours_by_method(sources, work, name, models):
-    """For each method, every repository's others from the most similar down; and each one's language."""
-    stores = {model: indexed(work / f"{name}-{model}", sources, model) for model in models}
-    names = [source.name for source in sources]
-    words = TfidfVectorizer(stop_words="english", sublinear_tf=True).fit_transform(metadata_texts(sources))
-    orders = np.argsort(-(words @ words.T).toarray(), axis=1)
-    methods = {
-        "README tf-idf": {
-            own: [names[i] for i in order if names[i] != own] for own, order in zip(names, orders, strict=True)
-        }
-    }
-    methods |= {model: {own: list(ranked(store, own, (1, 1, 1))) for own in names} for model, store in stores.items()}
-    return methods, {entry.name: entry.language for entry in stores["default"]}
-
-
-def category_table(data, repos, work):
-    sources, labels = labelled(data / "similarity/python-categories.csv", "category", repos)
-    sizes = Counter(labels.values())
-    queries = [name for name, label in labels.items() if sizes[label] > 1]
-    best = np.mean([min(sizes[labels[name]] - 1, TOP) / TOP for name in queries])
-    print(f"{len(sources)} Python projects in {len(sizes)} categories; the best possible precision@5 is {best:.3f}\n")
-    found = [
-        [method, f"{np.mean([[labels[name] == labels[own] for name in others[own][:TOP]] for own in queries]):.3f}"]
-        for method, others in neighbours_by_method(sources, work, "python", ["default", "paper"])[0].items()
-    ]
-    print(table(["Method", "Precision@5"], found), end="\n\n")
-
-
-def language_table(repos, work):
-    """The purposes are model-labelled. Only repositories in other languages than the query's are ranked."""
-    listed = rows(Path(__file__).with_name("purposes.csv"))
-    labels = {name: row["purpose"] for row in listed for name in row["repos"].split() if (repos / name).exists()}
-    methods, languages = neighbours_by_method(
-        [gitvec.Listed(repos / name, name) for name in labels], work, "purposes", ["default"]
-    )
-    print(
-        f"{len(labels)} projects of {len(set(labels.values()))} purposes in {len(set(languages.values()))} languages\n"
-    )
-    found = []
-    for method, others in methods.items():
-        hits = [
-            [labels[name] == labels[own] for name in others[own] if languages[name] != languages[own]] for own in labels
-        ]
-        found.append([method, f"{np.mean([own[0] for own in hits if any(own)]):.0%}"])
-    print(table(["Method", "Nearest in another language has the same purpose"], found))
+    for model, store in stores.items():
+        scores = {query: ranked(store, query, (1, 1, 1)) for query in queries}
+        print(
+            f"{model} All on the {len(strangers)} pairs of different owners:", *agreement(strangers, scores), end="\n\n"
+        )
 
 
 if __name__ == "__main__":
-    data, repos, work = map(Path, sys.argv[1:])
-    crosssim_tables(data, repos, work)
-    category_table(data, repos, work)
-    language_table(repos, work)
+    crosssim_tables(*map(Path, sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""Repo2Vec's two applications: Tables III to V, Figures 7 and 8, and clustering against known categories.
+"""Repo2Vec's two applications: Tables III to V, and Figures 7 and 8.
 
 Malware is read from git objects only; nothing is checked out.
 
@@ -10,15 +10,16 @@ import zlib
 from collections import Counter
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
 from repo_data import content, crosssim, indexed, labelled, metadata_texts
-from scipy.cluster.hierarchy import dendrogram, fcluster, linkage
+from scipy.cluster.hierarchy import dendrogram
 from shared import table
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.metrics import f1_score, normalized_mutual_info_score, precision_recall_fscore_support
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import f1_score, precision_recall_fscore_support
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
@@ -28,6 +29,7 @@ from gitvec.repos.views.content import Budget
 from gitvec.repos.views.words import text_words
 
 SIZE_RATIO = 1.5
+MODELS = ("paper", "words", "sentences")
 SEEDS = range(5)
 PAPER_MALWARE, PAPER_BENIGN = 433, 580
 HEADER = ["Method", "Accuracy", "Precision", "Recall", "F1", "Held-out F1", "F1 at the paper's balance"]
@@ -75,9 +77,9 @@ def classification_table(title, labels, stores, texts):
     def mean(runs):
         return [f"{value:.3f}" for value in np.mean([scores(labels, predicted) for predicted in runs], axis=0)]
 
-    found = [["Naive Bayes on metadata words", *mean(map(sourcefinder, ours("default", "naive-bayes", (1, 1, 1))))]]
+    found = [["Naive Bayes on metadata words", *mean(map(sourcefinder, ours("sentences", "naive-bayes", (1, 1, 1))))]]
     for views, weights in (("", (1, 1, 1)), (", source alone", (0, 0, 1))):
-        for model, method in (("paper", "naive-bayes"), ("default", "naive-bayes"), ("default", "logistic")):
+        for model, method in (("paper", "naive-bayes"), *product(MODELS[1:], ("naive-bayes", "logistic"))):
             runs = [{record.name: record.label for record in run.held_out} for run in ours(model, method, weights)]
             found.append([f"{model}, {method}{views}", *mean(runs)])
     print(f"{title}: {dict(Counter(labels.values()))}\n")
@@ -85,7 +87,7 @@ def classification_table(title, labels, stores, texts):
 
 
 def cluster_tables(store, labels, families, figures):
-    clustering = gitvec.cluster(store)
+    clustering = gitvec.cluster(store, topics="lda", plain=True)
     print(f"{len(store)} repositories, {len(clustering.duplicates)} groups of near-duplicates\n")
     for clusters, field in ((clustering.clusters, "cluster"), (clustering.coarse, "coarse_cluster")):
         found = []
@@ -113,39 +115,17 @@ def cluster_tables(store, labels, families, figures):
     figure.savefig(figures / "clusters.png", dpi=80)
 
 
-def category_table(data, repos, work):
-    sources, labels = labelled(data / "similarity/python-categories.csv", "category", repos)
-    truth, count = [labels[source.name] for source in sources], len(set(labels.values()))
-    words = TfidfVectorizer(stop_words="english", sublinear_tf=True).fit_transform(metadata_texts(sources))
-    methods = {"README tf-idf": fcluster(linkage(words.toarray(), "ward"), count, "maxclust")}
-    stores = {model: indexed(work / f"python-{model}", sources, model) for model in ("paper", "default")}
-    for title, model, clusters in (
-        ("paper", "paper", count),
-        ("default", "default", count),
-        ("default, elbow", "default", None),
-    ):
-        assigned = {record.name: record.cluster for record in gitvec.cluster(stores[model], clusters=clusters).records}
-        methods[title] = [assigned[source.name] for source in sources]
-    found = []
-    for method, assigned in methods.items():
-        pairs = Counter(zip(assigned, truth, strict=True))
-        purity = sum(max(pairs[cluster, label] for label in set(truth)) for cluster in set(assigned)) / len(truth)
-        found.append(
-            [method, len(set(assigned)), f"{normalized_mutual_info_score(truth, assigned):.3f}", f"{purity:.3f}"]
-        )
-    print(f"{len(sources)} Python projects in {count} categories\n")
-    print(table(["Method", "Clusters", "NMI", "Purity"], found))
-
-
 if __name__ == "__main__":
     data, repos, work, figures = map(Path, sys.argv[1:])
     sources, listed = labelled(data / "malware/sourcefinder-java.csv", "label", repos)
     families = labelled(data / "malware/sourcefinder-java.csv", "family", repos)[1]
     # The malware list has no descriptions, so CrossSim's would give the class away.
     famous = [replace(source, description="") for source in crosssim(data, repos) if source.name not in listed]
+    if not sources:
+        sys.exit(f"{repos} has none of SourceFinder's repositories")
     sources += famous
-    stores = {model: indexed(work / f"combined-{model}", sources, model) for model in ("paper", "default")}
-    sources = [source for source in sources if stores["default"].find(source.name)]
+    stores = {model: indexed(work / f"combined-{model}", sources, model) for model in MODELS}
+    sources = [source for source in sources if stores["sentences"].find(source.name)]
     labels = {source.name: listed.get(source.name, "benign") for source in sources}
     texts = dict(zip(labels, metadata_texts(sources), strict=True))
     sizes = {
@@ -158,5 +138,4 @@ if __name__ == "__main__":
         ("Size-matched", size_matched(malware, benign, sizes)),
     ):
         classification_table(title, {name: labels[name] for name in names}, stores, texts)
-    cluster_tables(stores["default"], labels, families, figures)
-    category_table(data, repos, work)
+    cluster_tables(stores["sentences"], labels, families, figures)

@@ -29,8 +29,8 @@ def labelled(path, column, repos):
     return [gitvec.Listed(repos / name, name) for name in labels], labels
 
 
-def indexed(folder, sources, model="default"):
-    records = gitvec.index(sources, folder, model=model)
+def indexed(folder, sources, model):
+    records = gitvec.index(sources, folder, model=model, functions=False)
     if lost := [record.name for record in records if record.status in ("skipped", "failed")]:
         print(f"Not in {folder.name}: {', '.join(lost)}\n")
     return gitvec.Index(folder)
