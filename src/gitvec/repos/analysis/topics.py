@@ -22,6 +22,8 @@ _SAMPLE = 300
 _PHRASE_WORDS, _STEM_LETTERS = 4, 7
 _LENGTH_FACTORS = (0.25, 1, 1.1, 1)
 """How well a phrase of 1, 2, 3 and 4 telling words serves as a name."""
+_LONE_WORD = 0.05
+"""The discount on a word that only one member has, which is often a name."""
 _JOINING = frozenset(["and", "for", "of", "to"])
 _UNTELLING = FUNCTION_WORDS | FILLER_WORDS | LANGUAGES.keys()
 _WORD = re.compile(r"[^\W_]+(?:[-'./][^\W_]+)*[+#]*|\S")
@@ -42,7 +44,8 @@ def by_phrase(members_of: Sequence[Members], collection: Collection, seed: int) 
         for sample in samples
     ]
     topics: list[Topic] = []
-    for sample, spelled, scores in zip(samples, spellings, _word_scores(counts), strict=True):
+    for sample, spelled, own, scores in zip(samples, spellings, counts, _word_scores(counts), strict=True):
+        scores.update({stem: _LONE_WORD * score for stem, score in scores.items() if own[stem] == 1})
         ranked = sorted(spelled, key=lambda word: (-scores.get(_stem(word), 0), -spelled[word]))
         title, words = _titled(ranked)
         taken = {name.lower() for name, _ in topics}
