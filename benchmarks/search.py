@@ -14,6 +14,7 @@ from synthetic import expanded
 import gitvec
 from gitvec.indexes.hnsw import as_bytes, open_graphs, update_graph
 from gitvec.indexes.vectors import similarities
+from gitvec.repos.search import excused_in
 from gitvec.repos.views.vectors import VIEWS, checked_weights, present
 
 COUNT, QUERIES, TOP = 1_000_000, 1000, 10
@@ -23,7 +24,9 @@ def exact(store, queries):
     scores, weights = [], checked_weights((1, 1, 1))
     for _, vectors in store.vectors():
         has = present(vectors)
-        scores.append([similarities(vectors, has, query.vector, weights) for query in queries])
+        scores.append(
+            [similarities(vectors, has, query.vector, weights, excused_in(store, query.vector)) for query in queries]
+        )
     best = np.argpartition(-np.hstack(scores), TOP + 1)[:, : TOP + 1]
     return [{f"synthetic/{row}" for row in rows} - {query.name} for query, rows in zip(queries, best, strict=True)]
 
