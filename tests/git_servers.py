@@ -114,7 +114,9 @@ def ssh_server(sshd, folder, stall):
         "StrictModes no\n"  # Otherwise it refuses a key below the world-writable /tmp.
         f"SetEnv GIT_CONFIG_GLOBAL={stall.settings} HOME={folder}\n"
     )
-    with subprocess.Popen([sshd, "-D", "-e", "-f", folder / "sshd_config"], stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [sshd, "-D", "-e", "-f", folder / "sshd_config"], stderr=subprocess.PIPE, text=True
+    ) as server:
         try:
             assert "listening" in (line := server.stderr.readline()), line
             yield f"{getpass.getuser()}@127.0.0.1:{port}"
