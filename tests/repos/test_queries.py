@@ -85,7 +85,13 @@ def test_a_query_is_never_read_as_the_databases_syntax(collection, text):
         ),
         *(
             (text, False)
-            for text in ("Bibliothek zum Lesen von Dateien", "procesamiento de imágenes", "解析器", "парсер")
+            for text in (
+                "Bibliothek zum Lesen von Dateien",
+                "Datenbank Treiber",
+                "procesamiento de imágenes",
+                "解析器",
+                "парсер",
+            )
         ),
     ],
 )
@@ -113,6 +119,13 @@ def test_a_readme_alone_does_not_beat_a_real_project(collection, tmp_path):
     stub = write(tmp_path / "stub", {"README.md": project("music", 0)["README.md"]})
     gitvec.index([stub, collection / "music0", collection / "music1"], tmp_path / "index")
     assert names(gitvec.similar("music0", tmp_path / "index")) == ["music1", "stub"]
+
+
+def test_one_line_that_repeats_the_query_does_not_beat_a_real_project(tmp_path):
+    stub = write(tmp_path / "stub", {"README.md": "A music player."})
+    real = write(tmp_path / "real", project("music", 0))
+    gitvec.index([stub, gitvec.Listed(real, description="Plays your music")], tmp_path / "index")
+    assert names(gitvec.similar(None, tmp_path / "index", text="music player")) == ["real", "stub"]
 
 
 def test_reasons_are_whole_words_about_the_purpose(tmp_path):

@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import socketserver
+import threading
 
 import numpy as np
 import pytest
@@ -67,6 +69,25 @@ def test_without_its_download_the_default_names_the_other_model_and_leaves_nothi
     assert (finished.returncode, finished.stderr.count("\n")) == (2, 1)
     assert all(part in finished.stderr for part in ("cannot download", "GITVEC_ENCODER", "--model words"))
     assert not (tmp_path / "index").exists()
+
+
+def test_a_hub_that_does_not_answer_is_asked_only_once(collection, tmp_path, monkeypatch):
+    asked = []
+
+    class HangingUp(socketserver.BaseRequestHandler):
+        def handle(self):
+            asked.append(self.request.recv(4096))
+
+    with socketserver.TCPServer(("127.0.0.1", 0), HangingUp) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.delenv("GITVEC_REPO_MODEL")
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_address[1]}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        finished = run("index", collection / "music0", "--index", tmp_path / "index")
+        server.shutdown()
+    assert (finished.returncode, "--model words" in finished.stderr) == (2, True)
+    assert sum(b"tokenizer.json" in request for request in asked) == 1
 
 
 def test_a_search_by_name_needs_no_encoder(model, collection, tmp_path, monkeypatch):

@@ -42,6 +42,21 @@ def test_one_command_upgrades(old):
     assert not (old / "upgrade.partial").exists()
 
 
+def test_a_classifier_from_before_an_upgrade_says_what_to_do(collection, tmp_path):
+    labels = {f"{topic}{seed}": topic for topic in ("music", "crypto") for seed in range(2)}
+    gitvec.index([collection / name for name in labels], tmp_path / "index")
+    gitvec.classify(tmp_path / "index", labels, folds=2, save=tmp_path / "classifier")
+    gitvec.upgrade_index(tmp_path / "index", model="paper")
+    with pytest.raises(gitvec.GitvecError, match="train it again on this index"):
+        gitvec.apply_classifier(tmp_path / "classifier", index=tmp_path / "index")
+    assert gitvec.apply_classifier(tmp_path / "classifier", [collection / "music2"]).records[0].label == "music"
+
+
+def test_a_removal_names_what_a_short_name_stood_for(old):
+    finished = run("index", "--remove", "locks", "--remove", "acme/locks", "--index", old)
+    assert finished.stderr == "Removed 1 repository: acme/locks\n"
+
+
 def test_an_upgrade_that_would_lose_an_entry_changes_nothing_and_resumes(old, tmp_path):
     before = (old / "index.sqlite").read_bytes()
     shutil.rmtree(tmp_path / "stub")

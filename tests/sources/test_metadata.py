@@ -15,6 +15,12 @@ from gitvec.sources.sentences import first_sentence
         ("pyproject.toml", '[project]\nname = "tool"\ndescription = "Plays songs"'),
         ("Cargo.toml", '[package]\nname = "tool"\ndescription = "Plays songs"\nkeywords.workspace = true'),
         ("setup.py", "raise SystemExit\nsetup(name='tool', long_description='no', description='Plays songs')"),
+        ("setup.py", "part = Extension(name='no')\nsetup(name='tool', description='Plays songs')"),
+        (
+            "setup.py",
+            "class Upload(Command):\r\n    options = []\r\n\r\n    description = 'Publish the package'\r\n\r\n"
+            "NAME = 'tool'\r\nDESCRIPTION = 'Plays songs'\r\nsetup(name=NAME, description=DESCRIPTION)",
+        ),
         ("setup.cfg", "[metadata]\nname = tool\ndescription = Plays songs\n"),
         ("tool.gemspec", 's.name = "tool"\ns.summary = "Plays songs"'),
         ("PKG-INFO", "Name: tool\nSummary: Plays songs\n\nMore."),

@@ -14,6 +14,8 @@ SENTENCE = "Tool plays all your songs, e.g. from a disk."
         f"[Read the docs](a) | [Report a bug](b) | [Ask for help](c)\n\n{SENTENCE}",
         f"```sh\nrun the tool now\n\nand then run it again\n```\n\n{SENTENCE}",
         f"> **Note:** this branch is for the next version.\n\n{SENTENCE}",
+        f'<a href="a">Our blog</a> · <a href="b">Docs</a> · <a href="c">Contact us</a>\n\n{SENTENCE}',
+        f"English | [简体中文](a)\n\n{SENTENCE}",
         f"Copyright 2020 Some Body and others\n\n{SENTENCE}",
         f"| What it is | What it does |\n|---|---|\n\n{SENTENCE}",
         f"* Works on most systems\n* Has many more features\n\n{SENTENCE}",

@@ -47,16 +47,15 @@ def index(
         from gitvec.indexes.function_store import drop_removed_functions
 
         with gitvec.Index(folder) as store:
-            store.remove(remove)
+            removed = store.remove(remove)
             drop_removed_functions(store)
-        console.note(f"Removed {console.counted(len(set(remove)), 'repository')}", quiet)
+        console.note(f"Removed {_named(removed)}", quiet)
     if rename:
         with gitvec.Index(folder) as store:
             store.rename(*rename)
         console.note(f"Renamed {rename[0]} to {rename[1]}", quiet)
     if prune:
-        gone = gitvec.prune_index(folder)
-        console.note(f"Pruned {console.counted(len(gone), 'repository')}{': ' * bool(gone)}{', '.join(gone)}", quiet)
+        console.note(f"Pruned {_named(gitvec.prune_index(folder))}", quiet)
     embeds = listed or refresh or upgrade
     if (remove or rename or prune) and not embeds:
         return None
@@ -85,6 +84,11 @@ def index(
     if counts["failed"]:
         raise GitvecError(f"{counts['failed']:,} of {len(records):,} sources failed; correct them and run again")
     return None
+
+
+def _named(names: list[str]) -> str:
+    count = console.counted(len(names), "repository")
+    return f"{count}: {', '.join(names)}" if names else count
 
 
 def _show(folder: Path, format_name: str, stream: TextIO, quiet: bool) -> None:

@@ -24,8 +24,8 @@ _PREFERRED_CANDIDATES = 300
 class Preference(Protocol):
     """What counts in a search besides the vectors."""
 
-    def adjusted(self, ids: Ids, scores: Vectors) -> Vectors:
-        """Return the scores to rank by. The ids are in no particular order."""
+    def adjusted(self, ids: Ids, scores: Vectors, has: NDArray[np.bool_]) -> Vectors:
+        """Return the scores to rank by. The ids are in no particular order, and `has` tells each one's views."""
 
     def favourites(self, count: int) -> list[int]:
         """Return the ids that gain most, which a search of the graphs might not come across."""
@@ -69,12 +69,12 @@ def nearest(
         candidates = _candidates(store, loaded.graphs, query, count, preference) if loaded.graphs else ()
         blocks = chain(_blocks(candidates, views), _uncovered(store, loaded))
     loaded.searched = True
-    scored = [(ids, similarities(vectors, has, query, weights, excused)) for ids, vectors, has in blocks]
+    scored = [(ids, similarities(vectors, has, query, weights, excused), has) for ids, vectors, has in blocks]
     if not scored:
         return []
-    ids, scores = (np.concatenate(column) for column in zip(*scored, strict=True))
+    ids, scores, has = (np.concatenate(column) for column in zip(*scored, strict=True))
     if preference:
-        scores = preference.adjusted(ids, scores)
+        scores = preference.adjusted(ids, scores, has)
     if language:
         scores[~np.isin(ids, store.ids(language=language))] = -np.inf
     best = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))

@@ -221,11 +221,13 @@ class Index:
                     statement = "INSERT INTO words (rowid, heading, keywords) VALUES (last_insert_rowid(), ?, ?)"
                     self._database.ask(statement, _heading(entry.name, entry), keywords)
 
-    def remove(self, names: Sequence[str]) -> None:
-        """Remove all, or none if a name is unknown."""
+    def remove(self, names: Sequence[str]) -> list[str]:
+        """Remove all, or none if a name is unknown. Return their whole names."""
         with self.transaction(write=True):
-            for entry in [self.require(name) for name in names]:
-                self._delete(entry.name)
+            whole_names = [*dict.fromkeys(self.require(name).name for name in names)]
+            for name in whole_names:
+                self._delete(name)
+        return whole_names
 
     def rename(self, old: str, new: str) -> None:
         """Give an entry another name. Its vector stays as it is."""

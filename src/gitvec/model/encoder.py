@@ -111,18 +111,19 @@ def _downloaded(encoder: Encoder) -> Path:
     folder = user_cache_path("gitvec") / "encoders" / f"{encoder.checksum:08x}"
     if lacking := [name for name in (TOKENIZER, encoder.graph) if not (folder / name).exists()]:
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        from huggingface_hub import hf_hub_download  # It takes longer to import than the encoder does to load.
+        import huggingface_hub as hub  # It takes longer to import than the encoder does to load.
 
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It would report each of its attempts.
+        repository, revision = encoder.repository or "", encoder.revision
         try:
+            # This is asked once, so it fails at once without a network. A download would retry for 25 seconds.
+            hub.get_hf_file_metadata(hub.hf_hub_url(repository, TOKENIZER, revision=revision), token=False)
             for name in lacking:
-                hf_hub_download(
-                    encoder.repository or "", name, revision=encoder.revision, local_dir=folder, token=False
-                )
+                hub.hf_hub_download(repository, name, revision=revision, local_dir=folder, token=False)
         except Exception as error:  # The hub's client raises its own errors, its HTTP library's and the system's.
             cause = str(error.__cause__ or error).strip().partition("\n")[0]
             raise EncoderMissingError(
-                f"cannot download the sentence encoder {encoder.repository} to {folder} ({cause}); check the network, "
+                f"cannot download the sentence encoder {repository} to {folder} ({cause}); check the network, "
                 f"or set {FOLDER_VARIABLE} to a folder with its {TOKENIZER} and {encoder.graph}"
             ) from None
     return folder

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Container
 
+from gitvec.repos.views.lexicon import Lexicon
 from gitvec.repos.views.words import text_words
 
 FUNCTION_WORDS = frozenset(
@@ -33,7 +33,7 @@ _FOREIGN_WORDS = frozenset(
 _NAME_PARTICLE = re.compile(r"\b(de|van|von) (?=[A-Z][a-z])")
 
 
-def is_english(text: str, known: Container[str]) -> bool:
+def is_english(text: str, known: Lexicon) -> bool:
     """Judge a few words. `known` holds a model's words, which include many names and abbreviations."""
     text = _NAME_PARTICLE.sub("", text)
     words = re.findall(r"(?<![\w.-])[^\W\d_]+(?![\w-])", unicodedata.normalize("NFC", text).lower())
@@ -43,4 +43,6 @@ def is_english(text: str, known: Container[str]) -> bool:
     # One foreign word among familiar ones is more likely a name, as in "Bézier curve editor".
     familiar = sum(part in known and part not in _FOREIGN_WORDS for part in parts)
     unfamiliar = len(parts) - familiar + sum(not word.isascii() for word in words)
-    return familiar > 0 and not (foreign > english and 2 * unfamiliar >= familiar + 1)
+    # Many foreign words look like two English ones joined, as "Datenbank" does, so those alone prove nothing.
+    is_plain = any(part in known.rows for part in parts) or not unfamiliar
+    return familiar > 0 and is_plain and not (foreign > english and 2 * unfamiliar >= familiar + 1)

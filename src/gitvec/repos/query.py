@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gitvec.indexes.store import Ids, Index
 from gitvec.indexes.vectors import Vectors
@@ -23,6 +24,8 @@ _LANGUAGE = re.compile(
 _MOST_WORDS = 12
 _EXACT_SHARE, _KEYWORD_CREDIT, _PHRASE_SHARE = 0.3, 0.6, 0.25
 _OTHER_LANGUAGE = 0.5
+_METADATA_ALONE = 0.6
+"""The discount on a folder with nothing but a README. One line is more like a query than any real project is."""
 
 
 def named_languages(text: str) -> tuple[tuple[str, ...], str]:
@@ -82,14 +85,21 @@ class WordsPreference:
         """Whether some entry has about as much of the query as it would with every word among its keywords."""
         return bool((self.exactness > 0.99 * _KEYWORD_CREDIT * (1 - _PHRASE_SHARE)).any())
 
-    def adjusted(self, ids: Ids, scores: Vectors) -> Vectors:
+    def adjusted(self, ids: Ids, scores: Vectors, has: NDArray[np.bool_]) -> Vectors:
         exactness = np.zeros(1 + max(ids.max(), self.ids.max(initial=0)), np.float32)
         exactness[self.ids] = self.exactness
         scores = (1 - _EXACT_SHARE) * scores + _EXACT_SHARE * exactness[ids]
-        if self.in_language is not None:
-            scores[(scores > 0) & ~np.isin(ids, self.in_language)] *= _OTHER_LANGUAGE
-        return scores
+        _, has_structure, has_source = has.T
+        discounts = self._language_discounts(ids)
+        discounts[~(has_structure | has_source)] *= _METADATA_ALONE
+        return np.where(scores > 0, discounts * scores, scores)
 
     def favourites(self, count: int) -> list[int]:
-        best = self.adjusted(self.ids, np.zeros(len(self.ids), np.float32)) if len(self.ids) else self.exactness
+        best = self.exactness * self._language_discounts(self.ids)
         return self.ids[np.argsort(-best, kind="stable")[:count]].tolist()  # type: ignore[no-any-return]
+
+    def _language_discounts(self, ids: Ids) -> Vectors:
+        discounts = np.ones(len(ids), np.float32)
+        if self.in_language is not None:
+            discounts[~np.isin(ids, self.in_language)] = _OTHER_LANGUAGE
+        return discounts

@@ -161,7 +161,8 @@ def _words(
         preference = WordsPreference.of(store, text, () if language else languages)
     vector = loaded.method.embed_text(text)
     # A description that has the very words is worth finding in any language.
-    if not vector.any() or (preference and not preference.has_all_words and not is_english(text, word_model().lexicon)):
+    is_foreign = preference and not preference.has_all_words and not is_english(text, word_model().lexicon)
+    if is_foreign or not vector.any():
         raise GitvecError("nothing fits: the query is not English, or the model knows none of these words; reword it")
     return Entry("the text", vector, terms=tuple(text_words(text))), preference
 

@@ -120,9 +120,15 @@ def _xml(text: str) -> dict[str, str]:
 
 def _assignments(text: str) -> dict[str, str]:
     """Find the literal settings of a manifest that is a program, and so must not be run."""
-    pattern = r"""\b(name|summary|description|keywords)[ \t]*=[ \t(\[]*(?:"([^"\n]{1,500})"|'([^'\n]{1,500})')"""
-    found = {key: double or single for key, double, single in reversed(re.findall(pattern, text))}
+    pattern = r"""(?i)\b(name|summary|description|keywords)[ \t]*=[ \t(\[]*(?:"([^"\n]{1,500})"|'([^'\n]{1,500})')"""
+    found = {key.lower(): double or single for key, double, single in reversed(re.findall(pattern, text))}
     return found | ({"description": found["summary"]} if "summary" in found else {})
+
+
+def _setup_py(text: str) -> dict[str, str]:
+    """A custom command is a class with a description of its own. The arguments of `setup` win over what is above."""
+    above, _, arguments = re.sub(r"(?m)^class .*(\n([ \t#].*|\r?$))*", "", text).rpartition("setup(")
+    return _assignments(above) | _assignments(arguments)
 
 
 def _setup_cfg(text: str) -> dict[str, str]:
@@ -156,7 +162,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "Cargo.toml": _toml,
     "pom.xml": _xml,
     "nuspec": _xml,
-    "setup.py": _assignments,
+    "setup.py": _setup_py,
     "gemspec": _assignments,
     "setup.cfg": _setup_cfg,
     "PKG-INFO": _core_metadata,

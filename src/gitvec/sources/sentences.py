@@ -11,11 +11,12 @@ _SHORTEST, _LONGEST = 20, 300
 _FENCED = re.compile(r"(?ms)^[ \t]{0,8}```.*?(^[ \t]{0,8}```|\Z)")
 _HEADING = re.compile(r"(?m)^(#.*|=+ .*|h\d\. .*|.+\n[=~#*^+-]{3,} *|[=~#*^+_-]{3,} *)$")
 _NO_SENTENCE = re.compile(r"(?m)^[ \t]{0,8}(\$ |>>> |\| |\+[-=]|> {0,2}\[!).*$")
+_MENU = re.compile(r"([^·•|.]{1,30} [·•|] ){2}|English [·•|/] ")
 _BULLET = re.compile(r"(?m)^[ \t]{0,12}([*+•-]|\d{1,2}\.)[ \t]+")
 _LINK = re.compile(r"\[[^\[\]]{0,200}\]|`[^`]{1,200}`_|\|[\w .-]{1,40}\|")
 _MARKUP = re.compile(
     r"!\[[^\]]{0,200}\]|\|[\w .-]{1,40}\|_?|:[a-z_]{2,30}:|<[^<>]{0,200}>?`_+|`_+|[*`\[\]]|(?<!\w)_+|_{1,3}(?!\w)"
-    r"|(?m:^[ \t]{0,8}>)|[=-]{3,}|\(\s{0,3}\)|[\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]"
+    r"|\\(?=[#*_\[\]()])|(?m:^[ \t]{0,8}>)|[=-]{3,}|\(\s{0,3}\)|[\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]"
 )
 _ASIDE = re.compile(
     r"(?i)^\W{0,3}(note|warning|important|notice|attention|update|news|copyright|licen[sc]e|please|see|if you|read th"
@@ -53,7 +54,8 @@ def _paragraphs(prose: str) -> Iterator[tuple[str, bool]]:
         line = re.sub(r" (?=[,.](?!\w))", "", line)  # A link's target leaves a space behind.
         words, unlinked = _word_count(line), _word_count(_LINK.sub("", block))
         is_code = sum(map(line.count, "={}();/\\|")) > 0.08 * len(line)
-        if words >= 3 and 3 * unlinked >= words and not is_code and not _ASIDE.search(line[:_LONGEST]):
+        is_aside = _ASIDE.search(line[:_LONGEST]) or _MENU.match(line)
+        if words >= 3 and 3 * unlinked >= words and not is_code and not is_aside:
             yield line, "\0" in block
 
 

@@ -144,6 +144,13 @@ def apply_classifier(
     model = stored_model(loaded.model)
     if model.digest != loaded.digest:
         raise GitvecError(f"the model {loaded.model!r} has changed since the classifier learned; train it again")
+    if index is not None:
+        with opened(index, DIMENSIONS) as store:
+            if store.digest != loaded.digest:
+                raise GitvecError(
+                    f"the classifier learned with the model {model.name!r}, and the index {store.folder} has "
+                    f"{store.model!r}; train it again on this index, or give it sources in place of the index"
+                )
     skipped: dict[str, str] = {}
     embedded = entries(sources, index, model.name, skipped, jobs=jobs, cache=cache, progress=progress)
     found = Collection.read(embedded, np.array(present(loaded.vectors).any(axis=0), np.float32))

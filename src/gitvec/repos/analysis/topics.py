@@ -94,9 +94,8 @@ def _sample(members: Members, size: int, seed: int) -> Members:
 def _words(collection: Collection, member: int) -> list[str]:
     """The telling words of a member's description, and then its keywords."""
     said = re.findall(r"[^\W_]{2,}", collection.descriptions[member].lower())
-    return [word for word in said if word not in _UNTELLING and not word.isdigit()] + collection.keywords[
-        member
-    ].split()
+    telling = [word for word in said if word not in _UNTELLING and not word.isdigit()]
+    return telling + collection.keywords[member].split()
 
 
 def _word_scores(counts: Sequence[Counter[str]]) -> Iterator[dict[str, float]]:

@@ -20,7 +20,7 @@ from gitvec.runtime.workers import watched
 from gitvec.sources.metadata import Metadata, is_manifest, prose, read_manifest, readme_among
 from gitvec.syntax.files import is_excluded, is_test, language_of
 
-READING_VERSION = 3
+READING_VERSION = 4
 """Raise it when a repository is read differently, so that a refresh embeds each entry again."""
 
 _MANIFEST_CHARACTERS = 200_000
