@@ -154,7 +154,9 @@ if __name__ == "__main__":
     categories, queries = Categories(labels), rows(HERE / "category_queries.csv")
     stores = {model: indexed(work / f"python-{model}", sources, model) for model in models}
     best = categories.halves((own, min(categories.sizes[own] - 1, TOP) / TOP) for own in labels.values())
-    print(f"{len(sources)} projects in {len(categories.sizes)} categories; the best possible by example is {best}\n")
+    best_by_words = categories.halves((own, min(size, TOP) / TOP) for own, size in categories.sizes.items())
+    print(f"{len(sources)} projects in {len(categories.sizes)} categories")
+    print(f"The best possible is {best} by example, and {best_by_words} by words\n")
     category_table(sources, categories, stores, queries)
     header = ["Model", "Nothing fits: category there", "taken out", "no software", "None of these: member", "stranger"]
     print(

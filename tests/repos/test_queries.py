@@ -64,6 +64,18 @@ def test_the_more_of_the_query_a_description_has_the_higher_it_ranks(tmp_path):
     assert names(gitvec.similar(None, store, text="web server", top=2)) == ["owner/web-server", "r3"]
 
 
+def test_a_result_that_is_like_other_good_ones_passes_one_that_only_shares_a_word(tmp_path):
+    # These vectors are at right angles to the query's, so the scores come from the words and the votes alone.
+    query = load_repo_model("words").method.embed_text("web server").reshape(3, 128)
+    own, other = np.stack([np.linalg.svd(view[None])[2][1:3] for view in query], axis=1).reshape(2, -1)
+    texts = ["Tiny web server", "A server of drinks", "A server", "A web server", "Nothing of the kind"]
+    store = described(tmp_path, texts, np.array([own, other, own, own, other]))
+    matches = gitvec.similar(None, store, text="web server")
+    assert names(matches) == ["r0", "r3", "r2", "r1", "r4"]
+    assert matches[0].similarity == pytest.approx(0.3, abs=1e-5)
+    assert gitvec.similar(None, store, text="web server", top=3) == matches[:3]
+
+
 def test_exact_words_are_found_beyond_the_graphs_candidates(tmp_path, monkeypatch):
     store = described(tmp_path, ["Something"] * 900 + ["Music player"], blobs(901, 1, spread=0.01)[0])
     monkeypatch.setattr(hnsw, "EXACT_UP_TO", 100)

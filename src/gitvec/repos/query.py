@@ -1,16 +1,20 @@
 """A query in words: the programming language that it names, and the entries that have its very words."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.indexes.store import Ids, Index
-from gitvec.indexes.vectors import Vectors
+from gitvec.indexes.store import Entry, Ids, Index
+from gitvec.indexes.vectors import Vectors, weighted
 from gitvec.repos.english import FILLER_WORDS, FUNCTION_WORDS
+from gitvec.repos.views.vectors import normalised, present
 
 LONGEST_QUERY = 2000
+VOTERS = 20
+"""So many of the best results vote on each other's scores."""
 
 LANGUAGES = {
     "python": ("Python",), "java": ("Java",), "kotlin": ("Kotlin",), "ruby": ("Ruby",), "rust": ("Rust",),
@@ -23,6 +27,7 @@ _LANGUAGE = re.compile(
 )
 _MOST_WORDS = 12
 _EXACT_SHARE, _KEYWORD_CREDIT, _PHRASE_SHARE = 0.3, 0.6, 0.25
+_VOTES, _VOTE_WEIGHT = 5, 0.5
 _OTHER_LANGUAGE = 0.5
 _METADATA_ALONE = 0.6
 """The discount on a folder with nothing but a README. One line is more like a query than any real project is."""
@@ -57,7 +62,9 @@ class WordsPreference:
     """The entries that have some of the words, in order."""
     exactness: Vectors
     """For each, from 0 to 1: the share of the words that it has, with rare words counting for more."""
+    languages: tuple[str, ...]
     in_language: Ids | None
+    """The entries in those languages, or None if the query names none."""
 
     @classmethod
     def of(cls, store: Index, text: str, languages: tuple[str, ...]) -> "WordsPreference":
@@ -78,7 +85,7 @@ class WordsPreference:
             exactness[phrase[phrase < size]] += _PHRASE_SHARE
         ids = np.flatnonzero(exactness)
         in_language = np.concatenate([store.ids(language=name) for name in languages]) if languages else None
-        return cls(ids, exactness[ids], in_language)
+        return cls(ids, exactness[ids], languages, in_language)
 
     @property
     def has_all_words(self) -> bool:
@@ -89,17 +96,44 @@ class WordsPreference:
         exactness = np.zeros(1 + max(ids.max(), self.ids.max(initial=0)), np.float32)
         exactness[self.ids] = self.exactness
         scores = (1 - _EXACT_SHARE) * scores + _EXACT_SHARE * exactness[ids]
-        _, has_structure, has_source = has.T
         discounts = self._language_discounts(ids)
-        discounts[~(has_structure | has_source)] *= _METADATA_ALONE
+        discounts[_has_metadata_alone(has)] *= _METADATA_ALONE
         return np.where(scores > 0, discounts * scores, scores)
 
     def favourites(self, count: int) -> list[int]:
         best = self.exactness * self._language_discounts(self.ids)
         return self.ids[np.argsort(-best, kind="stable")[:count]].tolist()  # type: ignore[no-any-return]
 
+    def voted(self, found: Sequence[tuple[Entry, float]], weights: Vectors) -> list[tuple[Entry, float]]:
+        """Move each of the best scores towards those of the results that are most like that one.
+
+        A result that only shares a word with the query resembles no other good one, and sinks. The very best keeps
+        its score, since it may be the one project that was asked for.
+        """
+        ranked = sorted(found, key=lambda result: (-result[1], result[0].name))
+        if len(ranked) < 2:
+            return ranked
+        entries = [entry for entry, _ in ranked[:VOTERS]]
+        scores = np.array([score for _, score in ranked[:VOTERS]])
+        vectors = np.array([entry.vector for entry in entries])
+        units = normalised(weighted(vectors, weights))
+        votes = _VOTE_WEIGHT * (units @ units.T).clip(0)
+        # Votes between a discounted result and another would undo the discount.
+        in_language = np.array([entry.language in self.languages for entry in entries])
+        for kind in (in_language, _has_metadata_alone(present(vectors))):
+            votes *= kind == kind[:, None]
+        np.fill_diagonal(votes, 0)
+        np.put_along_axis(votes, np.argsort(-votes, kind="stable")[:, _VOTES:], 0, axis=1)
+        moved = (scores + votes @ scores) / (1 + votes.sum(axis=1))
+        return [ranked[0], *zip(entries[1:], moved[1:].tolist(), strict=True), *ranked[VOTERS:]]
+
     def _language_discounts(self, ids: Ids) -> Vectors:
         discounts = np.ones(len(ids), np.float32)
         if self.in_language is not None:
             discounts[~np.isin(ids, self.in_language)] = _OTHER_LANGUAGE
         return discounts
+
+
+def _has_metadata_alone(has: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    _, has_structure, has_source = has.T
+    return np.logical_not(has_structure | has_source)  # type: ignore[no-any-return]

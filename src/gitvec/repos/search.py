@@ -16,7 +16,7 @@ from gitvec.indexes.store import Entry, Index, IndexSource, opened
 from gitvec.indexes.vectors import Vectors, similarities, view_shares
 from gitvec.repos.copies.containment import Containment, containments, with_copies
 from gitvec.repos.english import is_english
-from gitvec.repos.query import LONGEST_QUERY, WordsPreference, named_languages
+from gitvec.repos.query import LONGEST_QUERY, VOTERS, WordsPreference, named_languages
 from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, VIEWS, by_view, checked_weights, normalised, present
 from gitvec.repos.views.words import singular, text_words
 from gitvec.sources.listing import Listed, possible_names
@@ -84,9 +84,10 @@ def similar(
         if not (checked * present(entry.vector)).any():
             raise GitvecError(f"{entry.name} has none of the views that the weights ask for; change them")
         excused = excused_in(store, entry.vector)
-        found = nearest(
-            store, entry.vector, checked, top + len(itself), language, excused=excused, preference=preference
-        )
+        count = max(top, VOTERS) if preference else top + len(itself)
+        found = nearest(store, entry.vector, checked, count, language, excused=excused, preference=preference)
+        if preference:
+            found = preference.voted(found, checked)
         found = [(other, score) for other, score in found if other.name not in itself]
         copies = {} if query is None else containments(entry, [it for it, _ in found], store, cache, search=True)
     listed = {*itself, *(other.name for other, _ in found)}
