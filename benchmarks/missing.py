@@ -20,12 +20,13 @@ from measure import GITVEC, git, milliseconds, seconds
 import gitvec
 from gitvec.git.tree import open_snapshot
 from gitvec.indexes.function_store import FunctionStore
-from gitvec.model.loading import FUNCTIONS, load_context_model
 from gitvec.repos.copies.reading import is_kept, read_segments
 
 RELEASE, FIXED_IN, FIXES = "gd-2.1.1", "gd-2.2.5", 10
 STRUTS_RELEASE, STRUTS_FIX = "STRUTS_2_5_10", "b06dd50af2a3319dd896bf5c2f4972d2b772cf2b"
 MILLION = 1_000_000
+# Vanir's report asks osv.dev for a link to each finding. Waiting for that is no part of the comparison.
+VANIR_OFFLINE = "from vanir import detector_runner as it; it._get_public_osv_url = str; it.app.run(it.main)"
 REPO_MODEL = "words"
 
 
@@ -58,7 +59,7 @@ def beside_vanir(libgd, fixes, work, python):
         for strategy in ("truncated_path_match", "all_files"):
             options = [f"--vulnerability_file_name={work}/signatures.json", f"--report_file_name_prefix={work}/vanir"]
             options += [f"--target_selection_strategy={strategy}", "offline_directory_scanner", work / "copy"]
-            timed(f"Vanir, {strategy}", [python, "-m", "vanir.detector_runner", *options], work / "vanir.log")
+            timed(f"Vanir, {strategy}", [python, "-c", VANIR_OFFLINE, *options], work / "vanir.log")
             found[f"Vanir, {strategy}"] = len(json.loads((work / "vanir.json").read_text())["missing_patches"])
     return found
 
@@ -66,7 +67,7 @@ def beside_vanir(libgd, fixes, work, python):
 def million_functions(libgd, struts, folder):
     gitvec.index([gitvec.Listed(libgd, revision=RELEASE)], folder, model=REPO_MODEL)
     with open_snapshot(struts, is_kept, revision=STRUTS_RELEASE) as snapshot:
-        segments = list(read_segments(snapshot, load_context_model(FUNCTIONS), {}))
+        segments = list(read_segments(snapshot, {}))
     with gitvec.Index(folder) as index, closing(FunctionStore(index)) as store:
         (entry,) = index
         for copy in range(-(-MILLION // sum(len(segment.functions) for segment in segments))):

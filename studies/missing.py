@@ -30,6 +30,8 @@ STATUSES = ("missing", "applied", "unclear", "absent")
 TARGETS = {"before": "The release before", "later": "Two years on", "unrelated": "Another project"}
 MOST_ADVISORIES, MOST_FILES = 3, 1000
 COMMIT_LINK = r"github\.com/([^/]+/[^/]+)/commit/([0-9a-f]{40})"
+# Other tags, such as backups/branch@26609 or fosdem_2021-01-15, are no releases of the package.
+RELEASE_TAG = r"[A-Za-z-]*(\d+(?:\.\d+)+)"
 IDENTITY = {f"GIT_{role}_{part}": "study" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 
 
@@ -197,9 +199,8 @@ def tags(advisories, repos, work):
         statuses = remembered(work / "tags" / name, tag_statuses, repos, cases)
         for case in cases:
             affected, fixed = ({*filter(None, map(parse_version, case[key]))} for key in ("affected", "fixed"))
-            releases = {
-                parse_version(re.sub(r"^\D*", "", tag)): it for tag, it in statuses.get(case["commit"], {}).items()
-            }
+            named = ((re.fullmatch(RELEASE_TAG, tag), it) for tag, it in statuses.get(case["commit"], {}).items())
+            releases = {parse_version(found[1]): it for found, it in named if found}
             releases = {version: status for version, status in releases.items() if version and version.is_stable}
             if not (fixed and affected & releases.keys()):
                 continue

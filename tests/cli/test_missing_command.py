@@ -35,6 +35,11 @@ def test_sarif_points_into_the_targets_repository_and_the_gate_fires(root):
     assert "in app/vendor" in finished.stderr
 
 
+def test_the_gate_sees_fixes_below_the_lowest_score(root):
+    options = "--in", "app", "--min-score", "1", "--fail-above", "0"
+    assert run("missing", "unzip", "v1.0..v1.1", *options, cwd=root).returncode == 1
+
+
 def test_only_strict_minds_an_unclear_case(root):
     command = "missing", "unzip", "v1.1^!", "--in", "half", "--fail-above", "0"
     assert [run(*command, *strict, cwd=root).returncode for strict in ((), ["--strict"])] == [0, 1]

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 import gitvec
 from gitvec.cli import console, judging, options
-from gitvec.cli.gate import AuditGate
+from gitvec.cli.gate import AuditGate, lowest_score
 from gitvec.report.encoding import as_dict
 from gitvec.report.formats import format_of, markdown, sarif, write_records
 
@@ -76,7 +76,6 @@ def audit(
 ) -> None:
     """List the likely security fixes that a project's pinned dependencies lack."""
     from gitvec.dependencies.audit import MAX_COMMITS
-    from gitvec.dependencies.records import MIN_SCORE
 
     format_name = format_of(format, output, findings=True)
     if offline and (judge_url or scheduler):
@@ -85,8 +84,7 @@ def audit(
         url=judge_url, model=judge_model, top=judge_top, tokens=judge_tokens, jobs=judge_jobs, timeout=judge_timeout,
         requests_file=judge_requests, answers_file=judge_answers, results_file=output,
     )  # fmt: skip
-    # Whatever fails the gate must be among the findings.
-    threshold = min(MIN_SCORE if min_score is None else min_score, 1 if fail_above is None else fail_above)
+    threshold = lowest_score(min_score, fail_above)
     reading: dict[str, Any] = {"jobs": jobs, "cache": not no_cache}
     with console.results(output) as stream, gitvec.scheduler(scheduler):
         with console.progress_bar("dependencies", quiet) as progress:

@@ -1,4 +1,4 @@
-"""Decide whether --fail-above or --strict fails a scan or an audit."""
+"""Decide whether --fail-above or --strict fails a scan, an audit or a search for missing fixes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -83,6 +83,30 @@ class AuditGate:
             names = [it.package for it in records if it.has_failed or it.lacks_advisories or none_audited]
             if names and not self.allow_unread:
                 yield f"could not audit {first_few(names)}; give --allow-unread to go by the other dependencies alone"
+
+
+@dataclass(frozen=True)
+class MissingGate:
+    fail_above: float | None
+    strict: bool
+
+    def objections(self, records: "Sequence[gitvec.MissingRecord]") -> Iterator[str]:
+        lacking = [record for record in records if record.status == "missing"]
+        if self.fail_above is not None and (above := [it for it in lacking if it.likelihood > self.fail_above]):
+            yield f"fixes above {self.fail_above} are missing: {_pairs(above)}"
+        if self.strict and (doubtful := [it for it in records if it.status == "unclear" or it.unread]):
+            yield f"unclear or not read in full: {_pairs(doubtful)}"
+
+
+def lowest_score(min_score: float | None, fail_above: float | None) -> float:
+    """Whatever fails the gate must be among the findings."""
+    from gitvec.dependencies.records import MIN_SCORE
+
+    return min(MIN_SCORE if min_score is None else min_score, 1 if fail_above is None else fail_above)
+
+
+def _pairs(records: "Sequence[gitvec.MissingRecord]") -> str:
+    return first_few([f"{short_id(record.commit)} in {record.target}" for record in records])
 
 
 def _lacks(record: "gitvec.AuditRecord", threshold: float) -> Iterator[str]:

@@ -9,9 +9,8 @@ from typer.core import TyperCommand
 
 import gitvec
 from gitvec.cli import console, options
-from gitvec.errors import first_few
+from gitvec.cli.gate import MissingGate, lowest_score
 from gitvec.report.formats import format_of, markdown, sarif
-from gitvec.report.text import short_id
 
 _TABLE_ROWS = 20
 
@@ -64,13 +63,10 @@ def missing(
     quiet: options.Quiet = False,
 ) -> None:
     """Find the forks, vendored copies and releases that lack an upstream's fixes."""
-    from gitvec.dependencies.records import MIN_SCORE
-
     format_name = format_of(format, output, findings=True)
     chosen = options.selection(upstream, revisions, every_ref, commits, patch, since, max_count, paths)
     repo = chosen.pop("repo") or ("." if upstream else None)
-    if min_score is None:
-        min_score = MIN_SCORE if fail_above is None else min(MIN_SCORE, fail_above)
+    min_score = lowest_score(min_score, fail_above)
     with console.results(output) as stream, gitvec.scheduler(scheduler):
         with console.progress_bar("commits and files", quiet) as progress:
             records = gitvec.missing(
@@ -79,10 +75,9 @@ def missing(
             )  # fmt: skip
         _write(records, bool(targets), format_name, stream)
     _summarise(records, min_score, quiet)
-    objections = _objections(records, fail_above, strict)
-    for objection in objections:
-        console.note(f"gitvec: {objection}")
-    if objections:
+    if objections := list(MissingGate(fail_above, strict).objections(records)):
+        for objection in objections:
+            console.note(f"gitvec: {objection}")
         raise Exit(1)
 
 
@@ -107,17 +102,3 @@ def _summarise(records: "list[gitvec.MissingRecord]", min_score: float, quiet: b
     counts = ", ".join(f"{count:,} {status}" for status, count in Counter(it.status for it in records).most_common())
     console.note(f"Checked {fixes:,} fix{'es' * (fixes > 1)} in {console.counted(targets, 'target')}: {counts}", quiet)
     return console.skipped({file.path: file.reason for record in records for file in record.unread})
-
-
-def _objections(records: "list[gitvec.MissingRecord]", fail_above: float | None, strict: bool) -> list[str]:
-    causes = {}
-    if fail_above is not None:
-        lacking = [it for it in records if it.status == "missing" and it.likelihood > fail_above]
-        causes[f"fixes above {fail_above} are missing"] = lacking
-    if strict:
-        causes["unclear or not read in full"] = [it for it in records if it.status == "unclear" or it.unread]
-    return [
-        f"{cause}: {first_few([f'{short_id(record.commit)} in {record.target}' for record in found])}"
-        for cause, found in causes.items()
-        if found
-    ]

@@ -21,6 +21,8 @@ from gitvec.storage.database import Database
 FORMAT = 1
 FILE = "functions.sqlite"
 
+WIDTH = 128
+"""The bytes of a function's vector."""
 FUNCTION = np.dtype([("fingerprint", "<u8"), ("tokens", "<u4"), ("file", "<u2"), ("own", "?")])
 """`file` counts within the segment. Tests, examples and vendored functions are not the repository's `own`."""
 
@@ -158,8 +160,8 @@ class FunctionStore:
     def functions(self, segment: int) -> NDArray[np.void]:
         return np.frombuffer(self._part("functions", segment), FUNCTION)
 
-    def vectors(self, segment: int, width: int) -> NDArray[np.int8]:
-        return np.frombuffer(self._part("vectors", segment), np.int8).reshape(-1, width)
+    def vectors(self, segment: int) -> NDArray[np.int8]:
+        return np.frombuffer(self._part("vectors", segment), np.int8).reshape(-1, WIDTH)
 
     def paths(self, segment: int) -> list[str]:
         return list(json.loads(self._database.value("SELECT paths FROM segments WHERE id = ?", segment)))

@@ -98,6 +98,29 @@ def test_upstreams_history_dates_reworked_code(repo, tmp_path):
     assert "applied" not in [it.status for it in gitvec.missing(None, patch=patch, targets=targets, jobs=1)]
 
 
+def test_old_code_that_never_had_one_removed_line_is_not_cleared(repo, tmp_path):
+    line = '    trace(template, "rendering", values)\n'
+    repo.commit({"render.py": UNRELATED.replace("    if not values", line + "    if not values"), "core.py": FLAWED})
+    fix = repo.commit({"render.py": UNRELATED, "core.py": FIXED.replace(GUARD, GUARD * 6)})
+    assert check((repo, fix), tmp_path / "old", {"render.py": UNRELATED}).status == "unclear"
+
+
+def test_another_version_number_is_neither_the_old_nor_the_new_one(repo, tmp_path):
+    repo.commit({"setup.py": FLAWED + 'NEEDS = "zlib >= 5.1.1"\n' + UNRELATED})
+    fix = repo.commit({"setup.py": FLAWED + 'NEEDS = "zlib >= 5.1.2"\n' + UNRELATED})
+    texts = {
+        number: FLAWED + f'NEEDS = "zlib >= {number}"\n' + UNRELATED for number in ("5.1.1", "5.1.2", "5.9.1", "5.0.2")
+    }
+    found = [check((repo, fix), tmp_path / number, {"setup.py": text}).status for number, text in texts.items()]
+    assert found == ["missing", "applied", "unclear", "unclear"]
+
+
+def test_a_commit_that_a_shallow_clone_hides_is_unclear(library, tmp_path):
+    library[0].git("clone", "-q", "--depth=1", library[0].path.as_uri(), str(tmp_path / "shallow"))
+    (record,) = gitvec.missing(tmp_path / "shallow", targets=[write(tmp_path / "copy", {"z.py": FLAWED})], jobs=1)
+    assert (record.status, record.reason) == ("unclear", gitvec.Reason.SHALLOW)
+
+
 def test_a_reverted_fix_is_missing(repo, tmp_path):
     fix = upstream(repo)
     repo.commit({"unzip/core.py": FLAWED})

@@ -17,7 +17,7 @@ from gitvec.dependencies.missing.releases import check_releases
 from gitvec.dependencies.missing.search import Search
 from gitvec.dependencies.missing.trees import Outcome, search_files, verdicts
 from gitvec.dependencies.records import MIN_SCORE
-from gitvec.errors import GitvecError
+from gitvec.errors import GitvecError, Reason
 from gitvec.git.process import redact
 from gitvec.git.query import CommitQuery, names_one_commit
 from gitvec.git.repository import Source
@@ -83,7 +83,7 @@ def missing(
                 upstream, revisions, since=since, max_count=max_count, paths=paths, advisories=advisories,
                 model=model, jobs=jobs, cache=cache, progress=progress,
             )  # fmt: skip
-            chosen = [it for it in scanned if it.advisories or (it.score is not None and it.score >= min_score)]
+            chosen = [record for record in scanned if _may_be_fix(record, min_score)]
             likely = {record.commit: record for record in chosen[:top]}
             query = CommitQuery(commits=[*(commits or ()), *likely], paths=paths)
         repository, selection = stack.enter_context(select_commits(upstream, query, cache=cache))
@@ -106,6 +106,12 @@ def missing(
                 for name, snapshot in snapshots.items()
             ]
     return [_with_score(record, likely.get(record.commit)) for column in zip(*rows, strict=True) for record in column]
+
+
+def _may_be_fix(record: ScanRecord, min_score: float) -> bool:
+    """A commit that an incomplete clone hides has no score, and is reported as unclear."""
+    is_hidden = record.skipped in (Reason.SHALLOW, Reason.MISSING)
+    return is_hidden or bool(record.advisories) or (record.score is not None and record.score >= min_score)
 
 
 def _opened(stack: ExitStack, target: Source, revision: str | None, cache: bool) -> Snapshot:

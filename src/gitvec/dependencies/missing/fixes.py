@@ -10,7 +10,7 @@ import numpy as np
 from gitvec.commits.reading.sources import SourceChange, read_sources
 from gitvec.commits.records import UnreadFile
 from gitvec.errors import Reason, SkipError
-from gitvec.functions.copies.code import GRAM, Code, Hashes, distinct, family, is_among, read_code
+from gitvec.functions.copies.code import GRAM, Code, Hashes, code_of, distinct, family, is_among, lex_code
 from gitvec.functions.copies.spans import Span, function_spans, span_at
 from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader
@@ -34,6 +34,7 @@ _INCIDENTAL_LINE = re.compile(
     |.{0,60}(?i:version)\w*\W{1,6}v?\d+\.\d)""",
     re.VERBOSE,
 )
+_VERSION, _VERSION_GRAMS = re.compile(rb"\d\.\d"), 9
 # Of a fix's sites, only those of the first of these ranks that it has are compared.
 _CODE, _OTHER, _TEST = range(3)
 
@@ -51,6 +52,11 @@ class Side:
     def window(self) -> slice:
         return slice(max(self.changed.start - CONTEXT, 0), min(self.changed.stop + CONTEXT, len(self.code.grams)))
 
+    @property
+    def core(self) -> Hashes:
+        """The changed grams that have no token of the code around them."""
+        return self.code.grams[self.changed][GRAM - 1 : 1 - GRAM]
+
 
 @dataclass(frozen=True, eq=False)
 class Site:
@@ -62,6 +68,8 @@ class Site:
     right: Hashes
     whole_file: bool
     """Whether the sides are whole files, and not one hunk of a patch."""
+    is_version: bool
+    """Whether it changes little more than a version number. Nearly the same number is then another one."""
 
     @property
     def size(self) -> int:
@@ -75,8 +83,16 @@ class Site:
     @cached_property
     def novel(self) -> Hashes:
         """The grams that the site adds and that its file had nowhere."""
-        added = distinct(self.new.code.grams[self.new.changed if self.whole_file else slice(0)])
-        return added[~is_among(added, self.old.code.distinct_grams)]
+        return self._only_in(self.new.code.grams[self.new.changed if self.whole_file else slice(0)], self.old)
+
+    @cached_property
+    def vanished(self) -> Hashes:
+        """The grams of the code that the site removes, and that its file then has nowhere."""
+        return self._only_in(self.old.core, self.new)
+
+    @staticmethod
+    def _only_in(grams: Hashes, other: Side) -> Hashes:
+        return distinct(grams[~is_among(grams, other.code.distinct_grams)])
 
     @cached_property
     def readings(self) -> list[list[int]]:
@@ -104,6 +120,10 @@ class Fix:
     files: list[FixedFile] = field(default_factory=list)
     problem: str | None = None
     """Why it has no sites, or lacks some."""
+
+    @cached_property
+    def weight(self) -> float:
+        return sum(site.weight for file in self.files for site in file.sites)
 
     @property
     def families(self) -> set[str]:
@@ -142,7 +162,8 @@ def _sites(source: SourceChange, rank: int) -> Iterator[Site]:
     texts = [source.before, source.after]
     if source.fragment and source.language:
         texts = [_opened(source.language, text) for text in texts]
-    old, new = codes = [read_code(source.path, text) for text in texts]
+    lexed = [lex_code(source.path, text) for text in texts]
+    old, new = codes = [*map(code_of, lexed)]
     changes = hunks(old.grams.tolist(), new.grams.tolist())
     if not changes or len(changes) > 10 * MOST_SITES:
         changes = changes and [(changes[0][0], changes[-1][1], changes[0][2], changes[-1][3])]
@@ -150,18 +171,21 @@ def _sites(source: SourceChange, rank: int) -> Iterator[Site]:
     for start, stop, _, _ in changes:
         is_kept[start:stop] = False
     lines = [text.split(b"\n") for text in texts]
-    spans = [function_spans(source.path, text) if changes and not source.fragment else [] for text in texts]
+    spans = [function_spans(source.path, side) if changes and not source.fragment else [] for side in lexed]
 
     def kept(start: int, stop: int) -> Hashes:
         return old.grams[max(start, 0) : stop][is_kept[max(start, 0) : stop]]
 
     for start, stop, new_start, new_stop in _joined(changes):
         changed = slice(start, stop), slice(new_start, new_stop)
-        if rank == _CODE and all(map(_is_incidental, codes, changed, lines)):
+        touched = [line for side in map(_lines_of, codes, changed, lines) for line in side]
+        if rank == _CODE and all(map(_INCIDENTAL_LINE.match, touched)):
             continue
+        is_small = max(stop - start, new_stop - new_start) <= _VERSION_GRAMS
+        is_version = is_small and len(touched) > 1 and all(map(_VERSION.search, touched))
         before, after = map(_side, codes, changed, spans)
         context = kept(start - CONTEXT, start), kept(start, stop), kept(stop, stop + CONTEXT)
-        yield Site(before, after, *context, whole_file=not source.fragment)
+        yield Site(before, after, *context, whole_file=not source.fragment, is_version=is_version)
 
 
 def _opened(language: Language, hunk: bytes) -> bytes:
@@ -184,10 +208,10 @@ def _joined(changes: Sequence[Hunk]) -> list[Hunk]:
     return joined
 
 
-def _is_incidental(code: Code, changed: slice, lines: Sequence[bytes]) -> bool:
+def _lines_of(code: Code, changed: slice, lines: Sequence[bytes]) -> list[bytes]:
     # The last grams of a change end with tokens that follow it.
     numbers = set(code.lines[changed.start : max(changed.stop - GRAM + 1, 0)].tolist())
-    return all(_INCIDENTAL_LINE.match(lines[number - 1][:200]) for number in numbers)
+    return [lines[number - 1][:200] for number in numbers]
 
 
 def _side(code: Code, changed: slice, spans: Sequence[Span]) -> Side:

@@ -24,7 +24,7 @@ _DRIFT, _SLACK = 24, 60
 _HALF_WEIGHT = 30
 """A seed this many tokens away from a site has half a vote."""
 _TELLING_GRAMS = 100
-_LEAST_NEAR, _LEAST_NOVEL = 0.25, 8
+_LEAST_NEAR, _LEAST_NOVEL, _LEAST_VANISHED = 0.25, 8, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,10 @@ class Sighting:
     """The share of what the fix adds that is there."""
     moved: float
     """The share of what the fix adds, and its file lacked, that this file has anywhere."""
+    stayed: float
+    """The share of what the fix removes from its file that is still there or close by."""
+    complete: float
+    """The share of the added code itself that is there, whatever stands around it."""
     near: float
     """The share of the site and the code close to it that is there, in the version that fits better."""
     matched: int
@@ -100,8 +104,12 @@ class Searched:
         renamed = (
             best.renamed and near - _near(site, self.code.grams[best.start :][: len(best.grams)].tolist())[0] > 0.3
         )
-        moved = float(is_among(site.novel, self.exact[0]).mean()) if len(site.novel) >= _LEAST_NOVEL else 0.0
-        return Sighting(number, *_shares(site, best.lengths), moved, near, matched, wide, likeness, renamed, *lines)
+        moved = _share_among(site.novel, self.exact[0], _LEAST_NOVEL)
+        stayed = _share_among(site.vanished, np.sort(np.array(best.grams, np.uint32)), _LEAST_VANISHED)
+        added = site.new.core.tolist()
+        complete = LCSseq.similarity(added, best.grams) / len(added) if added else 1.0
+        shares = *_shares(site, best.lengths), moved, stayed, complete, near
+        return Sighting(number, *shares, matched, wide, likeness, renamed, *lines)
 
     def _regions(self, site: Site, *, renamed: bool) -> Iterator["_Region"]:
         """Yield the few stretches of the file that most of the site's grams, or their shapes, point to."""
@@ -140,6 +148,11 @@ class _Region:
     @property
     def fit(self) -> float:
         return self.near[0] + self.lengths[0] / max(len(self.site.readings[0]), 1)
+
+
+def _share_among(wanted: Hashes, ordered: Hashes, fewest: int) -> float:
+    """A few grams may be anywhere by chance, so they count as none."""
+    return float(is_among(wanted, ordered).mean()) if len(wanted) >= fewest else 0.0
 
 
 def _lengths(site: Site, region: list[int]) -> list[int]:

@@ -11,7 +11,7 @@ from gitvec.dependencies.missing.search import Search
 from gitvec.dependencies.missing.sightings import Found
 from gitvec.dependencies.missing.verdicts import verdict
 from gitvec.errors import Reason, SkipError
-from gitvec.functions.copies.code import plain_text, read_code
+from gitvec.functions.copies.code import code_of, lex_code, plain_text
 from gitvec.functions.copies.keys import file_keys
 from gitvec.functions.copies.spans import function_spans
 from gitvec.git.changes import printable_path
@@ -69,6 +69,6 @@ def _search_file(search: Search, file: TreeFile, store: ObjectStore | None) -> O
 
 
 def _search_text(search: Search, path: str, text: bytes) -> list[Found]:
-    code = read_code(path, text)
+    code = code_of(lexed := lex_code(path, text))
     pieces = [piece for _, piece, _ in search.lookup.search(file_keys(code.tokens))]
-    return search.found_in(path, code, pieces, partial(function_spans, path, text)) if pieces else []
+    return search.found_in(path, code, pieces, partial(function_spans, path, lexed)) if pieces else []

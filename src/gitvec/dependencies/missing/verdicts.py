@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gitvec.commits.records import UnreadFile
-from gitvec.dependencies.missing.fixes import Fix
+from gitvec.dependencies.missing.fixes import Fix, Site
 from gitvec.dependencies.missing.history import History
 from gitvec.dependencies.missing.records import MissingRecord, Place, Status
 from gitvec.dependencies.missing.sightings import Found, Sighting
@@ -17,6 +17,7 @@ from gitvec.git.changes import printable_path
 
 _PARTLY = "part of the fix is there, and part of the code is as before it"
 _DIFFERENT = "the code is there, but differs from both the flawed and the fixed version"
+_TOO_LITTLE = "only a small part of the code that the fix changes is there"
 _BY_HISTORY = {
     "applied": "where the code differs from the fix, it is as upstream had it later",
     "missing": "where the code differs from the flawed version, it is as upstream had it earlier",
@@ -43,12 +44,12 @@ def is_located(sighting: Sighting) -> bool:
     return sighting.near >= 0.7 and sighting.matched >= 22
 
 
-def site_status(sighting: Sighting) -> Status:
+def _site_status(site: Site, sighting: Sighting) -> Status:
     is_close = sighting.renamed or sighting.near >= 0.85 or sighting.wide >= 0.7 or sighting.likeness >= 0.6
-    if not is_close or sighting.near < 0.5:
+    if not is_close or sighting.near < 0.5 or (site.is_version and max(sighting.old, sighting.new) < 1):
         return "unclear"
     if sighting.new >= 0.55 and sighting.new - sighting.old >= 0.25:
-        return "applied"
+        return "unclear" if sighting.stayed >= max(0.9, sighting.old + 0.3) else "applied"
     is_elsewhere = sighting.moved >= max(0.7, sighting.new + 0.3)
     return "missing" if sighting.old >= 0.5 and sighting.old - sighting.new >= 0.4 and not is_elsewhere else "unclear"
 
@@ -56,7 +57,10 @@ def site_status(sighting: Sighting) -> Status:
 def verdict(
     fix: Fix, target: str, found: Sequence[Found], unread: Iterable[UnreadFile], history: History | None
 ) -> MissingRecord:
-    statuses = {one: site_status(one.sighting) for one in found}
+    statuses = {one: _site_status(_site(fix, one), one.sighting) for one in found}
+    # A check with one wrong token is no check, so code that is only like the fix cannot clear a target by itself.
+    if not any(status == "applied" and one.sighting.complete >= 0.95 for one, status in statuses.items()):
+        statuses = {one: "unclear" if status == "applied" else status for one, status in statuses.items()}
     decision = _decided(fix, statuses)
     if history and not _is_certain(decision):
         decision = _with_history(fix, statuses, decision, history)
@@ -66,11 +70,10 @@ def verdict(
     lost = next((f"{file.path} was not read: {file.reason}" for file in unread if _name(file.path) in names), None)
     if status != "missing" and (doubt := fix.problem or lost):
         status, reason = "unclear", doubt
-    total = sum(site.weight for file in fix.files for site in file.sites)
     places = [
         Place(
             printable_path(one.path), one.function, one.sighting.start_line, one.sighting.end_line,
-            round(_weight(fix, one) / total, 4), own,
+            round(_weight(fix, one) / fix.weight, 4), own,
         )
         for one, own in decision.places.items()
     ]  # fmt: skip
@@ -106,9 +109,13 @@ def _weighed(fix: Fix, places: Mapping[Found, Status]) -> _Decision:
         return _Decision("unclear", _PARTLY, places)
     # A few small sites can read as fixed by chance, so enough of the fix must be there in the files that are.
     expected = sum(site.weight for file in {one.file for one in places} for site in fix.files[file].sites)
-    if applied >= max(unclear / 2, expected / 4):
-        return _Decision("applied", None, places)
-    return _Decision("unclear", _DIFFERENT, places)
+    if applied < max(unclear / 2, expected / 4):
+        return _Decision("unclear", _DIFFERENT, places)
+    # Much older code may never have had what a fix removes.
+    adds_code = any(own == "applied" and len(_site(fix, one).new.core) >= 8 for one, own in places.items())
+    if applied < fix.weight / 4 and not adds_code:
+        return _Decision("unclear", _TOO_LITTLE, places)
+    return _Decision("applied", None, places)
 
 
 def _is_certain(decision: _Decision) -> bool:
@@ -157,8 +164,12 @@ def _fit(fix: Fix, one: Found) -> tuple[float, bool, str]:
     return sighting.near + sighting.wide + sighting.likeness, one.path.endswith(fix.files[one.file].path), one.path
 
 
+def _site(fix: Fix, one: Found) -> Site:
+    return fix.files[one.file].sites[one.sighting.site]
+
+
 def _weight(fix: Fix, one: Found) -> float:
-    return fix.files[one.file].sites[one.sighting.site].weight
+    return _site(fix, one).weight
 
 
 def _name(path: str) -> str:

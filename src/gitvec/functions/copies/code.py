@@ -1,6 +1,7 @@
 """A file's code as hashed tokens, without anything that a formatter may change."""
 
 import codecs
+import re
 import zlib
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from gitvec.runtime.jit import kernel
 from gitvec.syntax import files
-from gitvec.syntax.text.lexer import CODE, KIND, LINE, REGION, WORD, lex
+from gitvec.syntax.text.lexer import CODE, KIND, LINE, REGION, WORD, Lexed, lex
 from gitvec.syntax.text.plain import text_kind
 
 Hashes = NDArray[np.uint32]
@@ -30,6 +31,8 @@ _KEYWORDS = b"""and as assert async await bool boolean break byte case catch cha
 _KEYWORD_SLOTS = 4001
 # Code moves between these languages with little or no change.
 _FAMILIES = {"C++": "C", "TypeScript": "JavaScript"}
+_NEVER = re.compile(rb"#[ \t]*if[ \t]+0[ \t]*(?:\n|/[*/])")
+_CONDITION = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif).*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -83,18 +86,20 @@ def plain_text(content: bytes) -> bytes:
 
 
 def read_code(path: str, text: bytes) -> Code:
-    if family(path) == "Ruby":  # On the later lines of a string, the lexer would take an interpolation for a comment.
+    return code_of(lex_code(path, text))
+
+
+def lex_code(path: str, text: bytes) -> Lexed:
+    kind = family(path)
+    if kind == "Ruby":  # On the later lines of a string, the lexer would take an interpolation for a comment.
         text = text.replace(b"#{", b"${")
-    lexed = lex(text, text_kind(path, text))
-    tokens, is_code = _shortened(lexed.hashes), lexed.tokens[:, REGION] == CODE
-    comma, backslash, semicolon, *closers = _hashed(b", \\ ; ) ] }")
-    is_layout = (tokens == backslash) | (tokens == semicolon)
-    commas = np.flatnonzero(tokens[:-1] == comma)
-    is_layout[commas] = (tokens[commas + 1, None] == closers).any(axis=1)
-    keywords = _keywords()
-    tokens |= is_code & (lexed.tokens[:, KIND] == WORD) & (keywords.take(tokens % len(keywords)) != tokens)
-    kept = ~(is_layout & is_code)
-    return Code(tokens[kept], lexed.tokens[kept, LINE] + 1)
+    elif kind == "C":
+        text = _without_disabled(text)
+    return lex(text, text_kind(path, text))
+
+
+def code_of(lexed: Lexed) -> Code:
+    return Code(*_without_layout(lexed.tokens, _shortened(lexed.hashes), _hashed(b", \\ ; ) ] }"), _keywords()))
 
 
 def is_name(tokens: Hashes) -> NDArray[np.bool_]:
@@ -140,6 +145,46 @@ def is_among(values: Hashes, ordered: Hashes) -> NDArray[np.bool_]:
     if not len(ordered):
         return np.zeros(len(values), np.bool_)
     return ordered.take(np.searchsorted(ordered, values), mode="clip") == values  # type: ignore[no-any-return]
+
+
+def _without_disabled(text: bytes) -> bytes:
+    """Blank what stands under `#if 0`, which is a comment in all but name. A fix in there is not applied."""
+    parts, position = [], 0
+    while never := _NEVER.search(text, position):
+        start, depth = never.start(), 0
+        is_directive = not text[max(text.rfind(b"\n", position, start), position) : start].strip()
+        for found in _CONDITION.finditer(text, never.end()) if is_directive else ():
+            depth += (found[1] == b"if") - (found[1] == b"endif")
+            if depth < 0 or (found[1] == b"el" and not depth):
+                stop = found.end() if depth < 0 else found.start()
+                parts += [text[position:start], b"\n" * text.count(b"\n", start, stop)]
+                break
+        else:
+            stop = len(text) if is_directive else never.end()
+            parts.append(text[position:stop])
+        position = stop
+    return b"".join([*parts, text[position:]])
+
+
+@kernel()
+def _without_layout(
+    rows: NDArray[np.int32], hashes: Hashes, layout: Hashes, keywords: Hashes
+) -> tuple[Hashes, NDArray[np.int32]]:
+    """Mark the names, and drop semicolons, backslashes and each comma before a closing bracket."""
+    comma, backslash, semicolon, closers = layout[0], layout[1], layout[2], (layout[3], layout[4], layout[5])
+    tokens, lines, count = np.empty(len(rows), np.uint32), np.empty(len(rows), np.int32), 0
+    for row in range(len(rows)):
+        token = hashes[row]
+        if rows[row, REGION] == CODE:
+            if token in (backslash, semicolon) or (
+                token == comma and row + 1 < len(rows) and hashes[row + 1] in closers
+            ):
+                continue
+            if rows[row, KIND] == WORD and keywords[token % np.uint32(len(keywords))] != token:
+                token |= _NAME
+        tokens[count], lines[count] = token, rows[row, LINE] + 1
+        count += 1
+    return tokens[:count], lines[:count]
 
 
 def _shortened(hashes: NDArray[np.uint64]) -> Hashes:

@@ -113,12 +113,13 @@ def _functions(entry: Entry, store: FunctionStore | None, cache: bool) -> _Funct
 def _read(source: str, revision: str | None, _version: str, cache: bool) -> _Functions:
     """A source that has gone since it was indexed has no functions."""
     from gitvec.git.tree import open_snapshot
-    from gitvec.repos.copies.reading import read_segments  # A search by name needs no parser.
+    from gitvec.repos.copies.reading import read_segments  # A search by name needs no Numba.
     from gitvec.syntax.files import language_of
 
     try:
         with open_snapshot(source, language_of, revision=revision, committed=True, cache=cache) as snapshot:
-            return _Functions.of((segment.functions, segment.paths) for segment in read_segments(snapshot, None, {}))
+            segments = read_segments(snapshot, {}, with_code=False)
+            return _Functions.of((segment.functions, segment.paths) for segment in segments)
     except GitvecError:
         return _Functions.of(())
 

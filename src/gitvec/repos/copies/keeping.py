@@ -12,9 +12,7 @@ from gitvec.git.repository import Source, is_url
 from gitvec.git.tree import open_snapshot
 from gitvec.indexes.function_store import FunctionStore, Segment
 from gitvec.indexes.store import Index
-from gitvec.model.loading import FUNCTIONS, load_context_model
-from gitvec.model.patch2vec import ContextModel
-from gitvec.repos.copies.reading import is_kept, read_segments, read_text
+from gitvec.repos.copies.reading import is_kept, load_kernels, read_segments
 from gitvec.runtime.workers import Progress, is_distributed, map_batches
 
 
@@ -55,15 +53,14 @@ def keep_functions(
         entries = filter(None, map(index.named, sources)) if store.kept else ()
         if not (stale := [entry for entry in entries if not store.current(entry.origin)]):
             return {}
-        model = load_context_model(FUNCTIONS)
-        if not is_distributed():  # This loads the kernels, which the workers then inherit.
-            read_text("a.java", b"class A { int b() { return c; } }\n", model)
+        if not is_distributed():
+            load_kernels()
         work = [
             _Job(_address(sources[it.name]), it.origin.revision, (tree := store.tree(it.origin)) and tree.content)
             for it in stale
         ]
         readings = map_batches(
-            partial(_work, model, cache), work, crashed=_crashed, batch_size=1, jobs=jobs, progress=progress
+            partial(_work, cache), work, crashed=_crashed, batch_size=1, jobs=jobs, progress=progress
         )
         warnings = {}
         with closing(readings):
@@ -85,16 +82,16 @@ def _crashed(_: _Job) -> _Reading:
     return _Reading(error=Reason.CRASH)
 
 
-def _work(model: ContextModel, cache: bool, batch: Sequence[_Job]) -> list[_Reading]:
-    return [_read(model, cache, job) for job in batch]
+def _work(cache: bool, batch: Sequence[_Job]) -> list[_Reading]:
+    return [_read(cache, job) for job in batch]
 
 
-def _read(model: ContextModel, cache: bool, job: _Job) -> _Reading:
+def _read(cache: bool, job: _Job) -> _Reading:
     try:
         with open_snapshot(job.source, is_kept, revision=job.revision, committed=True, cache=cache) as snapshot:
             if (content := snapshot.version()) == job.known:
                 return _Reading(content)
             unread: dict[str, Reason] = {}
-            return _Reading(content, list(read_segments(snapshot, model, unread)), unread)
+            return _Reading(content, list(read_segments(snapshot, unread)), unread)
     except (GitvecError, OSError) as error:
         return _Reading(error=redact(str(error)))

@@ -19,8 +19,7 @@ from gitvec.functions.copies.spans import Span
 from gitvec.git.tree import TreeFile, read_file
 from gitvec.indexes.function_store import FunctionStore, searching
 from gitvec.indexes.store import Index, IndexSource
-from gitvec.model.loading import FUNCTIONS, load_context_model
-from gitvec.repos.copies.reading import read_text
+from gitvec.repos.copies.reading import read_text, sketched
 from gitvec.runtime import limits
 from gitvec.storage.paths import StrPath
 from gitvec.syntax.files import language_of
@@ -116,10 +115,10 @@ def _misfit(language: Language, text: bytes) -> tuple[bool, int]:
 
 
 def _queries(path: str, text: bytes) -> list[_Query]:
-    read = read_text(path, text, load_context_model(FUNCTIONS))
+    read = read_text(path, text)
     queries = [
         _Query(span.name, _tokens(read.code, span), vector)
-        for span, vector in zip(read.spans, _unit(read.vectors), strict=True)
+        for span, vector in zip(read.spans, _unit(sketched([read])[1]), strict=True)
     ]
     queries = [query for query in queries if len(query.tokens) >= _FEWEST_TOKENS] or [_Query(None, read.code.tokens)]
     if len(queries[0].tokens) < _FEWEST_TOKENS:
@@ -142,7 +141,7 @@ def _near_vectors(store: FunctionStore, queries: Sequence[_Query], count: int) -
         return []
     ours, found = np.array(vectors), []
     for segment, _ in store.segments():
-        cosines = _unit(store.vectors(segment, ours.shape[1])) @ ours.T
+        cosines = _unit(store.vectors(segment)) @ ours.T
         files, best = store.functions(segment)["file"], cosines.max(axis=1)
         for row in np.argsort(-best)[:count].tolist():
             found.append((float(best[row]), (segment, int(files[row]), int(cosines[row].argmax()))))
@@ -168,7 +167,7 @@ def _compared(
         overlaps = np.array([_overlap(ours, other, whole=query.vector is not None) for other in theirs])
         cosines, scores = None, overlaps
         if query.vector is not None:
-            vectors = store.vectors(segment, len(query.vector))[store.functions(segment)["file"] == file]
+            vectors = store.vectors(segment)[store.functions(segment)["file"] == file]
             cosines = _unit(vectors) @ query.vector
             scores = (overlaps + cosines) / 2
         if not spans:
