@@ -128,7 +128,7 @@ def _defined_name(marks: Bytes, partners: Numbers, indents: Numbers, definer: in
     """Return the name after a keyword such as `def`: the last part of `self.name` or `<T> List<T>.name`."""
     place, name = definer + 1, 0
     if traits & _RECEIVERS and marks[place] == _ROUND:
-        place = partners[place] + 1
+        place = int(partners[place]) + 1
         return place if marks[place] >= NAME and marks[place + 1] == _ROUND else 0
     while place < definer + _LONGEST_HEADER and (not name or indents[place] == INSIDE_LINE):
         if marks[place] >= NAME:
@@ -150,7 +150,7 @@ def _body(marks: Bytes, partners: Numbers, indents: Numbers, place: int, indent:
     """Return the brace or the sign that opens the body of a function whose keyword is at `place`."""
     sign = FAT_ARROW if traits & _SEMICOLONS else _EQUALS
     for _ in range(_LONGEST_HEADER):
-        place = partners[place] + 1
+        place = int(partners[place]) + 1
         mark, before = marks[place], marks[place - 1]
         if mark == _CURLY:
             if before not in (TYPE, _COLON, _LESS, _BAR):  # Otherwise the braces are part of a type.
@@ -209,7 +209,7 @@ def _arrow_start(marks: Bytes, partners: Numbers, arrow: int) -> int:
     """Return where an arrow function's parameters begin. A type may stand between them and the arrow."""
     for place in range(arrow - 1, max(arrow - _LONGEST_HEADER, MARGIN), -1):
         if marks[place] == _ROUND_END and (place == arrow - 1 or marks[place + 1] == _COLON):
-            start = np.int64(partners[place])
+            start = int(np.int64(partners[place]))
             return _other_angle(marks, start - 1) if marks[start - 1] == _GREATER else start
         if marks[place] in (SEMICOLON, _EQUALS, _ROUND, _CURLY, _CURLY_END):
             break
