@@ -8,6 +8,7 @@ messages or merges have security words. Each later round takes, from the data se
 the best hunk model so far, the likeliest fixes that have no label yet. It chooses by words, changelog
 and release as well as by code, since those find fixes that the network does not know. The last
 round also draws at random, by the odds, so that it meets fixes that do not look like the known ones.
+Rounds 5 and 6 of model_labels.csv are `first` and `third` for the projects that were added later.
 """
 
 import csv

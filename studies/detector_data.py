@@ -28,7 +28,7 @@ MOST_FIXES = 80
 MOST_COMMITS, SAMPLE = 25_000, 0.1
 MOST_FILES = {"train": 1500, "validation": 60, "test": 150}
 NEGATIVES = {"train": 12, "validation": 24, "test": 24}
-ROUNDS = {"teacher": 2, "train": 3}
+ROUNDS = {"teacher": 3, "train": 6}
 """How many rounds of model labels each data set has. The teacher labels the commits for pre-training."""
 DOUBTFUL = 0.3
 """A listed fix that the judge puts below this counts less, and so does a candidate that it rejects."""
