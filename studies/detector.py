@@ -17,7 +17,12 @@ import gitvec
 
 PREVALENCE = 0.01
 LANGUAGE_FIXES = 10
-PRETRAINING = {"architecture": "hunks", "epochs": 3}
+PRETRAINING = [
+    {"architecture": "hunks", "epochs": 3},
+    {"epochs": 1, "learning_rate": 0.0015},
+    {"epochs": 2, "learning_rate": 0.0015},
+]
+"""Each run starts from the one before, so that only the last ones need be repeated when projects are added."""
 FINE_TUNING = {"epochs": 1}
 FIX_SOURCES = (
     "SAP project KB (Apache-2.0); Go and PyPA advisory databases (CC-BY-4.0); TQRG security-patches-dataset and "
@@ -39,7 +44,11 @@ def scored(work, side, model):
 
 
 def train(work):
-    messages = once(work / "pre-messages", gitvec.train, work / "messages", teacher=work / "teacher", **PRETRAINING)
+    messages = None
+    for number, run in enumerate(PRETRAINING, 1):
+        messages = once(
+            work / f"pre-{number}", gitvec.train, work / "messages", teacher=work / "teacher", init=messages, **run
+        )
     options = {"validation": work / "validation", "prevalence": PREVALENCE, "credit": FIX_SOURCES}
     once(work / "detector", gitvec.train, work / "train", init=messages, **options, **FINE_TUNING)
     for name, one in scored(work, "validation", work / "detector").items():

@@ -1,25 +1,30 @@
 """What each step adds to the detector, and how it learns from more fixes. Reads only the validation projects.
 
-Usage: detector_ablation.py WORK [stage] [network] [curve]
+Usage: detector_ablation.py WORK [stage] [parts] [curve] [network]
 
-`stage` hides inputs from the finished second stage. `network` and `curve` repeat the fine-tuning,
-for one epoch, with less of the data.
+`stage` hides inputs from the finished second stage, and `parts` scores with each half of the finished
+model. `curve` fits the linear model again, and `network` repeats the fine-tuning, with less of the data.
 """
 
 import sys
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import torch
+from detector import PRETRAINING
 from detector_data import PAIRS, digest
 from measures import Scored
 from shared import remembered, table
 
 import gitvec
+from gitvec.model.grams import Grams
+from gitvec.model.hunk_network import HunkModel
 from gitvec.model.surroundings import HISTORY_FACTS, INPUTS, RELEASE_FACTS, TEXTS
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.training.datasets.corpus import Corpus
+from gitvec.training.network.grams import fit_grams
 from gitvec.training.network.hunk_learner import HunkLearner
 from gitvec.training.network.recipe import choose_schedule
 from gitvec.training.network.second_stage import second_stage_inputs
@@ -28,19 +33,29 @@ from gitvec.training.network.tasks import Classes
 
 class Trials:
     def __init__(self, work):
-        self.work, self.pretrained = work, gitvec.load_model(work / "pre-messages")
+        self.work, self.pretrained = work, gitvec.load_model(work / f"pre-{len(PRETRAINING)}")
         self.train, self.held = (Corpus.read(gitvec.Dataset(work / side)) for side in ("train", "validation"))
         self.held_rows, self.held_indices = list(self.held.dataset.rows()), self.held.distinct()
         self.indices = self.train.distinct()
         self.rows = self.train.rows(self.indices)
 
-    def cells(self, name, keep=lambda row: True, *, pretrained=True, **settings):
+    def cells(self, name, fit, keep=lambda row: True, *, pretrained=True, **settings):
         indices = self.indices[[keep(row) for row in self.rows]]
-        scores = remembered(self.work / "ablation" / name, self._scores, indices, pretrained, settings)
-        fixes = f"{self.train.is_positive[indices].sum():,}"
-        return [name, fixes, *Scored(self.held_rows, self.held_indices, scores).cells()]
+        scores = remembered(self.work / "ablation" / fit.__name__ / name, fit, indices, pretrained, settings)
+        return [name, f"{self.train.is_positive[indices].sum():,}", *self.measured(scores)]
 
-    def _scores(self, indices, pretrained, settings):
+    def measured(self, scores):
+        return Scored(self.held_rows, self.held_indices, scores).cells()
+
+    def linear(self, indices, pretrained, _):
+        init = self.pretrained.weights if pretrained else {}
+        return self.linear_scores(fit_grams(self.train, indices, self.train.beliefs, init, 0) if len(indices) else init)
+
+    def linear_scores(self, weights):
+        grams = Grams(weights)
+        return [grams.log_odds(one.hunks, one.hunks) for one in self.held.dataset.examples(self.held_indices)]
+
+    def network(self, indices, pretrained, settings):
         model = self.pretrained
         architecture, init = model.config.architecture, model if pretrained else None
         schedule = replace(
@@ -72,38 +87,50 @@ def stage(trials):
         for column in hidden:
             known[:, INPUTS.index(column)] = 0 if column in TEXTS else np.nan
         scores = model.scores(code, known)
-        lines.append([name, *Scored(trials.held_rows, trials.held_indices, scores).cells()])
-    lines.append(
-        ["Without the code", *Scored(trials.held_rows, trials.held_indices, surroundings.log_odds(inputs)).cells()]
-    )
+        lines.append([name, *trials.measured(scores)])
+    lines.append(["Without the code", *trials.measured(surroundings.log_odds(inputs))])
     print(table(["score", "All fixes", "Silent fixes"], lines), "\n", flush=True)
 
 
-def network(trials):
-    lines = [
-        trials.cells("Everything"),
-        trials.cells("Without reverts", reverts=0),
-        trials.cells("Without the written edits", lambda row: row.project != PAIRS),
-        trials.cells("Without model labels", lambda row: row.probability is None or row.project == PAIRS),
-        trials.cells("Without pre-training", pretrained=False),
-        trials.cells("Pre-training alone", lambda row: False),
+def parts(trials):
+    model = gitvec.load_model(trials.work / "detector")
+    alone = HunkModel(model.config, {name: array for name, array in model.weights.items() if "grams" not in name})
+    lines = [["The linear model alone", *trials.measured(trials.linear_scores(model.weights))]]
+    for name, one in (("The network alone", alone), ("Both, as shipped", model)):
+        examples = trials.held.dataset.examples(trials.held_indices)
+        lines.append([name, *trials.measured([one.log_odds(one.predict(it.hunks).logits) for it in examples])])
+    print(table(["code_score", "All fixes", "Silent fixes"], lines), "\n", flush=True)
+
+
+def with_less(trials, fit):
+    return [
+        trials.cells("Everything", fit),
+        trials.cells("Without the written edits", fit, lambda row: row.project != PAIRS),
+        trials.cells("Without model labels", fit, lambda row: row.probability is None or row.project == PAIRS),
+        trials.cells("Without pre-training", fit, pretrained=False),
+        trials.cells("Pre-training alone", fit, lambda row: False),
     ]
-    print(table(["code_score", "Fixes", "All fixes", "Silent fixes"], lines), "\n", flush=True)
+
+
+def network(trials):
+    lines = [*with_less(trials, trials.network), trials.cells("Without reverts", trials.network, reverts=0)]
+    print(table(["The network", "Fixes", "All fixes", "Silent fixes"], lines), "\n", flush=True)
 
 
 def curve(trials):
-    lines = []
-    for part in (16, 4):
-        for start, pretrained in (("pre-trained", True), ("from scratch", False)):
+    lines = with_less(trials, trials.linear)
+    for part, (start, pretrained) in product((16, 4), (("pre-trained", True), ("from scratch", False))):
 
-            def keep(row, part=part):
-                return digest(row.project) % part == 0
+        def keep(row, part=part):
+            return digest(row.project) % part == 0
 
-            lines.append(trials.cells(f"One project in {part}, {start}", keep, pretrained=pretrained))
-    print(table(["code_score", "Fixes", "All fixes", "Silent fixes"], lines), "\n", flush=True)
+        lines.append(trials.cells(f"One project in {part}, {start}", trials.linear, keep, pretrained=pretrained))
+    print(table(["The linear model", "Fixes", "All fixes", "Silent fixes"], lines), "\n", flush=True)
 
+
+STUDIES = {"stage": stage, "parts": parts, "curve": curve, "network": network}
 
 if __name__ == "__main__":
     trials = Trials(Path(sys.argv[1]))
-    for name in sys.argv[2:] or ["stage", "network", "curve"]:
-        {"stage": stage, "network": network, "curve": curve}[name](trials)
+    for name in sys.argv[2:] or STUDIES:
+        STUDIES[name](trials)

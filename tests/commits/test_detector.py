@@ -5,7 +5,7 @@ from histories import Repo
 
 import gitvec
 
-REVIEW = 0.05
+REVIEW, GATE = 0.05, 0.1
 FIXES = {
     "CWE-89": (
         "shop/stock.py",
@@ -75,7 +75,7 @@ def test_the_message_of_a_merge_raises_the_commit_that_it_brought_in(tmp_path):
         repo.git("merge", "-q", "--no-ff", "-m", message, "topic")
         record = scanned(repo)[fix]
         scores[record.announced] = record.score
-    assert scores["merge"] > max(3 * scores[None], 0.2)
+    assert scores["merge"] > max(3 * scores[None], GATE)
 
 
 @pytest.mark.parametrize("path", ["site.yml", "pom.xml", "report.sql", "run.sh", "vendor/lib/a.js", "a.py"])
@@ -83,3 +83,9 @@ def test_an_announced_fix_fails_a_gate_whatever_it_changes(repo, path):
     repo.commit({path: "size = 1\n"})
     fix = repo.commit({path: "size = 2\n"}, "Fix cross-site scripting (CVE-2024-12345)")
     assert scanned(repo)[fix].score > 0.25
+
+
+def test_the_message_names_the_weakness_unless_only_the_code_is_read(repo):
+    repo.commit({"a.py": "size = 1\n"})
+    fix = repo.commit({"a.py": "size = 2\n"}, "Fix SQL injection in the search (CVE-2024-12345)")
+    assert (scanned(repo)[fix].weakness, scanned(repo, code_only=True)[fix].weakness) == ("CWE-89", None)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -96,3 +98,15 @@ def test_from_labels_to_a_hunk_model_with_weaknesses_and_a_second_stage(projects
     assert {factor.text for factor in factors} & {"reject", "forged", "vulnerability"}
     with pytest.raises(gitvec.GitvecError, match="without path contexts"):
         gitvec.train(seen.path, tmp_path / "contexts")
+
+
+def test_the_message_names_a_weakness_that_the_code_leaves_open(projects, build, tmp_path):
+    _, rows = projects
+    weaknesses = {"fix": "CWE-862", "other": "CWE-79", "log": "CWE-200"}
+    labelled = [(repo, commit, "fix", weaknesses[kind]) for repo, commit, kind in rows[:-90]]
+    labelled += [(repo, commit, "other", "") for repo, commit, _ in rows[-90:]]
+    dataset = build(labelled, "repo,commit,label,weakness", contexts=False)
+    model = gitvec.train(dataset.path, tmp_path / "model", architecture="hunks", epochs=1)
+    unsure = replace(model.predict(next(dataset.examples()).hunks), weakness_logits=np.zeros(3, np.float32))
+    named = [model.weakness(unsure, message) for message in ("", "Draw the panel", "Log the", "Reject forged")]
+    assert named == [None, "CWE-79", "CWE-200", "CWE-862"]

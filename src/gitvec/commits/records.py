@@ -115,3 +115,5 @@ class Assessment:
     """A hunk model's output for each class."""
     inputs: Sequence[float] = ()
     """Those of its second stage's inputs that come before the history's."""
+    told_weakness: str | None = None
+    """The weakness that the code and the message suggest together. The record's comes from the code alone."""

@@ -34,34 +34,34 @@ def convolve(table: Floats, features: Rows, layers: Sequence[Convolution]) -> tu
     A position starts as the sum of the rows of `table` that `features` names for it. One that names none is empty,
     and stays zero. The sequence must begin and end with as many empty positions as any layer reaches.
     """
-    distinct, rows = _distinct(features)
-    states = np.zeros((len(distinct), table.shape[1]), np.float32)
-    add_rows(table, distinct, states)
+    found, rows = distinct(features)
+    states = np.zeros((len(found), table.shape[1]), np.float32)
+    add_rows(table, found, states)
     for layer in layers:
-        windows, rows = _distinct(_windows(rows, layer.reach))
+        windows, rows = distinct(_windows(rows, layer.reach))
         states = _next_states(states, states @ layer.weights, layer.bias, windows)
     return states, rows
 
 
 @kernel()
-def _distinct(keys: Rows) -> tuple[Rows, Rows]:
+def distinct(keys: Rows) -> tuple[Rows, Rows]:
     """Return the distinct rows of `keys` in the order in which they first occur, and the number of each row."""
-    distinct, numbers, count = np.empty_like(keys), np.empty(len(keys), np.int32), 0
+    found, numbers, count = np.empty_like(keys), np.empty(len(keys), np.int32), 0
     bits = int(np.log2(len(keys))) + 2
     slots = np.full(1 << bits, -1, np.int32)
     for row in range(len(keys)):
         value = np.uint64(0)
         for column in range(keys.shape[1]):
-            distinct[count, column] = keys[row, column]
+            found[count, column] = keys[row, column]
             value = (value + np.uint64(keys[row, column])) * _FACTOR
         slot = np.int64(value >> np.uint64(64 - bits))
-        while slots[slot] >= 0 and not _are_equal(distinct, slots[slot], count):
+        while slots[slot] >= 0 and not _are_equal(found, slots[slot], count):
             slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] < 0:
             slots[slot] = count
             count += 1
         numbers[row] = slots[slot]
-    return distinct[:count], numbers
+    return found[:count], numbers
 
 
 @kernel()

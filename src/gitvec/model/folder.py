@@ -21,8 +21,8 @@ from gitvec.storage.files import write_atomically
 from gitvec.syntax.bag import FEATURE_VERSION
 from gitvec.syntax.miner import Extraction
 
-FORMAT = 2
-"""Format 2 adds the hunk network and its second stage."""
+FORMAT = 3
+"""Format 2 adds the hunk network and its second stage. Format 3 adds its linear models of tokens and of weaknesses."""
 CONFIG, WEIGHTS, CARD = "config.json", "weights.safetensors", "README.md"
 SHIPPED = Path(__file__).parent / "shipped"
 
@@ -43,8 +43,10 @@ class Calibration:
     words_slope: float = 0.0
     words_intercept: float = -100.0
     """With these, the most alarming of the message, the merge and the changelog gives a probability of its own."""
+    plain_words: float = 0.0
+    """Below this, that probability is no plain announcement, and fades out as a floor under `score`."""
     weakness_score: float = 0.02
-    """A commit with a lower `code_score` gets no weakness."""
+    """A commit with a lower score gets no weakness."""
     weakness_belief: float = 0.5
     """Nor does one whose likeliest weakness has a lower probability than this."""
 
@@ -56,7 +58,8 @@ class Calibration:
         joint = _sigmoid(self.code_weight * code + self.message_weight * alarm + self.joint_intercept)
         # Most known fixes say so in their messages, so the fit alone would score the silent ones too low.
         # Nor may unusual code or an unusual history explain away a plain announcement.
-        return max(joint, self.code_score(code) / 2, _sigmoid(self.words_slope * words + self.words_intercept))
+        told = _sigmoid(self.words_slope * words + self.words_intercept)
+        return max(joint, self.code_score(code) / 2, told if told >= self.plain_words else told**2 / self.plain_words)
 
 
 @dataclass(frozen=True)

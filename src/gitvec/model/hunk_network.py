@@ -1,7 +1,8 @@
 """The hunk network's forward pass in NumPy: hunks of tokens in, a vector and logits out.
 
 Convolutions read each hunk on its own and give it the log-odds of being a fix. A commit counts as
-much as its best hunk, so a fix stands out however many other edits surround it.
+much as its best hunk, so a fix stands out however many other edits surround it. These
+log-odds are averaged with those of the linear model in `grams.py`, which a model of format 2 lacks.
 """
 
 from collections.abc import Sequence
@@ -14,14 +15,17 @@ from numpy.typing import NDArray
 from gitvec.model.base import Model
 from gitvec.model.convolution import Convolution, convolve
 from gitvec.model.folder import Config, Weights
+from gitvec.model.grams import Grams
 from gitvec.model.hunk_batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, encode_hunks, peaks, table_rows
 from gitvec.model.kernels import Floats
 from gitvec.model.surroundings import Numbers, Surroundings, loudest_words
 from gitvec.model.vocabulary import Vocabulary
-from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, Tokens, starts
+from gitvec.model.weakness_words import WeaknessWords
+from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, SIDE, Tokens, owners, starts
 
 NORM_EPSILON = 1e-5
 _HUNKS_AT_ONCE = 32
+_NOT_LAYERS = {"prose", "token_slots", "grams.weight", "weakness_words.slots", "weakness_words.weight"}
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,16 @@ class HunkModel(Model):
         super().__init__(config, weights, folder)
         self.surroundings = Surroundings(weights) if "prose" in weights else None
         self._vocabulary = Vocabulary(weights["token_slots"])
-        self._layers = layers = {
-            name: array.astype(np.float32) for name, array in weights.items() if name not in ("prose", "token_slots")
-        }
+        self._grams = Grams(weights) if "grams.weight" in weights else None
+        self._weakness_words = WeaknessWords(weights) if "weakness_words.slots" in weights else None
+        self._layers = layers = {name: weights[name].astype(np.float32) for name in weights.keys() - _NOT_LAYERS}
         tokens = layers.pop("tokens.weight")
         if len(tokens) != len(self._vocabulary.known) + 1:
             raise ValueError("the table does not match the vocabulary")
-        by_side = (tokens[:, None] * layers["sides"]).reshape(-1, tokens.shape[1])
-        self._table = np.vstack([by_side, (FLAG_TRAITS[:, :, None] * layers["flags"]).sum(1)])
+        flags = (FLAG_TRAITS[:, :, None] * layers["flags"]).sum(1)
+        self._table = np.empty((len(tokens) * SIDE + len(flags), tokens.shape[1]), np.float32)
+        np.multiply(tokens[:, None], layers["sides"], out=self._table[: -len(flags)].reshape(len(tokens), SIDE, -1))
+        self._table[-len(flags) :] = flags
         self._convolutions = []
         for layer, reach in enumerate(DILATIONS):
             taps, bias = (layers[f"convolutions.{layer}.{part}"] for part in ("weight", "bias"))
@@ -65,8 +71,12 @@ class HunkModel(Model):
         parts = [self._read(part) for part in np.split(tokens, starts(tokens)[_HUNKS_AT_ONCE::_HUNKS_AT_ONCE])]
         hunks, saliences = map(np.concatenate, zip(*parts, strict=True))
         fixes, attention, bulk = self._linear("verdicts", hunks).T
-        shares, size = _softmax(SHARPNESS * fixes), np.logaddexp(0, bulk).sum()
-        log_odds = np.logaddexp.reduce(SHARPNESS * fixes) / SHARPNESS - SIZE_PENALTY * size / (1 + size)
+        shares, log_odds = _softmax(SHARPNESS * fixes), np.logaddexp.reduce(SHARPNESS * fixes) / SHARPNESS
+        if self._grams:
+            log_odds = (log_odds + self._grams.log_odds(tokens, tokens[owners(tokens) == fixes.argmax()])) / 2
+        else:  # Nothing else in such a model sees the commit as a whole.
+            size = np.logaddexp(0, bulk).sum()
+            log_odds = log_odds - SIZE_PENALTY * size / (1 + size)
         vector = _softmax(attention) @ hunks
         others = self._linear("head", vector)
         if self.config.positive is not None:
@@ -81,13 +91,19 @@ class HunkModel(Model):
         around, words = self.surroundings.log_odds(inputs).tolist(), loudest_words(inputs).tolist()
         return list(map(self.config.calibration.score, code_log_odds, around, words))
 
-    def weakness(self, prediction: HunkPrediction, code_score: float) -> str | None:
-        """The likeliest weakness, if the model is sure of it and the commit may be a fix at all."""
-        names, calibration = self.config.weaknesses, self.config.calibration
-        if not names or code_score < calibration.weakness_score:
+    @property
+    def reads_weakness_words(self) -> bool:
+        return self._weakness_words is not None
+
+    def weakness(self, prediction: HunkPrediction, message: str = "") -> str | None:
+        """The likeliest weakness, should the commit be a fix, or None if the model is unsure."""
+        if not (names := self.config.weaknesses):
             return None
-        beliefs = _softmax(prediction.weakness_logits)[: len(names)]
-        return names[int(beliefs.argmax())] if beliefs.max() >= calibration.weakness_belief else None
+        logits = prediction.weakness_logits
+        if self._weakness_words and message:
+            logits = logits[: len(names)] + self._weakness_words.logits(message)
+        beliefs = _softmax(logits)[: len(names)]
+        return names[int(beliefs.argmax())] if beliefs.max() >= self.config.calibration.weakness_belief else None
 
     def _read(self, tokens: Tokens) -> tuple[Floats, NDArray[np.float64]]:
         """Return each hunk's vector and each token's salience."""

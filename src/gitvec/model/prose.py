@@ -5,9 +5,10 @@ messages teach about "overflow" also holds in a changelog or a comment.
 """
 
 import re
+import struct
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ _NAMES = ("paths", "functions", "tests")
 """These places hold identifiers, which are split into their words."""
 _NOT_PROSE = ("paths", "functions")
 _STEM_LETTERS, _WORDS, _CHARACTERS = 6, 150, 2000
+_ENTRY = np.dtype([("slot", np.int32), ("value", np.float32)])
 _GRAM_SIZES = (3, 4, 5)
 _GRAM_VALUE, _ALARM_VALUE = 0.8, 0.35
 # Abbreviations that messages use for a vulnerability, beside the words that announce one.
@@ -49,19 +51,19 @@ def features(place: str, text: str) -> Features:
     subject = set(message_words(text.partition("\n")[0])) if place == "message" else ()
     distinct, pairs = list(dict.fromkeys(words)), list(dict.fromkeys(map(" ".join, pairwise(words))))
     alarms = list(dict.fromkeys(alarm[0] for alarm in _ALARMS.finditer(text.lower())))
-    # An alarm counts in full however long the text is.
-    scale = max(len(distinct) + len(pairs), 6) ** -0.5
     found = [
-        *((_word_slots(place, word, word in subject), scale) for word in distinct),
-        *((_pair_slots(place, pair), scale) for pair in pairs),
-        *((_alarm_slots(place, alarm), _ALARM_VALUE / len(alarms) ** 0.5) for alarm in alarms),
+        *(_word_slots(place, word, word in subject) for word in distinct),
+        *(_pair_slots(place, pair) for pair in pairs),
+        *(_alarm_slots(place, alarm) for alarm in alarms),
     ]
-    sizes = [len(slots) for (slots, _), _ in found]
-    owners = np.repeat(np.arange(len(found)), sizes)
-    values = np.fromiter(chain.from_iterable(values for (_, values), _ in found), np.float32, len(owners))
+    entries = np.frombuffer(b"".join(found), _ENTRY)
+    owners = np.repeat(np.arange(len(found)), [len(one) // _ENTRY.itemsize for one in found])
+    scales = np.full(len(found), max(len(distinct) + len(pairs), 6) ** -0.5, np.float32)
+    if alarms:  # An alarm counts in full however long the text is.
+        scales[-len(alarms) :] = _ALARM_VALUE / len(alarms) ** 0.5
     return Features(
-        np.fromiter(chain.from_iterable(slots for (slots, _), _ in found), np.intp, len(owners)),
-        values * np.array([scale for _, scale in found], np.float32)[owners],
+        entries["slot"].astype(np.intp),
+        entries["value"] * scales[owners],
         [*distinct, *pairs, *(next((word for word in distinct if alarm in word), alarm) for alarm in alarms)],
         owners,
     )
@@ -75,7 +77,8 @@ def logit(weights: NDArray[np.float32], place: str, text: str) -> float:
     return round(float(weights[found.slots].astype(np.float64) @ found.values), 6)
 
 
-Slots = tuple[tuple[int, ...], tuple[float, ...]]
+Slots = bytes
+"""Entries laid end to end, which are far quicker to join than arrays."""
 
 
 @lru_cache(maxsize=2**16)
@@ -103,4 +106,4 @@ def _in_place_and_prose(place: str, name: str) -> list[str]:
 
 
 def _slots(values: dict[str, float]) -> Slots:
-    return tuple(word_hash(name) % SLOTS for name in values), tuple(values.values())
+    return b"".join(struct.pack("=if", word_hash(name) % SLOTS, value) for name, value in values.items())

@@ -16,7 +16,8 @@ _PURPOSES = {
     "methods": "It predicts a function's name. Use it with `gitvec embed functions --model` or `gitvec train --init`.",
 }
 _HUNK_NETWORK = (
-    "A hunk network. Convolutions read the tokens of each hunk of a diff, in any language and without parsing it."
+    "A hunk network. Convolutions read the tokens of each hunk of a diff, in any language and without parsing it, "
+    "and a linear model reads their short runs."
 )
 _CONTEXT_NETWORK = "A patch2vec attention network. It reads path contexts from the syntax trees of the code."
 _SECOND_STAGE = (
@@ -57,7 +58,7 @@ def _description(config: Config, reads_messages: bool) -> list[str]:
     paragraphs = [f"{_HUNK_NETWORK if reads_hunks else _CONTEXT_NETWORK} {_PURPOSES[config.task]}"]
     if config.positive is not None:
         added = _SECOND_STAGE if reads_hunks else _MESSAGE_MODEL
-        paragraphs.append(f"`code_score` comes from the network alone. {added if reads_messages else _CODE_ONLY}")
+        paragraphs.append(f"`code_score` comes from the code alone. {added if reads_messages else _CODE_ONLY}")
         named = ", ".join(map(_text, config.weaknesses))
         paragraphs.append(f"It names these weaknesses: {named}." if named else "It names no weaknesses.")
     return paragraphs

@@ -63,11 +63,13 @@ def _by_hunks(model: HunkModel, commit: Commit, reader: ObjectReader | None) -> 
         code_score=code_score,
         evidence=strongest(spans, _LEAST_WEIGHT),
         label=model.label(prediction.logits, code_score),
-        weakness=model.weakness(prediction, code_score),
+        weakness=model.weakness(prediction) if code_score >= calibration.weakness_score else None,
     )
     texts = found.texts | {"message": commit.message}
     inputs = [*model.surroundings.text_logits(texts), *found.sizes] if model.surroundings else []
-    assessment = Assessment(record, prediction.vector, hunk_sketch(found.tokens), prediction.logits.tolist(), inputs)
+    told = model.weakness(prediction, commit.message) if model.reads_weakness_words else None
+    logits = prediction.logits.tolist()
+    assessment = Assessment(record, prediction.vector, hunk_sketch(found.tokens), logits, inputs, told)
     return Study(assessment, found.sources, spans, texts)
 
 

@@ -67,14 +67,15 @@ def _encoded(assessment: Assessment) -> bytes:
     evidence = [[getattr(entry, name) for name in entry.__slots__] for entry in record.evidence]
     unread = [astuple(file) for file in record.unread]
     fields = record.score, record.code_score, record.subject, record.date, evidence, record.skipped, unread
-    opinions = record.label, record.announced, record.weakness, assessment.logits, assessment.inputs
-    return json.dumps([*fields, *opinions, len(vector)]).encode() + b"\n" + vector + sketch
+    opinions = record.label, record.announced, record.weakness
+    unfinished = assessment.logits, assessment.inputs, assessment.told_weakness
+    return json.dumps([*fields, *opinions, *unfinished, len(vector)]).encode() + b"\n" + vector + sketch
 
 
 def _decoded(commit: str, entry: bytes) -> Assessment:
     line, _, arrays = entry.partition(b"\n")
     score, code_score, subject, date, evidence, skipped, unread, *opinions, vector_bytes = json.loads(line)
-    label, announced, weakness, logits, inputs = opinions
+    label, announced, weakness, *unfinished = opinions
     evidence = tuple(Evidence(*fields) for fields in evidence)
     unread = tuple(UnreadFile(path, Reason(reason)) for path, reason in unread)
     vector, sketch = arrays[:vector_bytes], arrays[vector_bytes:]
@@ -83,6 +84,5 @@ def _decoded(commit: str, entry: bytes) -> Assessment:
         replace(record, announced=announced, weakness=weakness),
         np.frombuffer(vector, np.float32) if vector else None,
         np.frombuffer(sketch, np.uint32) if sketch else None,
-        logits,
-        inputs,
+        *unfinished,
     )

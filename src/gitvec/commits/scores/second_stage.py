@@ -52,6 +52,9 @@ def complete(
             record = replace(record, announced="merge")
         if (score := scores.get(record.commit)) is not None:
             record = replace(record, score=score, label=model.label(np.array(one.logits, np.float32), score))
+            if not code_only and isinstance(model, HunkModel) and model.reads_weakness_words:
+                is_likely = score >= model.config.calibration.weakness_score or record.weakness
+                record = replace(record, weakness=one.told_weakness if is_likely else None)
         completed.append(Completed(record, inputs.get(record.commit, ()), merge))
     return completed
 

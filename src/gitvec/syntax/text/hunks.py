@@ -24,7 +24,7 @@ FLAGS, COLUMNS = 4, 5
 
 # The lowest two bits of a token's flags are its side.
 KEPT, ADDED, REMOVED, SIDE = range(4)
-_KIND_BIT, _KINDS, _HEADER_KIND, _STRING_BIT = 4, 4, 3, 16
+KIND_BIT, KINDS, HEADER_KIND, _STRING_BIT = 4, 4, 3, 16
 ECHOED = 32
 """A changed word that the hunk's kept code has too, or the reverse: a guard and the use that it guards."""
 MOVED = 64
@@ -83,7 +83,7 @@ def changed_sides(tokens: Tokens) -> NDArray[np.uint32]:
     sides = np.empty(len(tokens), np.uint32)
     for row in range(len(tokens)):
         flags = tokens[row, FLAGS]
-        sides[row] = KEPT if flags // _KIND_BIT % _KINDS == _HEADER_KIND else flags & SIDE
+        sides[row] = KEPT if flags // KIND_BIT % KINDS == HEADER_KIND else flags & SIDE
     return sides
 
 
@@ -92,7 +92,7 @@ def changes_words(tokens: Tokens) -> bool:
     """Whether the words and numbers that were added are other than those that were removed."""
     sides, balance = changed_sides(tokens), np.int64(0)
     for row in range(len(tokens)):
-        if sides[row] != KEPT and tokens[row, FLAGS] // _KIND_BIT % _KINDS != SYMBOL:
+        if sides[row] != KEPT and tokens[row, FLAGS] // KIND_BIT % KINDS != SYMBOL:
             balance += np.int64(tokens[row, 0]) * (1 if sides[row] == ADDED else -1)
     return bool(balance)
 
@@ -114,6 +114,13 @@ def add_path_words(tokens: Tokens, path: str) -> None:
     firsts = starts(tokens)
     tokens[firsts, 1:FLAGS] = name
     tokens[firsts + 1, 1:FLAGS] = tokens[firsts + 2, 1:FLAGS] = folders
+
+
+def without_paths(tokens: Tokens) -> Tokens:
+    """Return the hunks without the words of their files' paths."""
+    bare = tokens.copy()
+    bare[tokens[:, FLAGS] // KIND_BIT % KINDS == HEADER_KIND, 1:FLAGS] = 0
+    return bare
 
 
 @lru_cache(maxsize=4096)
@@ -271,7 +278,7 @@ def _describe(
             found = subtoken_hashes(text, int(token[START]), int(token[STOP]), subtokens)
             for column in range(min(found, FLAGS - 1)):  # Of a long name, the first two words and the last.
                 tokens[row, 1 + column] = subtokens[found - 1 if column == FLAGS - 2 else column]
-        flags = own + token[KIND] * _KIND_BIT + token[REGION] * _STRING_BIT
+        flags = own + token[KIND] * KIND_BIT + token[REGION] * _STRING_BIT
         tokens[row, FLAGS] = flags + (MOVED if own != KEPT and moved[index] else 0)
 
 
@@ -284,7 +291,7 @@ def _finish(places: NDArray[np.int32], kind: np.uint32, tokens: Tokens) -> None:
         if index < 0:
             first = row if side == KEPT else first
             tokens[row, 0] = kind if side == KEPT else feature(np.uint64(-index))
-            tokens[row, FLAGS] = side + _HEADER_KIND * _KIND_BIT + (FIRST if side == KEPT else 0)
+            tokens[row, FLAGS] = side + HEADER_KIND * KIND_BIT + (FIRST if side == KEPT else 0)
         elif tokens[row, 1]:
             for other in range(first + HEADER_ROWS, row):
                 if tokens[other, 0] == tokens[row, 0] and (places[other, _SIDE] == KEPT) != (side == KEPT):

@@ -20,6 +20,7 @@ ENOUGH_EXAMPLES = 20
 
 _MOST_MESSAGES = 100_000
 _FLOOR_QUANTILE = 0.5
+_PLAIN_WORDS = 0.1
 
 
 def fit_messages(corpus: Corpus, indices: Indices) -> NDArray[np.float32]:
@@ -27,19 +28,29 @@ def fit_messages(corpus: Corpus, indices: Indices) -> NDArray[np.float32]:
     # Hard negatives are chosen by their messages, and would teach that "fix" means harmless.
     indices = indices[~corpus.hard[indices]]
     indices = indices[:: 1 + len(indices) // _MOST_MESSAGES]
+    matrix, slots = message_matrix(corpus, indices)
+    weights = np.zeros(MESSAGE_SLOTS, np.float32)
+    if len(np.unique(truth := corpus.is_positive[indices])) == 2:
+        fitted = LogisticRegression(C=4, solver="liblinear", random_state=0).fit(matrix, truth)
+        weights[slots] = fitted.coef_[0]
+        weights[BIAS_SLOT] += fitted.intercept_[0]
+    return weights
+
+
+def message_matrix(corpus: Corpus, indices: Indices) -> tuple[csr_matrix, Indices]:
+    """Return the features of the examples' messages, and the slot that each column stands for."""
     slots, values = zip(*map(message_features, corpus.messages(indices)), strict=True)
     bounds = np.cumsum([0, *map(len, slots)])
     matrix = csr_matrix((np.concatenate(values), np.concatenate(slots), bounds), (len(indices), MESSAGE_SLOTS))
-    # A word that few projects use would only teach the model to recognise those projects.
-    projects = np.repeat(corpus.projects[indices], np.diff(bounds)).astype(np.int64)
-    users = np.bincount(np.unique(projects * MESSAGE_SLOTS + matrix.indices) % MESSAGE_SLOTS, minlength=MESSAGE_SLOTS)
-    kept = np.flatnonzero(users >= min(3, 1 + len(np.unique(projects)) // 10))
-    weights = np.zeros(MESSAGE_SLOTS, np.float32)
-    if len(np.unique(truth := corpus.is_positive[indices])) == 2:
-        fitted = LogisticRegression(C=4, solver="liblinear", random_state=0).fit(matrix[:, kept], truth)
-        weights[kept] = fitted.coef_[0]
-        weights[BIAS_SLOT] += fitted.intercept_[0]
-    return weights
+    kept = widely_used(matrix, corpus.projects[indices])
+    return matrix[:, kept], kept
+
+
+def widely_used(matrix: csr_matrix, projects: NDArray[np.int32]) -> Indices:
+    """Return the columns that several projects use. Any other would only teach a model to recognise a project."""
+    owners, width = np.repeat(projects, np.diff(matrix.indptr)).astype(np.int64), matrix.shape[1]
+    users = np.bincount(np.unique(owners * width + matrix.indices) % width, minlength=width)
+    return np.flatnonzero(users >= min(3, 1 + len(np.unique(projects)) // 10))
 
 
 def calibrate(
@@ -56,9 +67,9 @@ def calibrate(
         return fitted
     (words_slope,), words_intercept = _fit([words], truth)
     # Words that tell nothing would only lift every score to the share of fixes.
-    return (
-        replace(fitted, words_slope=words_slope, words_intercept=words_intercept + shift) if words_slope > 0 else fitted
-    )
+    if words_slope <= 0:
+        return fitted
+    return replace(fitted, words_slope=words_slope, words_intercept=words_intercept + shift, plain_words=_PLAIN_WORDS)
 
 
 def _fit(columns: Sequence[Floats], truth: NDArray[np.bool_]) -> tuple[list[float], float]:

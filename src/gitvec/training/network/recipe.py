@@ -25,10 +25,12 @@ from gitvec.training.metrics import logits_of, ranking_metrics
 from gitvec.training.network.calibration import ENOUGH_EXAMPLES, calibrate, fit_messages
 from gitvec.training.network.context_learner import ContextLearner
 from gitvec.training.network.fitting import Learner, Schedule
+from gitvec.training.network.grams import fit_grams
 from gitvec.training.network.hunk_learner import HunkLearner
 from gitvec.training.network.loader import count_vocabularies
 from gitvec.training.network.second_stage import fit_second_stage, second_stage_inputs, teacher_log_odds
 from gitvec.training.network.tasks import FIX_OUTPUT, Classes, Task, Words, common_words
+from gitvec.training.network.weakness_words import fit_weakness_words
 
 Part = tuple[Corpus, Indices]
 """Some examples of a data set."""
@@ -176,7 +178,12 @@ def fit_model(
         weaknesses=weaknesses,
         validation_projects=sorted(validated),
     )
-    model = make_model(config, learner.weights())
+    weights = learner.weights()
+    if recipe.architecture.reads_hunks and (targets := task.positives) is not None:
+        weights |= fit_grams(corpus, indices, targets, known, recipe.schedule.seed)
+    if weaknesses and not recipe.code_only:
+        weights |= fit_weakness_words(trimmed, indices)
+    model = make_model(config, weights)
     return _calibrated(model, train, validation, recipe) if corpus.classes else model
 
 

@@ -15,13 +15,17 @@ from gitvec.model.surroundings import HISTORY_FACTS, INPUTS, RELEASE_FACTS, TEXT
 from gitvec.model.words import has_security_words
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Indices, Row
+from gitvec.training.network.calibration import widely_used
 
 _MOST_ROWS = 150_000
 _FOLDS = 3
 _REGULARISATION = 0.3
+_REJECTED_WEIGHT = 0.3
+"""A commit that a judge rejected was chosen for its looks, so its paths and tests resemble those of fixes."""
 _SILENT_WEIGHT = 2
 """Listed fixes are mostly announced, but it is the silent ones that a user is looking for."""
 _TREES, _DEPTH, _RATE = 250, 4, 0.04
+_STAND_INS = ("message",) * 4 + ("merge", "changelog")
 _PROSE = ("message", "merge", "changelog", "comments", "tests")
 
 
@@ -82,30 +86,51 @@ class _Examples:
         self.projects, self.beliefs = corpus.projects[indices], corpus.beliefs[indices]
         is_silent = np.array([not has_security_words(row.message) for row in self.rows])
         self._positive_weights = self.beliefs * np.where(is_silent, _SILENT_WEIGHT, 1)
-        self.matrices = [_matrix(place, [texts_of(row).get(place, "") for row in self.rows]) for place in places]
+        self.matrices = [
+            _matrix([place] * len(self.rows), [texts_of(row).get(place, "") for row in self.rows]) for place in places
+        ]
         whole = sum(self.matrices[1:], self.matrices[0])
-        # Words that few projects use are their names and habits.
-        owners = np.repeat(self.projects, np.diff(whole.indptr)).astype(np.int64)
-        users = np.bincount(np.unique(owners * prose.SLOTS + whole.indices) % prose.SLOTS, minlength=prose.SLOTS)
-        self._slots = np.flatnonzero(users >= min(3, 1 + len(np.unique(self.projects)) // 10))
-        self._whole = whole[:, self._slots]
+        # Few fixes are announced in a merge or a changelog, so some messages stand in for those.
+        stand_ins = [_STAND_INS[place % len(_STAND_INS)] for place in range(len(self.rows))]
+        told = _matrix(stand_ins, [row.message for row in self.rows])
+        self._slots = widely_used(whole + told, self.projects)
+        self._is_judged = np.array([row.probability is not None for row in self.rows])
+        message = self.matrices[places.index("message")][:, self._slots]
+        self._views = told[:, self._slots], whole[:, self._slots] - message
 
     def fit_prose(self, chosen: NDArray[np.bool_]) -> tuple[NDArray[np.float32], float]:
-        """Return each slot's weight, and the bias. An uncertain example counts on both sides."""
+        """Return each slot's weight, and the bias. An uncertain example counts on both sides.
+
+        The message and the other words are separate examples. Together, a message that gives the
+        fix away would leave nothing to learn from the rest, which is all that a silent fix has.
+        """
         weights = np.zeros(prose.SLOTS, np.float32)
         positive, negative = chosen & (self.beliefs > 0), chosen & (self.beliefs < 1)
         if not (positive.any() and negative.any() and len(self._slots)):
             return weights, 0.0
-        truth = np.repeat([True, False], [positive.sum(), negative.sum()])
-        importance = np.concatenate([self._positive_weights[positive], 1 - self.beliefs[negative]])
+        as_fix, as_other = self._positive_weights[positive], 1 - self.beliefs[negative]
+        fixes, others = (vstack([view[side] for view in self._views]) for side in (positive, negative))
+        rejected = np.where(self._is_judged[negative], _REJECTED_WEIGHT, 1)
+        importance = np.concatenate([as_fix, as_fix, as_other, as_other * rejected])
+        scales = _scales(fixes, others, np.tile(as_fix, 2), np.tile(as_other * ~self._is_judged[negative], 2))
+        matrix = vstack([fixes, others])
+        matrix.data *= scales[matrix.indices]
         fitted = LogisticRegression(C=_REGULARISATION, solver="liblinear", dual=True, tol=0.01, random_state=0)
-        fitted.fit(vstack([self._whole[positive], self._whole[negative]]), truth, importance)
-        weights[self._slots] = fitted.coef_[0]
+        fitted.fit(matrix, np.arange(len(importance)) < fixes.shape[0], importance)
+        weights[self._slots] = fitted.coef_[0] * scales
         return weights, float(fitted.intercept_[0])
 
 
-def _matrix(place: str, texts: Sequence[str]) -> csr_matrix:
-    found = [prose.features(place, text) for text in texts]
+def _scales(fixes: csr_matrix, others: csr_matrix, fix_weights: Numbers, other_weights: Numbers) -> NDArray[np.float32]:
+    """Let a feature's weight grow more freely if it is rare, or far commoner on one side, as in NBSVM."""
+    in_fixes, in_others = (fixes != 0).T @ fix_weights + 1, (others != 0).T @ other_weights + 3
+    ratios = np.log(in_fixes / in_fixes.sum() * in_others.sum() / in_others)
+    rarities = np.log1p((fixes.shape[0] + others.shape[0]) / 2 / (1 + fixes.getnnz(0) + others.getnnz(0)))
+    return ((0.4 + 0.8 * np.abs(ratios)) * np.sqrt(rarities / 4)).astype(np.float32)  # type: ignore[no-any-return]
+
+
+def _matrix(places: Sequence[str], texts: Sequence[str]) -> csr_matrix:
+    found = [*map(prose.features, places, texts)]
     arrays = [np.concatenate([getattr(one, part) for one in found]) for part in ("values", "slots")]
     matrix = csr_matrix((*arrays, np.cumsum([0, *(len(one.slots) for one in found)])), (len(texts), prose.SLOTS))
     matrix.sum_duplicates()

@@ -28,6 +28,8 @@ _STOP_WORDS = frozenset("the to a an of in for and on is it that this with be as
 
 class Task(ABC):
     outputs: list[str]
+    positives: NDArray[np.float32] | None
+    """For every example, the probability of the positive class or of the teacher's label, if the task has either."""
 
     @abstractmethod
     def loss(self, logits: Tensor, indices: Indices, examples: Sequence[Example]) -> Tensor: ...
@@ -51,7 +53,7 @@ class Task(ABC):
 
 class Classes(Task):
     def __init__(self, corpus: Corpus) -> None:
-        self.outputs, self._corpus = corpus.classes, corpus
+        self.outputs, self.positives, self._corpus = corpus.classes, corpus.beliefs, corpus
         self._positive = corpus.classes.index(corpus.positive or "")
         self._is_about_fixes = self.outputs[self._positive].lower() in FIX_NAMES
 
@@ -91,7 +93,7 @@ class Words(Task):
         self.words = [word for word in words if word != FIX_OUTPUT]
         self.outputs = self.words + [FIX_OUTPUT] * (soft_labels is not None)
         self._places = {word_hash(word): place for place, word in enumerate(self.words)}
-        self._soft_labels, self._weight = soft_labels, weight
+        self.positives, self._weight = soft_labels, weight
 
     def targets(self, examples: Sequence[Example]) -> NDArray[np.float32]:
         targets = np.zeros((len(examples), len(self.words)), np.float32)
@@ -102,13 +104,13 @@ class Words(Task):
     def loss(self, logits: Tensor, indices: Indices, examples: Sequence[Example]) -> Tensor:
         targets = torch.from_numpy(self.targets(examples)).to(logits.device)
         loss = functional.cross_entropy(logits[:, : len(self.words)], targets / targets.sum(1, True).clamp(min=1))
-        if self._soft_labels is not None:
-            soft_labels = torch.from_numpy(self._soft_labels[indices]).to(logits.device)
+        if self.positives is not None:
+            soft_labels = torch.from_numpy(self.positives[indices]).to(logits.device)
             loss = loss + self._weight * functional.binary_cross_entropy_with_logits(logits[:, -1], soft_labels)
         return loss
 
     def beliefs(self, indices: Indices) -> NDArray[np.float32]:
-        return np.zeros(len(indices), np.float32) if self._soft_labels is None else self._soft_labels[indices]
+        return np.zeros(len(indices), np.float32) if self.positives is None else self.positives[indices]
 
     def importance(self, indices: Indices) -> NDArray[np.float32]:
         return np.full(len(indices), self._weight, np.float32)

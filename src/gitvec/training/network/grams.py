@@ -1,0 +1,59 @@
+"""Fit the linear model of runs of tokens, one commit at a time."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from gitvec.model.folder import Weights
+from gitvec.model.grams import SLOT_BITS, STEP, feature_value, gram_slots, weighted_sum
+from gitvec.runtime.jit import kernel
+from gitvec.syntax.text.hunks import without_paths
+from gitvec.training.datasets.corpus import Corpus
+from gitvec.training.datasets.format import Indices
+from gitvec.training.network.loader import batches
+
+Floats = NDArray[np.float32]
+
+_RATE, _FIRST_SQUARE = 0.25, 0.01
+_EPOCHS, _MANY_EXAMPLES = 2, 200_000
+_BATCH = 1024
+_SMALL_PROJECT, _LARGEST_OFFSET = 20, 1.5
+
+
+def fit_grams(corpus: Corpus, indices: Indices, beliefs: Floats, init: Weights, seed: int) -> Weights:
+    """`beliefs` has each example's probability of being positive. `init` may hold weights to start from."""
+    weights = init.get("grams.weight", np.zeros(2**SLOT_BITS, np.int8)) * np.float32(STEP)
+    squares, importance = np.full(len(weights), _FIRST_SQUARE, np.float32), corpus.weights
+    bias, offsets = base_rates(corpus.projects[indices], beliefs[indices], importance[indices])
+    random = np.random.default_rng(seed)
+    for _ in range(_EPOCHS if len(indices) < _MANY_EXAMPLES else 1):
+        for chosen, examples in batches(corpus.dataset, indices, _BATCH, random):
+            for index, example in zip(chosen.tolist(), examples, strict=True):
+                slots = gram_slots(example.hunks if corpus.classes else without_paths(example.hunks))
+                start = bias + offsets[corpus.projects[index]]
+                _step(weights, squares, slots, start, beliefs[index], importance[index])
+    steps = np.rint(weights / STEP).clip(-127, 127).astype(np.int8)
+    return {"grams.weight": steps, "grams.bias": np.array([bias], np.float32)}
+
+
+def base_rates(projects: NDArray[np.int32], beliefs: Floats, weights: Floats) -> tuple[float, NDArray[np.float64]]:
+    """Return the log-odds of a positive example, and how much higher they are in each project.
+
+    A model that is told these has no reason to learn the names by which it could recognise a project.
+    """
+    rate = float(np.clip(np.average(beliefs, weights=weights), 1e-3, 1 - 1e-3))
+    positives = np.bincount(projects, beliefs * weights) + _SMALL_PROJECT * rate
+    own = positives / (np.bincount(projects, weights) + _SMALL_PROJECT)
+    return float(logit(rate)), (logit(own) - logit(rate)).clip(-_LARGEST_OFFSET, _LARGEST_OFFSET)
+
+
+@kernel()
+def _step(
+    weights: Floats, squares: Floats, slots: NDArray[np.int32], bias: float, belief: float, importance: float
+) -> None:
+    """One step of Adagrad, in which rare features move further than common ones."""
+    error = 1 / (1 + np.exp(-bias - weighted_sum(weights, slots))) - belief
+    gradient = error * importance * feature_value(slots)
+    for slot in slots:
+        squares[slot] += gradient * gradient
+        weights[slot] -= _RATE * gradient / np.sqrt(squares[slot])
