@@ -19,8 +19,7 @@ def isolated_environment(root):
     """For what outlives one test, and so starts before the fixture `isolated`."""
     services = dict.fromkeys(("GITVEC_GITHUB_API", "GITVEC_DEPS_DEV_API", "GITVEC_OSV_API"), "http://127.0.0.1:9")
     own = {"XDG_CACHE_HOME": str(root / "cache"), "GIT_CONFIG_GLOBAL": os.devnull, "no_proxy": "127.0.0.1"}
-    # On a loaded machine, the threads that lay out a map spend minutes waiting for each other.
-    return os.environ | services | own | {"GITVEC_TOKEN": "", "OMP_NUM_THREADS": "1"}
+    return os.environ | services | own | {"GITVEC_TOKEN": ""}
 
 
 @contextmanager
