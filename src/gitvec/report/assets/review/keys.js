@@ -38,6 +38,7 @@ export function listenToKeys(scope, { step, decide, undo, detail, list, filter }
       event.preventDefault(); // A search box would empty itself.
       return list.hidden ? target.blur() : list.focus();
     }
+    if (key === "Enter" && event.repeat) return event.preventDefault(); // It would press a button again and again.
     const isTheTargets =
       target.matches("input, select, textarea") ||
       (key === " " && target.matches("button, summary")) ||
@@ -48,5 +49,11 @@ export function listenToKeys(scope, { step, decide, undo, detail, list, filter }
     if (!(event.repeat && once[key])) action(event);
   }
 
+  /** A button that kept the focus after a click would take the space that is meant to scroll, and decide again. */
+  function release({ detail: clicks, target }) {
+    if (clicks > 0) target.closest("button")?.blur();
+  }
+
   document.addEventListener("keydown", press, { signal: scope });
+  document.addEventListener("click", release, { signal: scope });
 }
