@@ -94,10 +94,7 @@ def http_server(stall, authorization):
 
 
 def ssh_command(folder):
-    """Make the keys, and return the client's command, which reads none of the user's own settings and keys."""
-    for name in ("host", "user"):
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
-    (folder / "known").write_text("tested " + (folder / "host.pub").read_text())
+    """The command of a client for `ssh_server`, which reads none of the user's own settings and keys."""
     options = ["BatchMode=yes", "IdentitiesOnly=yes", "IdentityAgent=none", "HostKeyAlias=tested"]
     options.append(f"UserKnownHostsFile={folder / 'known'}")
     return shlex.join(["ssh", "-F", os.devnull, "-i", str(folder / "user"), *(f"-o{option}" for option in options)])
@@ -106,6 +103,9 @@ def ssh_command(folder):
 @contextmanager
 def ssh_server(sshd, folder, stall):
     """Yield the user, host and port of a server that lets in only the key of `ssh_command`."""
+    for name in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
+    (folder / "known").write_text("tested " + (folder / "host.pub").read_text())
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (folder / "sshd_config").write_text(

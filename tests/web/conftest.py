@@ -1,15 +1,20 @@
 import os
 import re
 import shutil
+from types import SimpleNamespace
 
 import pytest
-from histories import MARKUP, Repo, java, run
+from git_servers import ssh_command
+from histories import MARKUP, Repo, java
+from judges import completion, stand_in, verdict
 from playwright.sync_api import expect, sync_playwright
-from projects import write
+from projects import blobs, index_of, write
 from served import PATIENCE, api, ended, isolated_environment, scanned, serving, started
+from typer.testing import CliRunner
 from upstreams import Library, advisory, saved
 
 import gitvec
+from gitvec.cli import app
 
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -37,9 +42,41 @@ def marked_index(tmp_path_factory, collection, library):
 
 
 @pytest.fixture(scope="session")
-def shared_server(tmp_path_factory, marked_index):
-    with serving(tmp_path_factory.mktemp("server"), "--no-token", "--jobs", "1", "--index", marked_index) as url:
+def git_folder(tmp_path_factory):
+    """For the keys and settings of the git servers."""
+    return tmp_path_factory.mktemp("git")
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory, marked_index, git_folder):
+    options = "--no-token", "--jobs", "1", "--index", marked_index
+    # Only a cancel, and not the timeout, may end a stalled clone.
+    variables = {"GIT_SSH_COMMAND": ssh_command(git_folder), "GITVEC_GIT_TIMEOUT": "3600"}
+    with serving(tmp_path_factory.mktemp("server"), *options, **variables) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def judge_options():
+    """This judge gives markup as its reason, favours two commits, and fails on the first of `history`."""
+
+    def answer(text, _):
+        if "\nStart\n" in text:
+            return completion("Hm.")
+        return verdict(0.9 if re.search("tool|Rework", text) else 0.1, MARKUP)
+
+    with stand_in(answer) as (url, _):
+        yield "--judge", url, "--judge-model", "wise"
+
+
+@pytest.fixture(scope="session")
+def equipped_server(tmp_path_factory, judge_options, hunk_model):
+    """It has a random token, a judge, the small model and an `index` of 60. Opening its `address` lets a client in."""
+    root = tmp_path_factory.mktemp("equipped")
+    options = "--quiet", "--jobs", "1", "--model", hunk_model, "--index", root / "index", *judge_options
+    with index_of(root / "index", blobs(60, 3)[0]) as index, serving(root, *options) as address:
+        api.get(address)
+        yield SimpleNamespace(address=address, url=address.split("/?")[0], index=index)
 
 
 @pytest.fixture
@@ -99,10 +136,11 @@ def audit(shared_server, library):
 def written(tmp_path_factory):
     """Run a command that writes a page, and return the file."""
 
-    def write(*arguments):
+    def write(*arguments, error=""):
         root = tmp_path_factory.mktemp("written")
-        finished = run(*arguments, "-o", root / "page.html", env=isolated_environment(root))
-        assert finished.returncode == 0, finished.stderr
+        arguments = [*map(os.fspath, arguments), "-o", str(root / "page.html")]
+        finished = CliRunner().invoke(app, arguments, env=isolated_environment(root))
+        assert error in str(finished.exception) if error else not finished.exception, finished.output
         return root / "page.html"
 
     return write
@@ -118,22 +156,36 @@ def map_file(written, marked_index):
     return written("cluster", "--index", marked_index)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser(program):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=["--disable-gpu"])
 
 
-@pytest.fixture
-def page(browser):
-    """Fails the test if a tab throws, breaks its policy, asks another host, or takes text for markup."""
-    context, problems = browser.new_context(viewport={"width": 1300, "height": 800}), []
+@pytest.fixture(scope="session")
+def shared_tab(browser):
+    """A new window costs more than most tests. Returns the tab, and a list that gathers its window's problems."""
+    context, problems = browser.new_context(), []
     context.set_default_timeout(1000 * PATIENCE)
     context.on("weberror", lambda error: problems.append(error.error))
     context.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
     context.on("request", lambda sent: re.match(r"http://127|file:|blob:|data:", sent.url) or problems.append(sent))
-    page = context.new_page()
+    return context.new_page(), problems
+
+
+@pytest.fixture
+def page(shared_tab):
+    """Fails the test if a tab throws, breaks its policy, asks another host, or takes text for markup."""
+    page, problems = shared_tab
+    problems.clear()
+    page.set_viewport_size({"width": 1300, "height": 800})
+    page.emulate_media(color_scheme="light")
     yield page
+    for other in page.context.pages[1:]:
+        other.close()
     injected = page.locator("img, .injected").count()
-    context.close()
+    if page.url.startswith(("http:", "file:")):
+        page.evaluate("localStorage.clear()")
+    page.goto("about:blank")
+    page.unroute_all()
     assert (problems, injected) == ([], 0)

@@ -13,6 +13,7 @@ from upstreams import advisory
 
 import gitvec
 from gitvec.report.encoding import as_dict
+from gitvec.web.guard import Access
 from gitvec.web.reviews import Review, Reviews
 
 
@@ -40,11 +41,10 @@ def test_a_merge_is_shown_as_it_was_scored(server, repo):
         assert {file["path"] for file in diff["files"]} == paths
 
 
-def test_the_api_gives_weakness_announcement_and_factors(history, hunk_model, tmp_path):
-    fix = history.git("rev-parse", "v1")
-    with serving(tmp_path, "--no-token", "--model", hunk_model) as url:
-        commits = f"{url}/api/scans/{scanned(url, history.path)['id']}/commits"
-        rows, diff = api.get(commits).json()["rows"], api.get(f"{commits}/{fix}").json()
+def test_the_api_gives_weakness_announcement_and_factors(equipped_server, history, hunk_model):
+    fix, url = history.git("rev-parse", "v1"), equipped_server.url
+    commits = f"{url}/api/scans/{scanned(url, history.path)['id']}/commits"
+    rows, diff = api.get(commits).json()["rows"], api.get(f"{commits}/{fix}").json()
     assert (fix, "message", "CWE-787") in [(row["commit"], row["announced"], row["weakness"]) for row in rows]
     assert diff["factors"] == [*map(as_dict, gitvec.explain(history, fix, model=hunk_model).factors)] != []
 
@@ -78,7 +78,7 @@ def test_listening_elsewhere_needs_a_token():
     assert (finished.returncode, "needs a token" in finished.stderr) == (2, True)
 
 
-def test_verdicts_outlive_a_killed_server_and_a_token_guards_them(history, tmp_path):
+def test_verdicts_outlive_a_killed_server_and_a_token_guards_them(history, equipped_server, tmp_path):
     commit, token = history.git("rev-parse", "HEAD"), "a-long-enough-secret"
     with serving(tmp_path, "--no-token") as url:
         scan = scanned(url, history.path)["id"]
@@ -93,21 +93,19 @@ def test_verdicts_outlive_a_killed_server_and_a_token_guards_them(history, tmp_p
         labels = client.get("/api/labels.csv", headers={"Authorization": f"Bearer {token}"}).text
         assert labels == f"repo,commit,label\n{history.path},{commit},fix\n"
         assert client.get("/", params={"token": token}).url == f"{url}/"
+        assert client.get(equipped_server.address).is_success  # Another server's cookie must not replace this one's.
         assert client.get(f"/api/scans/{scan}/commits/{commit}").json()["files"]
 
 
-def test_a_token_is_made_and_printed_by_default(tmp_path):
-    with (
-        serving(tmp_path, "--quiet") as address,
-        serving(tmp_path) as other,
-        httpx.Client(follow_redirects=True, timeout=None) as client,
-    ):
-        url, token = address.split("/?token=")
-        assert len(token) >= 32 and token not in other
+def test_a_token_is_made_and_printed_by_default(equipped_server):
+    address = equipped_server.address
+    url, token = address.split("/?token=")
+    assert len(token) >= 32 and Access.random() != Access.random()
+    with httpx.Client(follow_redirects=True, timeout=None) as client:
         for path in ("/", "/api/scans", "/api/labels.csv"):
             assert client.get(url + path).status_code == 401
-        assert client.get(address).is_success and client.get(other).is_success
-        assert client.get(f"{url}/api/scans").json() == []
+        assert client.get(address).is_success
+        assert client.get(f"{url}/api/scans").is_success
         assert client.get(address, headers={"Host": "example.org"}).status_code == 403
 
 

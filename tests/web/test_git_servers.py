@@ -3,10 +3,10 @@
 import base64
 
 import pytest
-from git_servers import Stall, connections_to, http_server, ssh_command, ssh_server
+from git_servers import Stall, connections_to, http_server, ssh_server
 from histories import java
 from playwright.sync_api import expect
-from served import api, ended, eventually, rows_of, scanned, serving, started
+from served import api, ended, eventually, rows_of, scanned, started
 from upstreams import advisory, saved
 
 import gitvec
@@ -15,21 +15,8 @@ _LOGIN = "reader:sesame"
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("servers")
-
-
-@pytest.fixture(scope="module")
-def stall(folder):
-    return Stall(folder)
-
-
-@pytest.fixture(scope="module")
-def server(folder, program):
-    program("ssh")
-    # Only a cancel, and not the timeout, may end a stalled clone.
-    with serving(folder, "--no-token", GIT_SSH_COMMAND=ssh_command(folder), GITVEC_GIT_TIMEOUT="3600") as url:
-        yield url
+def stall(git_folder):
+    return Stall(git_folder)
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +26,9 @@ def http(stall):
 
 
 @pytest.fixture(scope="module")
-def ssh(program, folder, stall, server):
-    with ssh_server(program("sshd"), folder, stall) as host:
+def ssh(program, git_folder, stall):
+    program("ssh")
+    with ssh_server(program("sshd"), git_folder, stall) as host:
         yield f"ssh://{host}"
 
 

@@ -3,8 +3,7 @@
 import pytest
 from histories import MARKUP
 from playwright.sync_api import expect
-from projects import blobs, index_of, project, write
-from served import serving
+from projects import project, write
 
 import gitvec
 
@@ -49,16 +48,15 @@ def test_one_box_takes_a_name_a_need_or_a_path(page, server, marked_index, tmp_p
     expect(page.locator(".error")).to_contain_text("no folder")
 
 
-def test_the_list_says_its_size_and_a_tab_shows_the_index_as_it_is_now(page, tmp_path):
-    with index_of(tmp_path / "index", blobs(60, 3)[0]) as store, serving(tmp_path, "--index", store.folder) as address:
-        page.goto(f"{address}#repositories")
-        expect(page.locator(".summary")).to_contain_text("30 of 60 repositories")
-        page.get_by_text("Show more").click()
-        expect(page.locator("article")).to_have_count(60)
-        page.get_by_role("link", name="Commits").click()
-        store.remove(["r00000"])
-        page.get_by_role("link", name="Repositories").click()
-        expect(page.locator(".summary")).to_contain_text("59 of 59 repositories")
+def test_the_list_says_its_size_and_a_tab_shows_the_index_as_it_is_now(page, equipped_server):
+    page.goto(f"{equipped_server.address}#repositories")
+    expect(page.locator(".summary")).to_contain_text("30 of 60 repositories")
+    page.get_by_text("Show more").click()
+    expect(page.locator("article")).to_have_count(60)
+    page.get_by_role("link", name="Commits").click()
+    equipped_server.index.remove(["r00000"])
+    page.get_by_role("link", name="Repositories").click()
+    expect(page.locator(".summary")).to_contain_text("59 of 59 repositories")
 
 
 def test_two_projects_are_compared(page, server, marked_index):

@@ -1,12 +1,9 @@
 """Reviewing commits in headless Chromium, on the served page and in a file."""
 
-import re
-
 import pytest
-from histories import MARKUP, run
-from judges import completion, stand_in, verdict
+from histories import MARKUP
 from playwright.sync_api import expect
-from served import api, rows_of, serving
+from served import api, rows_of
 
 import gitvec
 
@@ -106,9 +103,25 @@ def test_typing_in_a_menu_and_holding_a_key_decide_nothing_more(review):
 
 
 @served_only
+def test_a_clicked_button_does_not_decide_again_at_a_later_key(review):
+    page = review
+    page.locator("button.fix").click()
+    press(page, ["Space", "Enter"])
+    expect_verdicts(page, "fix")
+    page.locator("button.other").focus()
+    for _ in range(3):
+        page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    press(page, "f")
+    page.get_by_role("button", name="Undo").click()
+    press(page, ["Space"])
+    expect_verdicts(page, "fix", "not a fix")
+
+
+@served_only
 def test_verdicts_wait_for_a_server_that_is_away(review, server, ranked):
     page, banner = review, review.locator(".banner")
-    page.context.route("**/api/verdicts", lambda route: route.abort())
+    page.route("**/api/verdicts", lambda route: route.abort())
     press(page, "fnfnu")
     expect(banner).to_contain_text("not saved yet")
     for commit in ranked[:3]:
@@ -118,7 +131,7 @@ def test_verdicts_wait_for_a_server_that_is_away(review, server, ranked):
     page.reload()
     expect(page.locator(".commit .badge.fix")).to_have_count(2)
     expect(banner).to_be_visible()
-    page.context.unroute("**/api/verdicts")
+    page.unroute("**/api/verdicts")
     expect_verdicts(page, "fix", "not a fix", "fix")
     expect(banner).to_be_hidden()
     assert api.get(f"{server}/api/verdicts").json() == dict(zip(ranked, ["fix", "other", "fix"], strict=False))
@@ -133,6 +146,7 @@ def test_diffs_that_were_left_are_abandoned_and_hold_up_no_verdict(page, server,
     expect_verdicts(page, "fix", "not a fix", "fix")
 
 
+@served_only
 def test_the_address_holds_the_view(review):
     page, subjects, box = review, review.locator(".commit .subject"), review.get_by_label("Filter")
     page.get_by_label("Release").select_option("v1")
@@ -221,36 +235,25 @@ def test_weakness_announcement_merge_and_factors(page, history, hunk_model, writ
     expect(page.locator(".factor", has_text="days to the release: 0")).to_be_visible()
 
 
-def test_a_judgement_leads_the_list_and_stays_text(page, history, library, tmp_path):
-    def answer(text, _):
-        return (
-            completion("Hm.")
-            if "\nStart\n" in text
-            else verdict(0.9 if re.search("tool|Rework", text) else 0.1, MARKUP)
-        )
-
+def test_a_judgement_leads_the_list_and_stays_text(page, history, library, equipped_server, judge_options, written):
     def expect_judged():
         expect(page.locator(".commit").first).to_contain_text("Add a tool")
         expect(page.locator(".commit .judge")).to_contain_text(["0.90", "0.10", "0.10"])
         expect(page.locator(".judgement")).to_contain_text(MARKUP)
         expect(page.locator(".detail .weakness").last).to_contain_text("CWE-129")
 
-    with stand_in(answer) as (url, _):
-        judge = "--judge", url, "--judge-model", "wise"
-        with serving(tmp_path, *judge) as address:
-            page.goto(address)
-            page.get_by_label("Repository").fill(str(history.path))
-            page.keyboard.press("Enter")
-            expect(page.locator("p.problem")).to_contain_text("Not judged")
-            expect_judged()
-            page.get_by_role("link", name="Audit").click()
-            for label in ("Sources", "Advisories"):
-                page.get_by_label(label, exact=True).fill(library.options[label.lower()])
-            page.locator("input[type=file]").set_input_files(library.lock_file)
-            expect(page.locator(".package .commit").first).to_contain_text("Rework page")
-            expect(page.locator(".package .commit").first).to_contain_text(MARKUP)
-        assert run("scan", history, *judge, "-o", tmp_path / "scan.html").returncode == 2
-    page.goto((tmp_path / "scan.html").as_uri())
+    page.goto(equipped_server.address)
+    page.get_by_label("Repository").fill(str(history.path))
+    page.keyboard.press("Enter")
+    expect(page.locator("p.problem")).to_contain_text("Not judged")
+    expect_judged()
+    page.get_by_role("link", name="Audit").click()
+    for label in ("Sources", "Advisories"):
+        page.get_by_label(label, exact=True).fill(library.options[label.lower()])
+    page.locator("input[type=file]").set_input_files(library.lock_file)
+    expect(page.locator(".package .commit").first).to_contain_text("Rework page")
+    expect(page.locator(".package .commit").first).to_contain_text(MARKUP)
+    page.goto(written("scan", history, *judge_options, error="no usable answer").as_uri())
     expect_judged()
 
 
