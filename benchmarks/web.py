@@ -2,7 +2,9 @@
 
 REPO has 50,000 commits. INDEX is a real index to expand.
 
-Usage: web.py REPO INDEX WORK
+Usage: web.py REPO INDEX WORK [SCALE]
+
+A SCALE of 0.02 makes a short trial.
 """
 
 import os
@@ -66,9 +68,10 @@ def repositories(client, index):
 def browser(review):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(600_000)
         painted = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
         for title, action in (
-            ("open the review", lambda: (page.goto(review), page.wait_for_selector(".diff"))),
+            ("open the review", lambda: (page.goto(review), page.wait_for_selector(".file"))),
             ("filter it", lambda: page.get_by_label("Filter").fill("fix")),
             ("open the map", lambda: (page.get_by_text("Map", exact=True).click(), page.wait_for_selector(".map"))),
             ("zoom it", lambda: page.get_by_label("Zoom in").dispatch_event("click")),
@@ -78,22 +81,15 @@ def browser(review):
 
 if __name__ == "__main__":
     repo, real, work = os.path.abspath(sys.argv[1]), sys.argv[2], Path(sys.argv[3])
+    scale = float(sys.argv[4]) if len(sys.argv) > 4 else 1
     os.environ["XDG_CACHE_HOME"] = str(work.absolute() / "cache")
     print("| Milliseconds | Request | Library call |\n|---|---|---|")
-    for commit_count, repository_count in ((5000, 10_000), (50_000, 100_000)):
+    for commit_count in (round(5000 * scale), round(50_000 * scale)):
+        repository_count = 2 * commit_count
         index = expanded(real, work / f"index-{repository_count}", repository_count)
         with tempfile.TemporaryDirectory() as folder:
-            command = [
-                *GITVEC,
-                "serve",
-                "--no-token",
-                "--port",
-                "0",
-                "--index",
-                index,
-                "--reviews",
-                Path(folder, "reviews"),
-            ]
+            files = ["--index", index, "--reviews", Path(folder, "reviews")]
+            command = [*GITVEC, "serve", "--no-token", "--port", "0", *files]
             with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
                 try:
                     url = re.search(r"http://[^/]+", server.stderr.readline())[0]

@@ -58,7 +58,7 @@ export function diffView(diff) {
     el(
       "button.chip",
       { onclick: () => reveal(place), title: place.path },
-      el("b", `${Math.round(100 * place.weight)}%`),
+      el("b", `${Math.round(100 * place.weight) || "<1"}%`),
       ` ${place.path.split("/").pop()}:${place.start_line}`,
       place.function && ` in ${place.function}`,
       place.side === "removed" && " (removed)",
