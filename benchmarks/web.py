@@ -46,7 +46,7 @@ def commits(client, repo, count):
 
 def repositories(client, index):
     with gitvec.Index(index) as store:
-        size, names = len(store), [f"synthetic/{row}" for row in range(50)]
+        size, names = len(store), [f"synthetic/{row}" for row in range(min(50, len(store)))]
         compare(
             f"Similar among {size:,}",
             lambda name: client.post("similar", json={"query": name}),
