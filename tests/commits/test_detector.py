@@ -89,3 +89,12 @@ def test_the_message_names_the_weakness_unless_only_the_code_is_read(repo):
     repo.commit({"a.py": "size = 1\n"})
     fix = repo.commit({"a.py": "size = 2\n"}, "Fix SQL injection in the search (CVE-2024-12345)")
     assert (scanned(repo)[fix].weakness, scanned(repo, code_only=True)[fix].weakness) == ("CWE-89", None)
+
+
+def test_a_telling_test_leaves_the_changed_code_its_weight(repo):
+    (flawed,), (fixed,) = (files.values() for files in versions("CWE-89"))
+    repo.commit({"tests/test_a.py": flawed, "a.py": "size = 1\n"})
+    fix = repo.commit({"tests/test_a.py": fixed, "a.py": "size = 2\n"})
+    evidence = scanned(repo)[fix].evidence
+    assert {place.path for place in evidence} == {"a.py"}
+    assert sum(place.weight for place in evidence) == pytest.approx(1, abs=0.05)

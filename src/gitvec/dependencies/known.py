@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from textwrap import shorten
 
 from gitvec.advisories.files import Record, read_records
 from gitvec.advisories.osv import KnownFix, current, fixes_of
@@ -96,7 +97,7 @@ def _published(record: Record) -> Published:
             for span in affected.get("ranges") or ():
                 if span["type"] != "GIT":
                     ranges.append([(kind, str(text)) for event in span["events"] for kind, text in event.items()])
-    summary = " ".join(str(record.get("summary") or record.get("details") or "").split())[:_SUMMARY_CHARACTERS]
+    summary = shorten(str(record.get("summary") or record.get("details") or ""), _SUMMARY_CHARACTERS, placeholder="…")
     weakness = re.search(r"CWE-\d+", str((record.get("database_specific") or {}).get("cwe_ids")))
     aliases = tuple(map(str, record.get("aliases") or ()))
     advisory = Advisory(str(record["id"]), aliases, summary, weakness[0] if weakness else None, None)

@@ -61,7 +61,8 @@ def _by_hunks(model: HunkModel, commit: Commit, reader: ObjectReader | None) -> 
         record,
         score=code_score,
         code_score=code_score,
-        evidence=strongest(spans, _LEAST_WEIGHT),
+        # A test can take nearly all of the credit, which would leave the fix itself no weight.
+        evidence=strongest([span for span in spans if not span.test] or spans, _LEAST_WEIGHT),
         label=model.label(prediction.logits, code_score),
         weakness=model.weakness(prediction) if code_score >= calibration.weakness_score else None,
     )
