@@ -1,42 +1,53 @@
-"""Time a first and a second `gitvec find` against `git log --name-only` of the same history.
+"""Time a first `gitvec find` and later ones against `git log --name-only` of the same history.
 
-Usage: find.py REPO FIRST_TEXT SECOND_TEXT
+Usage: find.py REPO FIRST_TEXT OTHER_TEXT...
 """
 
+import compileall
 import json
 import os
+import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import GITVEC, git, seconds
+from measure import GITVEC, clocks, git
+
+import gitvec
 
 EVERY_BRANCH = "--branches", "--tags", "--remotes"
 
 
-def main(repo, first, second):
+def medians(times):
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def main(repo, first, *others):
     with tempfile.TemporaryDirectory() as folder:
         out, hits = Path(folder, "out"), Path(folder, "hits")
         os.environ["XDG_CACHE_HOME"] = folder
 
         def find(text):
-            return seconds([*GITVEC, "find", repo, "--text", text, "--top", "15", "--format", "json"], out)
+            return clocks([*GITVEC, "find", repo, "--text", text, "--format", "json"], out)
 
-        def scoring():
-            """Time the detector alone, on the hits of the last search."""
+        def score_hits():
+            """`scan` would also read the history."""
             hits.write_text("".join(f"{hit['commit']}\n" for hit in json.loads(out.read_text())))
             vectors = Path(folder, "vectors.npz")
-            return seconds([*GITVEC, "embed", "commits", repo, "--commits", hits, "--no-cache", "-o", vectors], out)
+            return clocks([*GITVEC, "embed", "commits", repo, "--commits", hits, "--no-cache", "-o", vectors])
 
-        # This compiles the kernels, which an installation does only once.
-        seconds([*GITVEC, "scan", repo, "--max-count", "20", "--no-cache"], out)
-        times = {"`git log --name-only`": seconds(["git", "-C", repo, "log", "--name-only", *EVERY_BRANCH], out, 2)}
+        # An installation compiles its modules and kernels only once.
+        compileall.compile_dir(Path(gitvec.__file__).parent, quiet=1)
+        clocks([*GITVEC, "scan", repo, "--max-count", "20", "--no-cache"])
+        log = ["git", "-C", repo, "log", "--name-only", *EVERY_BRANCH]
+        times = {"`git log --name-only`": min(clocks(log) for _ in range(2))}
         times["First search"] = find(first)
-        times["The detector alone, on its 15 hits"] = scoring()
-        times["A search for another flaw"] = find(second)
-        times["The same search again"] = find(second)
-    print(f"| {int(git(repo, 'rev-list', '--count', *EVERY_BRANCH)):,} commits | Seconds |\n|---|---|")
-    print("\n".join(f"| {name} | {time:.2f} |" for name, time in times.items()))
+        times["The detector alone, on its hits"] = score_hits()
+        times[f"A search for another flaw, median of {len(others)}"] = medians(map(find, others))
+        times["The same search again"] = medians(map(find, others))
+    commits = int(git(repo, "rev-list", "--count", *EVERY_BRANCH))
+    print(f"| {commits:,} commits | Seconds | Processor seconds |\n|---|---|---|")
+    print("\n".join(f"| {name} | {wall:.2f} | {processor:.2f} |" for name, (wall, processor) in times.items()))
 
 
 if __name__ == "__main__":

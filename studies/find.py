@@ -13,8 +13,8 @@ import json
 import sys
 from collections import Counter
 from contextlib import contextmanager
-from dataclasses import asdict
-from functools import lru_cache, partial
+from dataclasses import asdict, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -27,32 +27,30 @@ from gitvec.advisories.flaws import flaw_from_record, flaw_from_text
 from gitvec.advisories.matching import KnownCommits
 from gitvec.advisories.osv import KnownFix
 from gitvec.commits.find.candidates import Candidate
-from gitvec.commits.find.changes import Changes
 from gitvec.commits.find.features import detector_features, rows_of
-from gitvec.commits.find.find import DETECTED, Finder
+from gitvec.commits.find.find import DETECTED, open_finder
 from gitvec.commits.find.history import read_history
 from gitvec.commits.find.query import RARE_SHARE, Kind
 from gitvec.commits.find.ranker import FORMAT, SHIPPED, load_ranker
-from gitvec.commits.find.releases import Releases
 from gitvec.commits.find.terms import stems, tokens
-from gitvec.commits.scores.scoring import assessments
 from gitvec.git.repository import location, open_repository
 
 LIKELY, RANDOM = 130, 70
 """How many commits of each kind stand for a whole history in training."""
 FOREIGN_EVERY = 5
-"""One in this many advisories is also sought in another project, where nothing should fit."""
+"""One in this many advisories is also sought in another project, where nothing should fit.
+
+It is sought there again "disguised", with versions that the project has."""
 LEAST_PROJECTS = 3
 
 
 @contextmanager
 def finder_of(path):
     load_ranker.cache_clear()
-    model = gitvec.load_model("detector")
-    with open_repository(path) as repository, Changes(repository.store, True) as changes:
+    with open_repository(path) as repository:
         history = read_history(repository, location(path, root=True), cache=True, jobs=1, progress=None)
-        assess = partial(assessments, model=model, cache=True, jobs=1, progress=None)
-        yield Finder(repository, history, Releases(history), changes, load_ranker(), model, assess)
+        with open_finder(repository, history, gitvec.load_model("detector"), cache=True, jobs=1) as finder:
+            yield finder
 
 
 def questions(projects, repos, *, foreign=False):
@@ -76,7 +74,11 @@ def questions(projects, repos, *, foreign=False):
                 yield finder, flaw_from_text(record.text), fixes, about | {"form": "text"}
                 if foreign and (count := count + 1) % FOREIGN_EVERY == 0:
                     other = flaw_from_record(others[(number + 1 + count % (len(others) - 1)) % len(others)]["record"])
-                    yield finder, other if count % 2 else flaw_from_text(other.text), [], about | {"form": "foreign"}
+                    other = other if count % 2 else flaw_from_text(other.text)
+                    yield finder, other, [], about | {"form": "foreign"}
+                    disguised = replace(other, fixed=record.fixed, affected=record.affected)
+                    if record.fixed:
+                        yield finder, disguised, [], about | {"form": "disguised"}
 
 
 def usual_words(projects):
@@ -98,7 +100,7 @@ def copies_of(search, fixes):
     return [it for candidate in search.with_copies([Candidate([fix], 0) for fix in fixes]) for it in candidate.commits]
 
 
-def history_example(finder, flaw, fixes, about):
+def history_example(finder, flaw, fixes, _about):
     search = finder.search(flaw)
     features, right = search.features, copies_of(search, fixes)
     guess = 3 * features["anywhere: against the best"] + features["in a fixed release"] + features["any id"]
@@ -109,22 +111,22 @@ def history_example(finder, flaw, fixes, about):
     rows = np.concatenate([right, ranked[:LIKELY], drawn]).astype(int)
     # Each drawn commit stands for many.
     offsets = np.isin(rows, drawn) * np.log(max(len(ranked) - LIKELY, 1) / max(len(drawn), 1))
-    return Example(rows_of(features, rows), np.isin(rows, right), offsets, about)
+    return Example(rows_of(features, rows), np.isin(rows, right), offsets)
 
 
-def changes_example(finder, flaw, fixes, about):
+def changes_example(finder, flaw, fixes, _about):
     search = finder.search(flaw)
-    commits, features = search.short_list(~finder.history.is_merge)
-    return Example(features, np.isin(commits, copies_of(search, fixes)), np.zeros(len(commits)), about)
+    commits, features, head_starts = search.short_list(~finder.history.is_merge)
+    return Example(features, np.isin(commits, copies_of(search, fixes)), head_starts)
 
 
-def detector_example(finder, flaw, fixes, about):
+def detector_example(finder, flaw, fixes, _about):
     search = finder.search(flaw)
-    candidates = search.candidates(*search.short_list(~finder.history.is_merge))[:DETECTED]
+    candidates = search.candidates(~finder.history.is_merge)[:DETECTED]
     right = set(copies_of(search, fixes))
     is_right = np.array([not right.isdisjoint(candidate.commits) for candidate in candidates])
     offsets = np.array([candidate.log_odds for candidate in candidates])
-    return Example(detector_features(flaw, finder.scored(candidates)), is_right, offsets, about)
+    return Example(detector_features(flaw, finder.scored(candidates)), is_right, offsets)
 
 
 def save(**parts):
@@ -162,7 +164,7 @@ def outcome(finder, flaw, fixes, about):
     if not fixes:
         return found
     right = set(copies_of(search, fixes))
-    unaided = search.candidates(*search.short_list(eligible))
+    unaided = search.candidates(eligible)
     words, versions = baseline_ranks(search, fixes)
     return found | {
         "gitvec find": first_place(
@@ -183,7 +185,7 @@ def report(outcomes):
         forms = ([row for row in rows if row["form"] == form] for form in ("record", "text"))
         return [share(part, lambda row, top=top: row[method] <= top) for part in forms for top in (1, 5)]
 
-    own = [row for row in outcomes if row["form"] != "foreign"]
+    own = [row for row in outcomes if row["form"] in ("record", "text")]
     methods = [name for name, value in own[0].items() if type(value) is int]
     rows = [[method, *cells(own, method)] for method in methods]
     for source in ("PyPA", "NVD"):
@@ -194,15 +196,16 @@ def report(outcomes):
     for low, high in ((0, 0.3), (0.3, 0.6), (0.6, 0.9), (0.9, 1.1)):
         part = [row for row in own if low <= row["match"] < high]
         print(f"match from {low}: {len(part)} first hits, {share(part, lambda row: row['gitvec find'] == 1)} right")
-    foreign = [row for row in outcomes if row["form"] == "foreign"]
-    print(f"Nothing fits well for {share(foreign, lambda row: not row['fits'])} of {len(foreign)} foreign advisories")
+    for form in ("foreign", "disguised"):
+        part = [row for row in outcomes if row["form"] == form]
+        print(f"Nothing fits well for {sum(not row['fits'] for row in part)} of {len(part)} {form} advisories")
 
 
 def main(fixes, repos, pypa, nvd, work, steps):
     sides = remembered(work / "cases", chosen_cases, fixes, repos, pypa, nvd)
 
-    def each(work, side, foreign=True):
-        return [work(*question) for question in questions(sides[side], repos, foreign=foreign)]
+    def each(task, side, foreign=True):
+        return [task(*question) for question in questions(sides[side], repos, foreign=foreign)]
 
     if "history" in steps:
         save(usual_words=usual_words(sides["train"]))

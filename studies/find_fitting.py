@@ -17,7 +17,6 @@ class Example:
     is_right: np.ndarray
     offsets: np.ndarray
     """Log-odds that are added to the network's."""
-    about: dict
 
 
 def fit(examples, *, hidden, networks):

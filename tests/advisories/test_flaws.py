@@ -64,6 +64,7 @@ def test_an_id_or_alias_is_looked_up_in_a_database(tmp_path):
     ("given", "cause"),
     [
         ("absent.json", "cannot read absent.json"),
+        ("XSS in the login page", "give its words with --text"),
         ({"details": "No id."}, "it lacks 'id'"),
         (advisory(affected=[1]), "not a valid OSV record"),
         (advisory(withdrawn="2021-01-01T00:00:00Z"), "withdrawn"),
@@ -72,3 +73,23 @@ def test_an_id_or_alias_is_looked_up_in_a_database(tmp_path):
 def test_a_bad_advisory_is_one_clear_error(given, cause):
     with pytest.raises(GitvecError, match=cause):
         read_flaws(given, None, cache=False)
+
+
+def test_a_record_tells_what_its_database_adds():
+    ranges = [{"type": "SEMVER", "events": [{"fixed": "0.0.0-20200102030405-0123456789ab"}]}]
+    go = {"ranges": ranges, "ecosystem_specific": {"imports": [{"path": "a.org/b", "symbols": ["Zip.Extract"]}]}}
+    rust = {"ecosystem_specific": {"affects": {"functions": ["boxes::unpack"]}}}
+    dates = {"published": "2022-05-01T00:00:00Z", "database_specific": {"nvd_published_at": "1970-01-02T00:00:00Z"}}
+    flaw = flaw_from_record(advisory(details="A flaw.", affected=[go, rust], **dates))
+    assert (flaw.text, flaw.time) == ("A flaw.\n\nAffected: Zip.Extract, boxes::unpack", 86_400)
+    assert [fix.commit for fix in flaw.commits] == ["0123456789ab"]
+
+
+def test_without_ranges_the_highest_listed_version_is_the_last_affected():
+    record = advisory(details="A flaw.", affected=[{"versions": ["1.9", "1.10", "nightly", "1.2"]}])
+    assert flaw_from_record(record).affected == ("1.10",)
+
+
+def test_a_database_beside_a_file_is_refused_and_not_ignored(tmp_path):
+    with pytest.raises(GitvecError, match="give --advisory an id"):
+        read_flaws(tmp_path / "one.json", tmp_path, cache=False)

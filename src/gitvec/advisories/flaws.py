@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from gitvec.advisories.files import Record
 from gitvec.advisories.links import linked_commit
 from gitvec.advisories.osv import KnownFix, fixes_of
+from gitvec.advisories.versions import parse_version, pseudo_commit
 from gitvec.advisories.weaknesses import Weakness, weaknesses_of
 
 ADVISORY_ID = re.compile(r"(?i)\b(?:GHSA(?:-\w{4}){3}|(?:CVE|PYSEC|GO|RUSTSEC|OSV)-\d{4}-\d+)\b")
@@ -93,19 +94,19 @@ def flaw_from_text(text: str) -> Flaw:
 
 def flaw_from_record(record: Record) -> Flaw:
     """Links in the text are not taken for fixes, since a record has a place of its own for those."""
-    told = flaw_from_text("\n\n".join(str(record.get(part) or "") for part in ("summary", "details")).strip())
-    events = [
-        (kind, str(version))
-        for affected in record.get("affected") or ()
-        for span in affected.get("ranges") or ()
-        if span["type"] != "GIT"
-        for event in span["events"]
-        for kind, version in event.items()
-    ]
-    fixed = _distinct([*(version for kind, version in events if kind == "fixed"), *told.fixed])
-    affected = _distinct([*(version for kind, version in events if kind == "last_affected"), *told.affected])
+    packages, extra = record.get("affected") or (), record.get("database_specific") or {}
+    parts = [str(record.get(part) or "") for part in ("summary", "details")]
+    if functions := _distinct(name for package in packages for name in _functions(package)):
+        parts.append(f"Affected: {', '.join(functions)}")
+    told = flaw_from_text("\n\n".join(parts).strip())
+    fixed = _distinct([*_events(packages, "fixed"), *told.fixed])
+    affected = _distinct([*_events(packages, "last_affected"), *told.affected])
+    if not (fixed or affected):
+        affected = _highest(str(version) for package in packages for version in package.get("versions") or ())
     links = " ".join(reference["url"] for reference in record.get("references") or ())
-    stated = str((record.get("database_specific") or {}).get("cwe_ids"))
+    # GitHub took in many advisories years after NVD had published them.
+    dates = filter(None, (_seconds(str(date)) for date in (record.get("published"), extra.get("nvd_published_at"))))
+    pinned = (KnownFix("", "", commit, may_be_release=True) for commit in map(pseudo_commit, fixed) if commit)
     return replace(
         told,
         id=str(record["id"]),
@@ -113,10 +114,28 @@ def flaw_from_record(record: Record) -> Flaw:
         issues=_distinct([*told.issues, *_ISSUE_LINK.findall(links)]),
         fixed=fixed,
         affected=tuple(version for version in affected if version not in fixed),
-        time=told.time or _seconds(str(record.get("published"))),
-        weaknesses=weaknesses_of(told.text, [stated]),
-        commits=tuple(fixes_of(record)),
+        time=told.time or min(dates, default=None),
+        weaknesses=weaknesses_of(told.text, [str(extra.get("cwe_ids"))]),
+        commits=(*fixes_of(record), *pinned),
     )
+
+
+def _events(packages: Iterable[Record], kind: str) -> Iterator[str]:
+    spans = (span for package in packages for span in package.get("ranges") or () if span["type"] != "GIT")
+    return (str(event[kind]) for span in spans for event in span["events"] if kind in event)
+
+
+def _functions(package: Record) -> Iterator[str]:
+    """Go's and RustSec's databases list the flawed functions."""
+    details = package.get("ecosystem_specific") or {}
+    for imported in details.get("imports") or ():
+        yield from imported.get("symbols") or ()
+    yield from (details.get("affects") or {}).get("functions") or ()
+
+
+def _highest(versions: Iterable[str]) -> tuple[str, ...]:
+    parsed = {version: text for text in versions if (version := parse_version(text))}
+    return (parsed[max(parsed)],) if parsed else ()
 
 
 def names_of(record: Record) -> tuple[str, ...]:

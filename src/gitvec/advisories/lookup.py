@@ -14,17 +14,22 @@ from gitvec.storage.cache import KeyValueCache
 from gitvec.storage.paths import StrPath
 
 _ID = re.compile(r"[A-Za-z]+(?:-[A-Za-z0-9:_]+)+")
+_PROSE_ENDINGS = (".txt", ".md", ".html")
 _CACHE_BYTES = 16 * 2**20
 
 
 def read_flaws(advisory: StrPath | Record, database: StrPath | None, *, cache: bool) -> list[Flaw]:
     """`advisory` is a record, a path, or an id. An id is sought in `database`, and without one at OSV's API."""
-    if isinstance(advisory, dict):
-        name, records = "the advisory", [("the advisory", advisory)]
-    elif not _ID.fullmatch(name := os.fspath(advisory).strip()) or os.path.exists(advisory):
-        records = list(read_records(Path(advisory)))
-    elif database is not None:
+    name = "the advisory" if isinstance(advisory, dict) else os.fspath(advisory).strip()
+    is_id = bool(_ID.fullmatch(name)) and not os.path.exists(name)
+    if database is not None:
+        if not is_id:
+            raise GitvecError("--advisories is where an id is looked up; give --advisory an id, or leave one out")
         return [_from_database(name, Path(database))]
+    if isinstance(advisory, dict):
+        records = [(name, advisory)]
+    elif not is_id:
+        records = _from_files(Path(advisory))
     else:
         with (
             KeyValueCache("advisories", _CACHE_BYTES) if cache else nullcontext() as kept,
@@ -35,6 +40,16 @@ def read_flaws(advisory: StrPath | Record, database: StrPath | None, *, cache: b
         raise GitvecError(f"{name} has been withdrawn; to search for it all the same, give its words with --text")
     # A record may come twice with the same date.
     return list({flaw.id: flaw for flaw in flaws}.values())
+
+
+def _from_files(path: Path) -> list[tuple[str, Record]]:
+    try:
+        return list(read_records(path))
+    except GitvecError as error:
+        is_prose = path.suffix.lower() in _PROSE_ENDINGS if os.path.exists(path) else " " in str(path)
+        if is_prose:
+            raise GitvecError(f"{error}; to search by a description, give its words with --text") from None
+        raise
 
 
 def _from_database(name: str, database: Path) -> Flaw:

@@ -16,6 +16,7 @@ _PHASES = {
     **dict.fromkeys(("c", "rc", "cr"), 4),
     **dict.fromkeys(("post", "p", "pl", "patch", "sp", "v"), _AFTER),
 }
+_PSEUDO_VERSION = re.compile(r"v?\d.*[-.]\d{14}-([0-9a-f]{12})(\+incompatible)?")
 # These words say how a release was labelled or built, and not which one it is.
 _LABELS = frozenset({"final", "release", "ga", "stable", "jre", "android"})
 
@@ -55,6 +56,12 @@ def parse_version(text: str) -> Version | None:
         phase = _PHASES[words.pop(0)] if words[0] in _PHASES else _UNKNOWN
     rest = tuple((False, int(word), "") if word.isdigit() else (True, 0, word) for word in words)
     return Version(int(found[1] or 0), tuple(numbers), phase, rest)
+
+
+def pseudo_commit(version: str) -> str | None:
+    """Return the commit that one of Go's pseudo-versions stands for."""
+    found = _PSEUDO_VERSION.fullmatch(version)
+    return found[1] if found else None
 
 
 def written_like(pin: str | None, version: str) -> str:

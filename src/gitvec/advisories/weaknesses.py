@@ -17,6 +17,10 @@ class Weakness(NamedTuple):
     def name(self) -> str:
         return f"CWE-{self.numbers[0]}"
 
+    @property
+    def keyword(self) -> str:
+        return self.fix_words.split()[0]
+
 
 WEAKNESSES = (
     Weakness((79, 80, 116), r"\bxss\b|site.scripting|html injection",

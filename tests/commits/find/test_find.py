@@ -32,6 +32,19 @@ def test_a_wrong_version_excludes_nothing(project):
     assert "but not new in any version named as fixed" in fix.reasons
 
 
+def test_a_version_without_a_tag_is_placed_after_the_release_before_it(project):
+    best = gitvec.find(project.path, text="Directory traversal in extract_archive before 1.1.0.5", jobs=1)[0]
+    assert best.commit == project.fix and "follows v1.1.0, which has the flaw" in best.reasons
+
+
+def test_words_count_in_a_history_of_two_commits(repo):
+    repo.commit({"unpack.py": UNPACK.format("")}, "Add extract_archive")
+    assert not gitvec.find(repo, text="Directory traversal in extract_archive", jobs=1)[0].fits
+    fix = repo.commit({"unpack.py": UNPACK.format(GUARD)}, "Fix a traversal in extract_archive")
+    best = gitvec.find(repo, text="Directory traversal in extract_archive", jobs=1)[0]
+    assert (best.commit, best.fits, best.reasons[0]) == (fix, True, "message: extract_archive, traversal")
+
+
 def test_a_range_bounds_the_hits_but_not_their_backports(project):
     (hit,) = gitvec.find(project.path, "v1.0.0..v1.0.1", text=TEXT, jobs=1)
     assert (hit.commit, hit.backports[0].commit) == (project.backport, project.fix)

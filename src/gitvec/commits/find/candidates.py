@@ -3,25 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from gitvec.advisories.flaws import Flaw
 from gitvec.commits.backports import connected, group_backports
 from gitvec.commits.find.changes import Change, Changes
-from gitvec.commits.find.features import Features, change_features, history_features, rows_of
+from gitvec.commits.find.features import SHORT_LIST, Features, change_features, history_features, rows_of
 from gitvec.commits.find.history import History, Integers
 from gitvec.commits.find.query import Floats, Kind, Query
 from gitvec.commits.find.ranker import Ranker
-from gitvec.commits.find.releases import Marks, Releases, Span
+from gitvec.commits.find.releases import Marks, Releases
 from gitvec.commits.find.terms import as_hashes
 
-SHORT_LIST = 30
 _MOST_COPIES = 12
+_CARRIED_OVER = 0.5
 # The ranker learns from advisories without links, so what a link is worth is set by rule, in log-odds.
 _NAMED_FIX, _NAMED_RELEASE, _NAMED_ISSUE = 20.0, 2.0, 4.0
 # Too few of its fixes name their advisory for it to learn how telling that is.
 _NAMED_ID = 2.0
+# A first commit has the flaw's words because it brings in the flawed code.
+_FIRST_COMMIT = -3.0
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,13 @@ class Named:
     """Those that may only mark the release with the fix."""
 
 
+class ShortList(NamedTuple):
+    commits: Integers
+    features: Features
+    head_starts: Floats
+    """The part of the first step's log-odds that is added to the second's."""
+
+
 class Search:
     """The search for one flaw's fix in a history."""
 
@@ -50,26 +60,28 @@ class Search:
     ) -> None:
         self.named, self.history, self.changes, self._ranker = named, history, changes, ranker
         self.query = Query(flaw, history, ranker.usual_words)
-        self.spans: tuple[list[Span], list[Span]] = releases.spans(flaw.fixed, flaw.affected, named.releases)
-        self.features = history_features(self.query, history, *self.spans)
+        self.spans = releases.spans(flaw.fixed, flaw.affected, named.releases)
+        self.features = history_features(self.query, history, self.spans)
         # A small number also occurs by chance, and so counts for less.
         (issues,) = self.query.sums("said", self.query.kinds[Kind.ISSUE] * self.query.rarity**2)
         self._bonus = _NAMED_ISSUE * np.minimum(issues, 1)
         self._bonus += _NAMED_ID * (self.features["id"] & self.features["has code"])
+        self._bonus += _FIRST_COMMIT * (history.parent_counts == 0)
         self._bonus[list(named.releases)] = _NAMED_RELEASE
         self._bonus[list(named.fixes)] = _NAMED_FIX
 
-    def short_list(self, eligible: Marks, size: int = SHORT_LIST) -> tuple[Integers, Features]:
+    def short_list(self, eligible: Marks, size: int = SHORT_LIST) -> ShortList:
         """Return the commits whose messages, paths and dates fit best, with the features of their changes too."""
         first = self._ranker.history(self.features)
         rows = np.flatnonzero(eligible)
         commits = rows[np.argsort(-(first + self._bonus)[rows], kind="stable")[:size]]
         found = change_features(self.query, commits, self.read(commits.tolist()), first[commits])
-        return commits, rows_of(self.features, commits) | found
+        return ShortList(commits, rows_of(self.features, commits) | found, _CARRIED_OVER * first[commits])
 
-    def candidates(self, commits: Integers, features: Features) -> list[Candidate]:
-        """Rank a short list, taking a change and its copies as one."""
-        log_odds: Floats = self._ranker.changes(features) + self._bonus[commits]
+    def candidates(self, eligible: Marks, size: int = SHORT_LIST) -> list[Candidate]:
+        """Rank the short list, taking a change and its copies as one."""
+        commits, features, head_starts = self.short_list(eligible, size)
+        log_odds = self._ranker.changes(features) + head_starts + self._bonus[commits]
         by_commit = dict(sorted(zip(commits.tolist(), log_odds.tolist(), strict=True), key=lambda pair: -pair[1]))
         found = [
             Candidate(self._original_first(group), float(np.logaddexp.reduce([by_commit[it] for it in group])))
@@ -80,8 +92,10 @@ class Search:
     def with_copies(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Add to each candidate its copies from the rest of the history."""
         taken, found = {commit for candidate in candidates for commit in candidate.commits}, []
-        for candidate in candidates:
-            others = [it for it in self.history.likely_copies(candidate.commits[0])[:_MOST_COPIES] if it not in taken]
+        likely = [self.history.likely_copies(candidate.commits[0])[:_MOST_COPIES] for candidate in candidates]
+        self.read([*{commit for commits in likely for commit in commits}])  # One call of git then serves them all.
+        for candidate, commits in zip(candidates, likely, strict=True):
+            others = [commit for commit in commits if commit not in taken]
             copies = set(self._groups([*candidate.commits, *others])[0]).intersection(others) if others else set()
             taken |= copies
             found.append(replace(candidate, commits=[*candidate.commits, *sorted(copies)]))

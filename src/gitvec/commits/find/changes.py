@@ -51,24 +51,29 @@ class Changes(ExitStack):
         self._recent: dict[str, Change] = {}
 
     def read(self, commits: Sequence[str]) -> list[Change]:
-        found, new = self._recent, {}
-        if len(found) > _RECENT:
-            found.clear()
-        for commit in set(commits).difference(found) if self._kept else ():
-            with suppress(ValueError, TypeError):  # The entry is absent or damaged.
-                found[commit] = Change(*json.loads((self._kept and self._kept.get(commit)) or b""))
-        unread = [commit for commit in commits if commit not in found]
-        listed = read_commits(self._store, self._reader, unread, lambda _: False, ()) if unread else ()
+        if len(self._recent) > _RECENT:
+            self._recent.clear()
+        if self._kept:
+            for commit in set(commits).difference(self._recent):
+                with suppress(ValueError, TypeError):  # The entry is absent or damaged.
+                    self._recent[commit] = Change(*json.loads(self._kept.get(commit) or b""))
+        if unread := [commit for commit in commits if commit not in self._recent]:
+            self._read_from_git(unread)
+        return [self._recent[commit] for commit in commits]
+
+    def _read_from_git(self, commits: Sequence[str]) -> None:
+        listed = read_commits(self._store, self._reader, commits, lambda _: False, ())
         chosen = [replace(commit, files=_first_files(commit)) for commit in listed]
         if blobs := [blob for commit in chosen for file in commit.files for blob in file.blobs()]:
             self._store.prefetch(blobs)
-        for read in chosen:
-            found[read.id], is_whole = _change(read, self._reader)
+        lasting = {}
+        for commit in chosen:
+            change, is_whole = _change(commit, self._reader)
+            self._recent[commit.id] = change
             if is_whole:
-                new[read.id] = json.dumps([*vars(found[read.id]).values()], separators=(",", ":")).encode()
+                lasting[commit.id] = json.dumps([*vars(change).values()], separators=(",", ":")).encode()
         if self._kept:
-            self._kept.put_many(new)
-        return [found[commit] for commit in commits]
+            self._kept.put_many(lasting)
 
 
 def _first_files(commit: Commit) -> list[FileChange]:

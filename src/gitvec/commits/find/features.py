@@ -4,6 +4,7 @@
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,19 +15,34 @@ from gitvec.advisories.flaws import Flaw
 from gitvec.commits.find.changes import PLACES, Change
 from gitvec.commits.find.history import FIELDS, FILE_KINDS, NONE, History, Integers
 from gitvec.commits.find.query import Floats, Kind, Query
-from gitvec.commits.find.releases import Span
+from gitvec.commits.find.releases import Marks, Spans
 from gitvec.commits.find.terms import phrases
 from gitvec.commits.records import ScanRecord
 
 Features = dict[str, NDArray[Any]]
 
+SHORT_LIST = 30
+"""The changes of this many commits are read."""
 DAY = 86_400
 _DAYS_BEFORE, _DAYS_AFTER = (3, 30, 200, 1000), (3, 60)
 _LOWEST_SCORE = 0.002
+# The ranker has seen few shorter histories, so it is told of none.
+_SHORT_HISTORY = 100
+_FILE_NAME = re.compile(r"\w\.[a-z]{1,4}$")
+_MESSAGE_SIGNS = {
+    "closes an issue": re.compile(r"(?i)(fix|close|resolve)\w{0,3}:? (issue |bug )?#?\d"),
+    "names an issue": re.compile(r"#\d|[A-Z]-\d|issues/"),
+    "gives credit": re.compile(r"(?i)report(ed|ing)|thanks|found by|discover|credit"),
+    "names a fuzzer": re.compile(r"(?i)fuzz|asan|sanitizer|afl|valgrind"),
+    "follows up": re.compile(r"(?i)follow.?up|regress|previous|again|more |anoth|better|also"),
+    "names a flaw": re.compile(r"(?i)overflow|xss|inject|csrf|travers|out.of.bound|null|after.free|leak|escap|sanit"),
+    "tidies": re.compile(r"(?i)^.{0,30}(refactor|renam|clean|style|warning|comment|format|tidy|unused|test)"),
+}
 
 
-def history_features(query: Query, history: History, fixed: Sequence[Span], affected: Sequence[Span]) -> Features:
-    found = _word_features(query, history) | _time_features(query, history, fixed, affected) | _shape_features(history)
+def history_features(query: Query, history: History, spans: Spans) -> Features:
+    found = _word_features(query, history) | _release_features(history, spans)
+    found |= _time_features(query, history, spans) | _shape_features(history)
     # The best match of a release, or of a season, stands out even if older commits match better.
     for name in ("in a fixed release", "after an affected release", "200 days before the advisory"):
         near = found[name] * (found[name] > 0.2)
@@ -65,8 +81,8 @@ def _word_features(query: Query, history: History) -> Features:
     }
 
 
-def _time_features(query: Query, history: History, fixed: Sequence[Span], affected: Sequence[Span]) -> Features:
-    count, found = len(history), Features()
+def _release_features(history: History, named: Spans) -> Features:
+    count, found, (fixed, affected) = len(history), Features(), named
     for name, spans in (("in a fixed release", fixed), ("after an affected release", affected)):
         shares = [span.commits / max(span.commits.sum(), 1) for span in spans]
         share = np.max([np.zeros(count), *shares], axis=0)
@@ -76,6 +92,11 @@ def _time_features(query: Query, history: History, fixed: Sequence[Span], affect
     found["in an affected release"] = np.any([np.zeros(count), *(span.behind for span in affected)], axis=0)
     found["in the last affected release"] = affected[0].behind if affected else np.zeros(count)
     found["after the last affected release"] = affected[0].commits if affected else np.zeros(count)
+    return found
+
+
+def _time_features(query: Query, history: History, named: Spans) -> Features:
+    count, found, (fixed, affected) = len(history), Features(), named
     # Without a tag, the oldest commit that names a fixed version stands for its release.
     naming = query.sums("subject", query.kinds[Kind.VERSION])[0] > 0
     released = [span.time for span in fixed] or np.sort(history.times[naming])[:1].tolist()
@@ -110,49 +131,90 @@ def _shape_features(history: History) -> Features:
         "message length": np.log1p(history.term_counts[:, :2].sum(axis=1)) / 3,
         "copies": np.log(np.bincount(history.picks)[history.picks].clip(max=5)),
         "merged": history.merges != NONE,
+        "merged with others": np.log(np.bincount(history.merges + 1)[history.merges + 1]) * (history.merges != NONE),
         "tagged": history.releases == np.arange(len(history)),
         "on the default branch": history.on_default_branch,
-        "commits": np.full(len(history), np.log1p(len(history)) / 5),
+        "commits": np.full(len(history), np.log(max(len(history), _SHORT_HISTORY)) / 5),
     }
 
 
 def change_features(query: Query, commits: Integers, changes: Sequence[Change], first: Floats) -> Features:
     """`first` is what the history's features gave these commits."""
-    has = np.zeros((len(PLACES), len(changes), len(query.hashes)), bool)
-    for row, change in enumerate(changes):
-        for place, terms in enumerate(change.terms):
-            has[place, row, query.find(terms)] = True
-    in_code = has[: PLACES.index("tests")].any(axis=0)
-    told = np.zeros_like(in_code)
-    for row, commit in enumerate(commits):
-        told[row, query.terms_in("anywhere", commit)] = True
+    has = {
+        place: _marked(query, [query.find(change.terms[number]) for change in changes])
+        for number, place in enumerate(PLACES)
+    }
+    has["change"] = np.any([*has.values()], axis=0)
+    for name, place in {"told": "anywhere", "message": "message", "paths": "paths"}.items():
+        has[name] = _marked(query, [query.terms_in(place, commit) for commit in commits])
+    has["code only"] = (has["lines"] | has["functions"] | has["context"]) & ~has["told"]
+    has["all"] = has["change"] | has["told"]
+    found = _term_features(query, has, changes) | _name_features(query, has) | _message_features(query, changes)
+    added, removed = np.array([(change.added, change.removed) for change in changes]).T
+    return found | {
+        "lines added": np.log1p(added) / 3,
+        "lines removed": np.log1p(removed) / 3,
+        "lines gained": (added - removed) / (added + removed + 1),
+        "no lines": added + removed == 0,
+        "behind the first": np.log1p(first.max() - first),
+    }
+
+
+def _marked(query: Query, terms: Sequence[Integers]) -> Marks:
+    """Return a row for each commit and a column for each of the query's terms."""
+    marks = np.zeros((len(terms), len(query.hashes)), bool)
+    for row, own in enumerate(terms):
+        marks[row, own] = True
+    return marks
+
+
+def _term_features(query: Query, has: Mapping[str, Marks], changes: Sequence[Change]) -> Features:
     # A term that most of the short list has cannot tell its commits apart.
-    scarcity = 1 - np.log1p((has.any(axis=0) | told).sum(axis=0)) / np.log(len(changes) + 10)
+    scarcity = 1 - np.log1p(has["all"].sum(axis=0)) / np.log(max(len(changes), SHORT_LIST) + 10)
     weights, found = query.weights * scarcity, Features()
-    places = dict(zip(PLACES, has, strict=True)) | {"told": told, "code only": in_code & ~told}
-    for name, present in (places | {"all": has.any(axis=0) | told}).items():
+    for name in (*PLACES, "told", "code only", "all"):
+        present = has[name]
         words = present @ weights
         found |= {f"{name}: words": np.log1p(words), f"{name}: against the best": _relative(words)}
         found[f"{name}: names"] = np.log1p(present @ (2 * weights * query.kinds[Kind.NAME]))
-    lengths = np.array([len(change.terms[0]) for change in changes])
-    shared = [query.phrases & phrases(change.message) for change in changes]
-    uses = {phrase: sum(phrase in others for others in shared) for phrase in set().union(*shared)}
-    phrase_sums = np.array([sum(1 / uses[phrase] for phrase in sorted(own)) for own in shared], float)
-    added, removed = np.array([(change.added, change.removed) for change in changes]).T
+    lengths = np.array([len(change.terms[PLACES.index("lines")]) for change in changes])
+    # Words that the project never uses suggest that the flaw is another project's.
+    unknown = (query.is_specific & query.is_unused & ~has["all"].any(axis=0)).sum() / (query.is_specific.sum() + 3)
     return found | {
-        "lines: for their length": _relative(has[0] @ weights / np.sqrt(lengths + 20)),
-        "lines: weakness words": np.log1p(has[0] @ (query.kinds[Kind.HINT] * scarcity)),
-        "change: security words": np.log1p(has.any(axis=0) @ (query.kinds[Kind.ALARM] * scarcity)),
-        "change: id": has.any(axis=0) @ query.kinds[Kind.ID],
-        "change: issue": has.any(axis=0) @ query.kinds[Kind.ISSUE],
-        "change: any id": has.any(axis=0) @ query.kinds[Kind.CVE],
-        "change: the version": has[0] @ query.kinds[Kind.VERSION],
-        "phrases": np.log1p(phrase_sums),
-        "phrases against the best": _relative(phrase_sums),
-        "lines added": np.log1p(added) / 3,
-        "lines removed": np.log1p(removed) / 3,
-        "behind the first": np.log1p(first.max() - first),
+        "lines: for their length": _relative(has["lines"] @ weights / np.sqrt(lengths + 20)),
+        "lines: weakness words": np.log1p(has["lines"] @ (query.kinds[Kind.HINT] * scarcity)),
+        "lines: the version": has["lines"] @ query.kinds[Kind.VERSION],
+        "change: security words": np.log1p(has["change"] @ (query.kinds[Kind.ALARM] * scarcity)),
+        "change: id": has["change"] @ query.kinds[Kind.ID],
+        "change: issue": has["change"] @ query.kinds[Kind.ISSUE],
+        "change: any id": has["change"] @ query.kinds[Kind.CVE],
+        "unknown words": np.full(len(changes), 4 * unknown),
     }
+
+
+def _name_features(query: Query, has: Mapping[str, Marks]) -> Features:
+    """Tell how many of the flaw's files and identifiers each commit has, of those that any on the short list has."""
+    is_file = np.array([bool(_FILE_NAME.search(spelling)) for spelling in query.spellings])
+    files, identifiers = query.kinds[Kind.NAME] & is_file, query.kinds[Kind.NAME] & ~is_file
+    found = Features()
+    for name, present in {
+        "named files": has["paths"] & files,
+        "named functions": has["functions"] & identifiers,
+        "names in the code": (has["functions"] | has["lines"]) & identifiers,
+        "names in the message": has["message"] & identifiers,
+    }.items():
+        counts, possible = present.sum(axis=1), present.any(axis=0).sum()
+        found |= {f"{name}: share": counts / max(possible, 1), f"{name}: none": (counts == 0) & (possible > 0)}
+    return found
+
+
+def _message_features(query: Query, changes: Sequence[Change]) -> Features:
+    messages = [change.message for change in changes]
+    shared = [query.phrases & phrases(message) for message in messages]
+    uses = Counter(phrase for own in shared for phrase in own)
+    sums = np.array([sum(1 / uses[phrase] for phrase in sorted(own)) for own in shared], float)
+    found = {name: np.array([bool(sign.search(it)) for it in messages]) for name, sign in _MESSAGE_SIGNS.items()}
+    return found | {"phrases": np.log1p(sums), "phrases against the best": _relative(sums)}
 
 
 def detector_features(flaw: Flaw, records: Sequence[ScanRecord]) -> Features:

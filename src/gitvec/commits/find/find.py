@@ -1,8 +1,8 @@
 """Rank a repository's commits by how well they fit an advisory or a description."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from functools import partial
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from gitvec.advisories.files import Record
 from gitvec.advisories.flaws import Flaw, flaw_from_text
 from gitvec.advisories.lookup import read_flaws
 from gitvec.advisories.matching import KnownCommits
-from gitvec.commits.find.candidates import SHORT_LIST, Candidate, Named, Search
+from gitvec.commits.find.candidates import Candidate, Named, Search
 from gitvec.commits.find.changes import Changes
-from gitvec.commits.find.features import detector_features
+from gitvec.commits.find.features import SHORT_LIST, detector_features
 from gitvec.commits.find.history import NONE, History, read_history
 from gitvec.commits.find.ranker import Ranker, load_ranker
 from gitvec.commits.find.reasons import reasons
@@ -27,12 +27,12 @@ from gitvec.errors import GitvecError
 from gitvec.git.repository import ALL_REFS, Repository, Source, location, open_repository
 from gitvec.model.base import Model
 from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
-from gitvec.runtime.workers import Progress
+from gitvec.runtime.workers import Progress, keeping_workers
 from gitvec.storage.paths import StrPath
 
 TOP = 10
-DETECTED = 15
-"""The detector's opinion counts for this many changes."""
+DETECTED = 10
+"""The detector's opinion counts for this many changes. The hits need a score anyway, so by default it costs nothing."""
 
 _DIGITS = 4
 
@@ -59,18 +59,17 @@ def find(
         raise GitvecError(f"the number of hits must be at least 1, not {top}")
     flaws, loaded = _flaws(advisory, text, advisories, cache), load_classifier(model)
     source = "." if repo is None else repo
-    with open_repository(source, cache=cache) as repository, Changes(repository.store, cache) as changes:
+    records: list[FindRecord] = []
+    with open_repository(source, cache=cache) as repository:
         chosen = _chosen(repository, revisions)
         history = read_history(repository, location(source, root=True), cache=cache, jobs=jobs, progress=progress)
         if not (eligible := _eligible(history, chosen)).any():
             return []
-        assess = partial(assessments, model=loaded, cache=cache, jobs=jobs, progress=None)
-        finder = Finder(repository, history, Releases(history), changes, load_ranker(), loaded, assess)
-        records: list[FindRecord] = []
-        for done, flaw in enumerate(flaws, 1):
-            records += finder.hits(finder.search(flaw), eligible, top)
-            if progress and len(flaws) > 1:
-                progress(done, len(flaws))
+        with open_finder(repository, history, loaded, cache=cache, jobs=jobs) as finder:
+            for done, flaw in enumerate(flaws, 1):
+                records += finder.hits(finder.search(flaw), eligible, top)
+                if progress and len(flaws) > 1:
+                    progress(done, len(flaws))
     return records if len(flaws) == 1 else [replace(it, request_id=f"{it.commit}:{it.advisory}") for it in records]
 
 
@@ -84,7 +83,7 @@ class Finder:
     changes: Changes
     ranker: Ranker
     model: Model
-    assess: Callable[[Selection], Iterable[Assessment]]
+    assess: Callable[[Selection], list[Assessment]]
 
     def search(self, flaw: Flaw) -> Search:
         return Search(flaw, self._named(flaw), self.history, self.releases, self.changes, self.ranker)
@@ -92,10 +91,10 @@ class Finder:
     def scored(self, candidates: Sequence[Candidate]) -> list[ScanRecord]:
         """The detector is not shown the history, which would take longer to read than the whole search."""
         selection = Selection([self.history.id(it.commits[0]) for it in candidates], self.repository.store)
-        return [completed.record for completed in complete(list(self.assess(selection)), self.model, None)]
+        return [completed.record for completed in complete(self.assess(selection), self.model, None)]
 
     def hits(self, search: Search, eligible: Marks, top: int) -> list[FindRecord]:
-        candidates = search.candidates(*search.short_list(eligible, max(SHORT_LIST, 2 * top)))
+        candidates = search.candidates(eligible, max(SHORT_LIST, 2 * top))
         records = self.scored(candidates[: max(top, DETECTED)])
         opinions = self.ranker.detector(detector_features(search.query.flaw, records[:DETECTED]))
         # The changes that the detector has not seen stay behind those that it has.
@@ -140,6 +139,18 @@ class Finder:
         )
         fixes.difference_update(self.history.tag_commits.tolist())
         return Named(sorted(fixes), sorted(every - fixes))
+
+
+@contextmanager
+def open_finder(
+    repository: Repository, history: History, model: Model, *, cache: bool, jobs: int | None
+) -> Iterator[Finder]:
+    with Changes(repository.store, cache) as changes, keeping_workers() as workers:
+
+        def assess(selection: Selection) -> list[Assessment]:
+            return workers.run(lambda: list(assessments(selection, model, cache=cache, jobs=jobs, progress=None)))
+
+        yield Finder(repository, history, Releases(history), changes, load_ranker(), model, assess)
 
 
 def _flaws(advisory: StrPath | Record | None, text: str | None, database: StrPath | None, cache: bool) -> list[Flaw]:

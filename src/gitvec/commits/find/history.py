@@ -85,8 +85,12 @@ class History:
         return np.flatnonzero(np.isin(self.ids, np.array(ids, np.bytes_))) if ids else np.empty(0, np.int64)
 
     @cached_property
+    def parent_counts(self) -> Integers:
+        return np.bincount(self.edges[:, 0], minlength=len(self))
+
+    @cached_property
     def is_merge(self) -> NDArray[np.bool_]:
-        return np.bincount(self.edges[:, 0], minlength=len(self)) > 1
+        return self.parent_counts > 1
 
     @cached_property
     def picks(self) -> Integers:

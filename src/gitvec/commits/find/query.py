@@ -23,6 +23,8 @@ _FIX_WORDS = "fix prevent avoid check validate ensure reject disallow restrict c
 _CHORE_WORDS = "release bump version changelog doc docs typo readme test tests prepare note notes news revert"
 _MOST_TERMS = 400
 _FILTER_SIZE = 2**18
+# Without these, a word that two commits out of three use would count as common.
+_IMAGINED_COMMITS = 50
 
 
 class Kind(IntEnum):
@@ -38,7 +40,9 @@ class Kind(IntEnum):
     FIX = 7
     CHORE = 8
     CVE = 9
+    """The word that begins any CVE id."""
     OWN_WEAKNESS = 10
+    """The keyword of the flaw's weakness, as against those of the others."""
     OTHER_WEAKNESS = 11
 
 
@@ -59,10 +63,15 @@ class Query:
         self.hits = self._hits(history)
         """For each place in a commit, the commits and terms that meet there, as `commit * terms + term`."""
         commits_with = np.bincount(self.hits["anywhere"] % len(terms), minlength=len(terms))
-        self.rarity = np.log((len(history) + 1) / (commits_with + 1)) / np.log(len(history) + 2)
+        self.is_unused = commits_with == 0
+        """The terms that no message and no path has."""
+        commits = len(history) + _IMAGINED_COMMITS
+        self.rarity = np.log(commits / (commits_with + 1)) / np.log(commits)
         repeats = Counter(term for kind, term, _ in listed if kind in (Kind.WORD, Kind.NAME))
         shares = np.array([max(usual.get(term, 0), RARE_SHARE) for _, term in terms])
         self.emphasis = np.log(shares) / np.log(RARE_SHARE) * np.array([repeats[term] for _, term in terms]) ** 0.25
+        self.is_specific = (self.emphasis > 0) & (shares == RARE_SHARE)
+        """The terms of its text that advisories do not usually have."""
         self.weights = self.rarity * self.emphasis
 
     def find(self, hashes: Iterable[int]) -> Integers:
@@ -125,10 +134,9 @@ def _terms(flaw: Flaw) -> Iterable[tuple[Kind, str, str]]:
     yield from ((Kind.VERSION, exact(mark + version), version) for version in flaw.fixed for mark in ("", "v"))
     hints = " ".join(weakness.fix_words for weakness in flaw.weaknesses)
     fixed_lists = {Kind.ALARM: _ALARM_WORDS, Kind.FIX: _FIX_WORDS, Kind.CHORE: _CHORE_WORDS, Kind.CVE: "cve"}
-    own = [weakness.fix_words.split()[0] for weakness in flaw.weaknesses]
-    others = [
-        word for it in WEAKNESSES if own and stem(word := it.fix_words.split()[0]) not in {*map(stem, own), *kept}
-    ]
+    own = [weakness.keyword for weakness in flaw.weaknesses]
+    mentioned = {*map(stem, own), *kept}
+    others = [it.keyword for it in WEAKNESSES if stem(it.keyword) not in mentioned] if own else []
     by_flaw = {Kind.HINT: hints, Kind.OWN_WEAKNESS: " ".join(own), Kind.OTHER_WEAKNESS: " ".join(others)}
     for kind, text in (by_flaw | fixed_lists).items():
         yield from ((kind, stem(word), word) for word in text.split())

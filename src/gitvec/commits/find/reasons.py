@@ -45,12 +45,16 @@ def reasons(search: Search, commits: Sequence[int], record: ScanRecord) -> Itera
         if words := [word for word in _telling(query, terms) if word not in shown][:_WORDS_SHOWN]:
             shown.update(words)
             yield f"{place}: {', '.join(words)}"
+    told = np.concatenate([places["message"], places["changed lines"]])
+    hints = dict.fromkeys(query.spellings[term] for term in np.sort(told[query.kinds[Kind.HINT, told]]))
+    if usual := [word for word in hints if word not in shown][:_WORDS_SHOWN]:
+        yield f"usual in such fixes: {', '.join(usual)}"
     fixed, affected = ([span.version for span in spans if span.commits[commits].any()] for spans in search.spans)
     if fixed:
         yield f"new in {', '.join(dict.fromkeys(fixed))}, named as fixed"
     elif affected:
-        yield f"follows {affected[0]}, named as affected"
-    elif search.spans[0]:
+        yield f"follows {affected[0]}, which has the flaw"
+    elif search.spans.fixed:
         yield "but not new in any version named as fixed"
     if flaw.time and abs(days := (flaw.time - search.history.times[commits[0]]) / DAY) <= _NEAR_DAYS:
         count = round(abs(days))

@@ -39,6 +39,13 @@ class Span:
     """The commits that the earlier version already has."""
 
 
+class Spans(NamedTuple):
+    fixed: list[Span]
+    """What each fixed version added."""
+    affected: list[Span]
+    """What followed each affected version, the highest first."""
+
+
 class Releases:
     def __init__(self, history: History) -> None:
         self._history = history
@@ -51,21 +58,19 @@ class Releases:
         self._styles = sorted(map(sorted, by_style.values()), key=len, reverse=True)
         self._everything = [int(tip) for tip in np.setdiff1d(np.arange(len(history)), history.edges[:, 1])]
 
-    def spans(
-        self, fixed: Sequence[str], affected: Sequence[str], tips: Sequence[int]
-    ) -> tuple[list[Span], list[Span]]:
-        """Return what each fixed version added, and what followed each affected one. `tips` are fixed commits."""
-        times = self._history.times
-        bounds = [
-            (is_fixed, text, tag, *(self._before(tags, tag) if is_fixed else self._after(tags, tag)))
-            for is_fixed, versions in ((True, fixed), (False, affected))
-            for text, tags, tag in self._tagged(versions, tips if is_fixed else ())
+    def spans(self, fixed: Sequence[str], affected: Sequence[str], tips: Sequence[int]) -> Spans:
+        """`tips` are commits that the advisory gives as fixed."""
+        with_fix, with_flaw = self._tagged(fixed, tips), self._tagged(affected, ())
+        if not (with_fix or with_flaw):
+            with_flaw = self._preceding(fixed or affected)
+        bounds = [self._before(tags, tag) for _, tags, tag in with_fix]
+        bounds += [self._after(tags, tag) for _, tags, tag in with_flaw]
+        reached = self._ancestors([commits for older_and_newer in bounds for commits in older_and_newer])
+        spans = [
+            Span(text, int(self._history.times[tag.commit]), newer & ~older, older)
+            for (text, _, tag), older, newer in zip(with_fix + with_flaw, reached[::2], reached[1::2], strict=True)
         ]
-        reached = self._ancestors([commits for *_, older, newer in bounds for commits in (older, newer)])
-        found: dict[bool, list[Span]] = {True: [], False: []}
-        for (is_fixed, text, tag, *_), old, new in zip(bounds, reached[::2], reached[1::2], strict=True):
-            found[is_fixed].append(Span(text, int(times[tag.commit]), new & ~old, old))
-        return found[True], found[False]
+        return Spans(spans[: len(with_fix)], spans[len(with_fix) :])
 
     def first_tag(self, commits: Sequence[int]) -> str | None:
         """Return the oldest tag that contains one of the commits."""
@@ -78,36 +83,19 @@ class Releases:
         A branch is a series such as 2.3.x. One that had the change from its start is left out, unless it is the first
         to have one of the copies.
         """
-        bits, count = [0] * len(self._history), 0
+        bits, masks, count = [0] * len(self._history), [], 0
         for copies in changes:
+            masks.append(((1 << len(copies)) - 1) << count)
             for commit in copies:
                 bits[commit] |= 1 << count
                 count += 1
+        # Each commit gets a bit for every copy that it contains.
         children, parents = self._history.links
         for child, parent in zip(reversed(children), reversed(parents), strict=True):
             bits[child] |= bits[parent]
-        found, shift = [], 0
-        for copies in changes:
-            mask, shift = ((1 << len(copies)) - 1) << shift, shift + len(copies)
-            starts: list[Tag] = []
-            firsts: set[Tag] = set()
-            for tags in self._styles:
-                stable = [tag for tag in tags if tag.version.is_stable]
-                starts += (tag for tag in stable if bits[tag.commit] & mask)
-                firsts.update(
-                    tag
-                    for before, tag in pairwise(stable)
-                    if before.version.series == tag.version.series
-                    and bits[tag.commit] & mask
-                    and not bits[before.commit] & mask
-                )
-            seen = 0
-            for tag in sorted(starts, key=lambda tag: -tag.commit):
-                if bits[tag.commit] & mask & ~seen:
-                    firsts.add(tag)
-                    seen |= bits[tag.commit]
-            found.append(tuple(printable_path(tag.name) for tag in sorted(firsts)))
-        return found
+        stable = [[tag for tag in tags if tag.version.is_stable] for tags in self._styles]
+        firsts = (sorted(_first_tags(stable, bits, mask)) for mask in masks)
+        return [tuple(printable_path(tag.name) for tag in tags) for tags in firsts]
 
     def _tagged(self, versions: Sequence[str], tips: Sequence[int]) -> list[tuple[str, list[Tag], Tag]]:
         """Return the tags of the highest few versions, each with its text and all the tags of its style."""
@@ -117,6 +105,15 @@ class Releases:
             matches = [(parsed[version], tags, tag) for tags in self._styles for tag in tags if tag.version == version]
             found += matches[:_MOST_STYLES]
         return found[:_MOST_VERSIONS]
+
+    def _preceding(self, versions: Sequence[str]) -> list[tuple[str, list[Tag], Tag]]:
+        """Where no version has a tag, the last release before the highest one is taken to have the flaw."""
+        if not (self._styles and (highest := max(filter(None, map(parse_version, versions)), default=None))):
+            return []
+        tags = self._styles[0]
+        # Another major number suggests the version of another product.
+        earlier = [tag for tag in tags if tag.version < highest and tag.version.series[0] == highest.series[0]]
+        return [(tag.name, tags, tag) for tag in earlier[-1:]]
 
     def _before(self, tags: Sequence[Tag], tag: Tag) -> tuple[list[int], list[int]]:
         """A fix often first appears in a preview of the fixed version, so those previews do not count as earlier."""
@@ -146,3 +143,19 @@ class Releases:
             bits[parent] |= bits[child]
         packed = np.array(bits, np.int64)
         return [packed >> number & 1 == 1 for number in range(len(groups))]
+
+
+def _first_tags(styles: Sequence[Sequence[Tag]], bits: Sequence[int], mask: int) -> set[Tag]:
+    """Return the tags at which a series gains a change, and the oldest tag with each copy. `mask` has their bits."""
+    firsts = {
+        tag
+        for tags in styles
+        for before, tag in pairwise(tags)
+        if bits[tag.commit] & mask and not bits[before.commit] & mask and before.version.series == tag.version.series
+    }
+    unseen = mask
+    for tag in sorted((tag for tags in styles for tag in tags if bits[tag.commit] & mask), key=lambda it: -it.commit):
+        if bits[tag.commit] & unseen:
+            firsts.add(tag)
+            unseen &= ~bits[tag.commit]
+    return firsts

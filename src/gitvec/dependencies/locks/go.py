@@ -9,10 +9,10 @@ from typing import Any
 
 from platformdirs import user_config_path
 
+from gitvec.advisories.versions import pseudo_commit
 from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.locks.file import LockFile
 
-_PSEUDO_VERSION = re.compile(r"v.*[-.]\d{14}-([0-9a-f]{12})(\+incompatible)?")
 _PRIVATE_VARIABLES = ("GOPRIVATE", "GONOPROXY", "GONOSUMDB")
 # A module's path, and the repository that it stands for. deps.dev knows those of other hosts.
 _REPOSITORIES = (
@@ -46,9 +46,8 @@ def read(file: LockFile) -> Iterator[Dependency]:
 
 def module_facts(module: str, version: str, private: list[str]) -> dict[str, Any]:
     """Return what a module's path and version tell."""
-    pseudo = _PSEUDO_VERSION.fullmatch(version)
     is_private = any(_starts_with(module, pattern) for pattern in private)
-    facts = {"commit": pseudo and pseudo[1], "index": "GOPRIVATE" if is_private else None}
+    facts = {"commit": pseudo_commit(version), "index": "GOPRIVATE" if is_private else None}
     for pattern, address in _REPOSITORIES:
         if root := re.match(pattern, module):
             return facts | {"repo": root.expand(address)}
