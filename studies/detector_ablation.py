@@ -19,9 +19,9 @@ from measures import Scored
 from shared import remembered, table
 
 import gitvec
-from gitvec.model.grams import Grams
-from gitvec.model.hunk_network import HunkModel
-from gitvec.model.surroundings import HISTORY_FACTS, INPUTS, RELEASE_FACTS, TEXTS
+from gitvec.model.hunks.grams import Grams
+from gitvec.model.hunks.network import HunkModel
+from gitvec.model.hunks.surroundings import HISTORY_FACTS, INPUTS, RELEASE_FACTS, TEXTS
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.network.grams import fit_grams

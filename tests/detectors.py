@@ -4,10 +4,10 @@ import numpy as np
 import torch
 
 import gitvec
-from gitvec.model import prose
 from gitvec.model.folder import Calibration, Config, write_model
+from gitvec.model.hunks import prose
+from gitvec.model.hunks.surroundings import INPUTS
 from gitvec.model.settings import ARCHITECTURES
-from gitvec.model.surroundings import INPUTS
 from gitvec.model.vocabulary import SLOT_BITS, Vocabulary
 from gitvec.training.network.fitting import Schedule
 from gitvec.training.network.hunk_learner import HunkLearner

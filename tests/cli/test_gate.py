@@ -5,7 +5,7 @@ from histories import java, run
 
 import gitvec
 from gitvec import Reason
-from gitvec.cli.gate import Gate
+from gitvec.cli.commits.gate import Gate
 
 
 @pytest.fixture(params=[["--fail-above", "1"], ["--strict"]], ids=["fail-above", "strict"])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gitvec.model.convolution import Convolution, convolve
+from gitvec.model.hunks.convolution import Convolution, convolve
 
 WIDTH = 8
 

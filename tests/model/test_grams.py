@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gitvec.model.folder import Calibration
-from gitvec.model.grams import MARGIN, SLOT_BITS, STEP, Grams, gram_slots
+from gitvec.model.hunks.grams import MARGIN, SLOT_BITS, STEP, Grams, gram_slots
 from gitvec.syntax.text import hunks
 from gitvec.syntax.text.lexer import lex
 from gitvec.training.network.grams import base_rates

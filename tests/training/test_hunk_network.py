@@ -6,10 +6,10 @@ import torch
 
 import gitvec
 from gitvec.model.folder import Config
-from gitvec.model.hunk_batch import SIZE_PENALTY, encode_hunks, peaks
-from gitvec.model.hunk_network import HunkModel
+from gitvec.model.hunks.batch import SIZE_PENALTY, encode_hunks, peaks
+from gitvec.model.hunks.network import HunkModel
+from gitvec.model.hunks.surroundings import INPUTS, Surroundings, tree_inputs
 from gitvec.model.settings import ARCHITECTURES
-from gitvec.model.surroundings import INPUTS, Surroundings, tree_inputs
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Example
 from gitvec.training.network import second_stage

@@ -12,23 +12,8 @@ from typing import Annotated
 import typer
 
 import gitvec
-from gitvec.cli import (
-    audit,
-    classify,
-    cluster,
-    contexts,
-    dataset,
-    embed,
-    evaluate,
-    explain,
-    find,
-    index,
-    missing,
-    scan,
-    serve,
-    similar,
-    train,
-)
+from gitvec.cli import classify, cluster, contexts, dataset, embed, evaluate, index, serve, similar, train
+from gitvec.cli.commits import audit, explain, find, missing, scan
 from gitvec.errors import GitvecError
 from gitvec.report.text import plain
 

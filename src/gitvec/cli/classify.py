@@ -32,8 +32,8 @@ def classify(
     quiet: options.Quiet = False,
 ) -> None:
     """Learn labels from some repositories of an index, and label the rest."""
-    from gitvec.report import repo_tables
     from gitvec.report.record_pages import classes_page
+    from gitvec.report.terminal import repo_tables
 
     listed = options.listed(sources, list_file)
     format_name = format_of(format, output)

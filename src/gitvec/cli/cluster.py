@@ -35,7 +35,7 @@ def cluster(
             seed=seed,
         )
         if format_name == "table":
-            from gitvec.report.repo_tables import print_clusters
+            from gitvec.report.terminal.repo_tables import print_clusters
 
             print_clusters(found, stream)
         elif format_name == "html":

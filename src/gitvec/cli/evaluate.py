@@ -44,7 +44,7 @@ def evaluate(
     quiet: options.Quiet = False,
 ) -> None:
     """Cross-validate networks and baselines, or test a trained model."""
-    from gitvec.report import tables
+    from gitvec.report.terminal import tables
 
     format_name = format_of(format, output)
     with console.results(output) as stream:

@@ -31,7 +31,7 @@ def similar_functions(
     with console.results(output) as stream:
         matches = gitvec.similar_functions(query, index, code=code, language=language, top=top)
         if format == "table":
-            from gitvec.report.copy_tables import print_functions
+            from gitvec.report.terminal.copy_tables import print_functions
 
             print_functions(matches, stream)
         else:

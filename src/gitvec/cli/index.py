@@ -92,7 +92,7 @@ def _named(names: list[str]) -> str:
 
 
 def _show(folder: Path, format_name: str, stream: TextIO, quiet: bool) -> None:
-    from gitvec.report import repo_tables
+    from gitvec.report.terminal import repo_tables
 
     with gitvec.Index(folder) as store:
         if format_name == "table":

@@ -9,7 +9,8 @@ from typing import Annotated
 
 from typer import Option
 
-from gitvec.cli import console, judging, options
+from gitvec.cli import console, options
+from gitvec.cli.commits import judging
 from gitvec.errors import GitvecError
 
 

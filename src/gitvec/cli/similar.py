@@ -43,7 +43,7 @@ def similar(
         with console.results(output) as stream:
             pairs = gitvec.similar_pairs(index, pairs_above, weights=options.weights(weights))
             if format_name == "table":
-                from gitvec.report.repo_tables import print_pairs
+                from gitvec.report.terminal.repo_tables import print_pairs
 
                 print_pairs(pairs[:top], stream)
             else:
@@ -65,7 +65,7 @@ def similar(
             cache=not no_cache,
         )
         if format_name == "table":
-            from gitvec.report.repo_tables import print_ranking
+            from gitvec.report.terminal.repo_tables import print_ranking
 
             print_ranking(matches, stream)
         else:
@@ -88,7 +88,7 @@ def compare(
     quiet: options.Quiet = False,
 ) -> None:
     """Show how alike two repositories are in each view, and why."""
-    from gitvec.report import repo_tables
+    from gitvec.report.terminal import repo_tables
 
     format_name = format_of(format, output)
     with console.results(output) as stream:

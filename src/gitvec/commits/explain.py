@@ -21,9 +21,9 @@ from gitvec.git.objects import ObjectReader
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Source
 from gitvec.model.base import Model
-from gitvec.model.hunk_network import HunkModel
+from gitvec.model.hunks.network import HunkModel
+from gitvec.model.hunks.surroundings import INPUTS, SIZE_FACTS, YES_OR_NO
 from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
-from gitvec.model.surroundings import INPUTS, SIZE_FACTS, YES_OR_NO
 from gitvec.storage.paths import StrPath
 from gitvec.syntax.align import hunks
 

@@ -42,7 +42,7 @@ def load_context_model(model: ModelSource) -> ContextModel:
 def make_model(config: Config, weights: Weights, folder: Path | None = None) -> Model:
     if not config.architecture.reads_hunks:
         return ContextModel(config, weights, folder)
-    from gitvec.model.hunk_network import HunkModel  # Commands about repositories need not pay for its imports.
+    from gitvec.model.hunks.network import HunkModel  # Commands about repositories need not pay for its imports.
 
     return HunkModel(config, weights, folder)
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn import metrics
 
 from gitvec.model.base import Model
-from gitvec.model.hunk_network import HunkModel
+from gitvec.model.hunks.network import HunkModel
 from gitvec.model.patch2vec import ContextModel
 from gitvec.model.words import word_hash
 from gitvec.training.datasets.format import Example

@@ -11,7 +11,7 @@ from gitvec import Reason
 from gitvec.commits.reading.hunks import commit_hunks
 from gitvec.commits.scores.assessing import study
 from gitvec.git.changes import Commit, FileChange
-from gitvec.model.surroundings import SIZE_FACTS
+from gitvec.model.hunks.surroundings import SIZE_FACTS
 from gitvec.syntax.text.hunks import starts
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from gitvec.commits.scores.circumstances import Circumstances
 from gitvec.git.repository import open_repository
-from gitvec.model.surroundings import HISTORY_FACTS, RELEASE_FACTS
+from gitvec.model.hunks.surroundings import HISTORY_FACTS, RELEASE_FACTS
 
 START, DAY = 1_400_000_000, 86_400
 

@@ -15,7 +15,7 @@ from gitvec.commits.records import UnreadFile
 from gitvec.errors import Reason, SkipError
 from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader
-from gitvec.model.surroundings import SIZE_FACTS
+from gitvec.model.hunks.surroundings import SIZE_FACTS
 from gitvec.runtime import limits
 from gitvec.syntax.files import is_test
 from gitvec.syntax.fragment import completed

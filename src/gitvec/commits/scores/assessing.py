@@ -15,7 +15,7 @@ from gitvec.errors import Reason
 from gitvec.git.changes import Commit, printable_path
 from gitvec.git.objects import ObjectReader
 from gitvec.model.base import Model
-from gitvec.model.hunk_network import HunkModel
+from gitvec.model.hunks.network import HunkModel
 from gitvec.model.patch2vec import ContextModel
 from gitvec.model.words import announces_fix
 

@@ -17,7 +17,7 @@ from gitvec.errors import SkipError
 from gitvec.git.objects import ObjectReader
 from gitvec.git.repository import Repository
 from gitvec.git.timeline import Event, read_timeline
-from gitvec.model.surroundings import HISTORY_FACTS
+from gitvec.model.hunks.surroundings import HISTORY_FACTS
 from gitvec.model.words import has_security_words
 
 _DAY = 86_400

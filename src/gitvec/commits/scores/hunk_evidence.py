@@ -8,7 +8,7 @@ import numpy as np
 
 from gitvec.commits.reading.hunks import CommitHunks
 from gitvec.commits.scores.evidence import Span
-from gitvec.model.hunk_network import HunkPrediction
+from gitvec.model.hunks.network import HunkPrediction
 from gitvec.syntax.files import is_test
 from gitvec.syntax.text.hunks import REMOVED, changed_sides, owners, word_hashes
 

@@ -13,8 +13,8 @@ from gitvec.commits.scores.circumstances import Circumstances
 from gitvec.git.process import GitError
 from gitvec.git.repository import Repository
 from gitvec.model.base import Model
-from gitvec.model.hunk_network import HunkModel
-from gitvec.model.surroundings import HISTORY_FACTS, TEXTS
+from gitvec.model.hunks.network import HunkModel
+from gitvec.model.hunks.surroundings import HISTORY_FACTS, TEXTS
 from gitvec.model.words import announces_fix
 
 

@@ -18,7 +18,7 @@ from gitvec.git.changes import Commit
 from gitvec.git.history import read_commits
 from gitvec.git.objects import ObjectStore, worker_reader
 from gitvec.git.worker_store import worker_store
-from gitvec.model.surroundings import SIZE_FACTS
+from gitvec.model.hunks.surroundings import SIZE_FACTS
 from gitvec.model.words import has_security_words, message_words, word_hash
 from gitvec.runtime import limits
 from gitvec.runtime.workers import watched

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.model.base import Model
-from gitvec.model.hunk_network import HunkModel
+from gitvec.model.hunks.network import HunkModel
 from gitvec.model.patch2vec import ContextModel
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Indices

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from gitvec.model.folder import Weights
-from gitvec.model.grams import SLOT_BITS, STEP, feature_value, gram_slots, weighted_sum
+from gitvec.model.hunks.grams import SLOT_BITS, STEP, feature_value, gram_slots, weighted_sum
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.text.hunks import without_paths
 from gitvec.training.datasets.corpus import Corpus

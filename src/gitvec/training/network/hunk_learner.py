@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from gitvec.model.base import Model
 from gitvec.model.folder import Weights
-from gitvec.model.hunk_batch import encode_hunks
+from gitvec.model.hunks.batch import encode_hunks
 from gitvec.model.settings import Architecture
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.syntax.text.hunks import HEADER_ROWS, Tokens, reverted, starts

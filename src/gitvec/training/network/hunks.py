@@ -1,4 +1,4 @@
-"""The hunk network in PyTorch. `model/hunk_network.py` is the same pass for inference."""
+"""The hunk network in PyTorch. `model/hunks/network.py` is the same pass for inference."""
 
 from typing import Any, NamedTuple
 
@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gitvec.model.hunk_batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, HunkBatch, peaks, table_rows
-from gitvec.model.hunk_network import NORM_EPSILON
+from gitvec.model.hunks.batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, HunkBatch, peaks, table_rows
+from gitvec.model.hunks.network import NORM_EPSILON
 from gitvec.model.settings import MOST_WEAKNESSES, Architecture
 from gitvec.syntax.text.hunks import SIDE
 from gitvec.training.network.pooling import sum_rows

@@ -11,11 +11,11 @@ from scipy.special import expit
 from gitvec.errors import GitvecError
 from gitvec.model.base import Model
 from gitvec.model.folder import Config, Weights
-from gitvec.model.hunk_network import HunkModel
+from gitvec.model.hunks.network import HunkModel
+from gitvec.model.hunks.surroundings import Surroundings, loudest_words
 from gitvec.model.loading import make_model
 from gitvec.model.message import message_logit
 from gitvec.model.settings import ARCHITECTURES, Architecture
-from gitvec.model.surroundings import Surroundings, loudest_words
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.runtime.workers import Progress
 from gitvec.syntax.bag import FEATURE_VERSION

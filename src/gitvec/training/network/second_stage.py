@@ -9,9 +9,17 @@ from scipy.sparse import csr_matrix, vstack
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
-from gitvec.model import prose
 from gitvec.model.folder import Weights
-from gitvec.model.surroundings import HISTORY_FACTS, INPUTS, RELEASE_FACTS, TEXTS, Numbers, Surroundings, tree_inputs
+from gitvec.model.hunks import prose
+from gitvec.model.hunks.surroundings import (
+    HISTORY_FACTS,
+    INPUTS,
+    RELEASE_FACTS,
+    TEXTS,
+    Numbers,
+    Surroundings,
+    tree_inputs,
+)
 from gitvec.model.words import has_security_words
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Indices, Row

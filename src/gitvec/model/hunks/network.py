@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.model.base import Model
-from gitvec.model.convolution import Convolution, convolve
 from gitvec.model.folder import Config, Weights
-from gitvec.model.grams import Grams
-from gitvec.model.hunk_batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, encode_hunks, peaks, table_rows
+from gitvec.model.hunks.batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, encode_hunks, peaks, table_rows
+from gitvec.model.hunks.convolution import Convolution, convolve
+from gitvec.model.hunks.grams import Grams
+from gitvec.model.hunks.surroundings import Numbers, Surroundings, loudest_words
+from gitvec.model.hunks.weakness_words import WeaknessWords
 from gitvec.model.kernels import Floats
-from gitvec.model.surroundings import Numbers, Surroundings, loudest_words
 from gitvec.model.vocabulary import Vocabulary
-from gitvec.model.weakness_words import WeaknessWords
 from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, SIDE, Tokens, owners, starts
 
 NORM_EPSILON = 1e-5

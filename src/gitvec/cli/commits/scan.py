@@ -7,8 +7,9 @@ from typing import Annotated, Any, TextIO
 from typer import Exit, Option
 
 import gitvec
-from gitvec.cli import console, judging, options
-from gitvec.cli.gate import Gate
+from gitvec.cli import console, options
+from gitvec.cli.commits import judging
+from gitvec.cli.commits.gate import Gate
 from gitvec.errors import GitvecError
 from gitvec.report.encoding import as_dict
 from gitvec.report.formats import format_of, markdown, sarif, write_records
@@ -166,7 +167,7 @@ def _write(
 ) -> None:
     ranked, listed = _ranked(scans), bool(scans[0].name)
     if format == "table":
-        from gitvec.report.tables import print_scan
+        from gitvec.report.terminal.tables import print_scan
 
         print_scan(ranked, top or _TABLE_ROWS, fields, stream)
     elif format == "html":

@@ -8,8 +8,9 @@ from typing import Annotated, Any, TextIO
 from typer import Argument, Exit, Option
 
 import gitvec
-from gitvec.cli import console, judging, options
-from gitvec.cli.gate import AuditGate, lowest_score
+from gitvec.cli import console, options
+from gitvec.cli.commits import judging
+from gitvec.cli.commits.gate import AuditGate, lowest_score
 from gitvec.report.encoding import as_dict
 from gitvec.report.formats import format_of, markdown, sarif, write_records
 
@@ -120,7 +121,7 @@ def _write(
     records: "list[gitvec.AuditRecord]", top: int | None, format: str, reading: dict[str, Any], stream: TextIO
 ) -> None:
     if format == "table":
-        from gitvec.report.audit_table import print_audit
+        from gitvec.report.terminal.audit_table import print_audit
 
         print_audit(records, top or _SHOWN, stream)
     elif format == "markdown":

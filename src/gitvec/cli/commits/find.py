@@ -6,7 +6,8 @@ from typing import Annotated, TextIO, cast
 from typer import Argument, Option
 
 import gitvec
-from gitvec.cli import console, judging, options
+from gitvec.cli import console, options
+from gitvec.cli.commits import judging
 from gitvec.errors import first_few
 from gitvec.report.encoding import as_dict
 from gitvec.report.formats import format_of, markdown, sarif, write_records
@@ -85,7 +86,7 @@ def find(
 def _write(rankings: "list[list[gitvec.FindRecord]]", is_judged: bool, format: str, stream: TextIO) -> None:
     records = [record for hits in rankings for record in hits]
     if format == "table":
-        from gitvec.report.hits_table import print_hits
+        from gitvec.report.terminal.hits_table import print_hits
 
         print_hits(rankings, stream)
     elif format == "html":

@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 
 import gitvec
 from gitvec.cli import console, options
-from gitvec.cli.gate import MissingGate, lowest_score
+from gitvec.cli.commits.gate import MissingGate, lowest_score
 from gitvec.report.formats import format_of, markdown, sarif
 
 _TABLE_ROWS = 20
@@ -83,7 +83,7 @@ def missing(
 
 def _write(records: "list[gitvec.MissingRecord]", targets_are_paths: bool, format: str, stream: TextIO) -> None:
     if format == "table":
-        from gitvec.report.missing_table import print_missing
+        from gitvec.report.terminal.missing_table import print_missing
 
         print_missing(records, _TABLE_ROWS, stream)
     elif format == "sarif":

@@ -9,7 +9,7 @@ from rich.text import Text
 from gitvec.dependencies.missing.records import MissingRecord
 from gitvec.errors import first_few
 from gitvec.report import lacking
-from gitvec.report.tables import print_lines
+from gitvec.report.terminal.tables import print_lines
 from gitvec.report.text import plain, short_id
 
 _PLACES = 3

@@ -9,7 +9,7 @@ from gitvec.dependencies.dependency import Skip
 from gitvec.dependencies.records import AuditRecord
 from gitvec.errors import first_few
 from gitvec.report import verdicts
-from gitvec.report.tables import aligned, print_lines
+from gitvec.report.terminal.tables import aligned, print_lines
 from gitvec.report.text import plain, short_id
 
 _SUBJECT_CHARACTERS = 80

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from rich.text import Text
 
-from gitvec.report.tables import aligned, print_lines
+from gitvec.report.terminal.tables import aligned, print_lines
 
 if TYPE_CHECKING:
     from gitvec import Containment, FunctionMatch, Match

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.model import prose
 from gitvec.model.folder import Weights
+from gitvec.model.hunks import prose
 
 TEXTS = ("message", "merge", "changelog", "comments", "tests", "paths", "functions")
 SIZE_FACTS = (

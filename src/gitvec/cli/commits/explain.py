@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument
 
 import gitvec
-from gitvec.cli import console, judging, options
-from gitvec.cli.scan import FIELDS
+from gitvec.cli import console, options
+from gitvec.cli.commits import judging
+from gitvec.cli.commits.scan import FIELDS
 from gitvec.report.encoding import as_dict
 from gitvec.report.formats import format_of
 from gitvec.report.formats.json import write_document
@@ -30,7 +31,7 @@ def explain(
     quiet: options.Quiet = False,
 ) -> None:
     """Show a commit's diff, with the lines that drove its score."""
-    from gitvec.report import tables
+    from gitvec.report.terminal import tables
 
     format_name = format_of(format, output)
     judge = judging.Judging(

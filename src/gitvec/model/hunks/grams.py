@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.model.convolution import distinct
 from gitvec.model.folder import Weights
+from gitvec.model.hunks.convolution import distinct
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.text.hunks import FLAGS, HEADER_KIND, KEPT, KIND_BIT, KINDS, MOVED, SIDE, Tokens
 from gitvec.syntax.text.lexer import SYMBOL, WORD

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from gitvec.commits.find.records import FindRecord
 from gitvec.report.hits import COLUMNS, NOTHING_FITS, cells
-from gitvec.report.tables import aligned, print_lines
+from gitvec.report.terminal.tables import aligned, print_lines
 from gitvec.report.text import plain
 
 _IN_THE_ROW = COLUMNS.index("Why")

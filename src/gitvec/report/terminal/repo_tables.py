@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, TextIO
 
 from rich.text import Text
 
-from gitvec.report.copy_tables import containment_notes
-from gitvec.report.tables import aligned, print_lines
+from gitvec.report.terminal.copy_tables import containment_notes
+from gitvec.report.terminal.tables import aligned, print_lines
 from gitvec.report.text import plain
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""The commands that look for fixes, and what they share."""
