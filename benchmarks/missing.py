@@ -6,6 +6,7 @@ LIBGD and STRUTS are clones. VANIR_PYTHON is the interpreter of an environment t
 made from the local clone. The index holds Struts again and again under other names, and libgd's old release once.
 """
 
+import ctypes
 import json
 import resource
 import sys
@@ -15,6 +16,7 @@ from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
+import psutil
 from measure import GITVEC, git, milliseconds, seconds
 
 import gitvec
@@ -22,17 +24,23 @@ from gitvec.git.tree import open_snapshot
 from gitvec.indexes.function_store import FunctionStore
 from gitvec.repos.copies.reading import is_kept, read_segments
 
-RELEASE, FIXED_IN, FIXES = "gd-2.1.1", "gd-2.2.5", 10
+RELEASE, FIXED_IN, FIXES = "gd-2.1.1", "gd-2.2.5", 3
 STRUTS_RELEASE, STRUTS_FIX = "STRUTS_2_5_10", "b06dd50af2a3319dd896bf5c2f4972d2b772cf2b"
 MILLION = 1_000_000
 # Vanir's report asks osv.dev for a link to each finding. Waiting for that is no part of the comparison.
 VANIR_OFFLINE = "from vanir import detector_runner as it; it._get_public_osv_url = str; it.app.run(it.main)"
+SET_CHILD_SUBREAPER = 36
 REPO_MODEL = "words"
 
 
 def timed(title, command, output):
+    """Vanir's workers belong to a server that outlives it. Adopting that server makes their time count."""
+    ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    own = {child.pid for child in psutil.Process().children()}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     wall = seconds(command, output)
+    adopted = [child for child in psutil.Process().children() if child.pid not in own]
+    psutil.wait_procs(adopted)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"| {title} | {wall:.2f} | {sum(after[:2]) - sum(before[:2]):.2f} |", flush=True)
 
@@ -56,11 +64,10 @@ def beside_vanir(libgd, fixes, work, python):
         (work / "osv.json").write_text(json.dumps(records))
         signing = [f"--vulnerability_file_name={work}/osv.json", f"--signature_file_name={work}/signatures.json"]
         timed("Vanir, making signatures", [python, "-m", "vanir.sign_generator_runner", *signing], work / "vanir.log")
-        for strategy in ("truncated_path_match", "all_files"):
-            options = [f"--vulnerability_file_name={work}/signatures.json", f"--report_file_name_prefix={work}/vanir"]
-            options += [f"--target_selection_strategy={strategy}", "offline_directory_scanner", work / "copy"]
-            timed(f"Vanir, {strategy}", [python, "-c", VANIR_OFFLINE, *options], work / "vanir.log")
-            found[f"Vanir, {strategy}"] = len(json.loads((work / "vanir.json").read_text())["missing_patches"])
+        options = [f"--vulnerability_file_name={work}/signatures.json", f"--report_file_name_prefix={work}/vanir"]
+        options += ["--target_selection_strategy=truncated_path_match", "offline_directory_scanner", work / "copy"]
+        timed("Vanir, detecting", [python, "-c", VANIR_OFFLINE, *options], work / "vanir.log")
+        found["Vanir"] = len(json.loads((work / "vanir.json").read_text())["missing_patches"])
     return found
 
 
