@@ -112,7 +112,7 @@ def test_cuda_is_used_or_refused(binary, tmp_path):
 
 
 def test_a_model_of_a_newer_format_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "config.json").write_text(json.dumps({"format": 3}))
+    (tmp_path / "config.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(GitvecError, match="upgrade"):
         gitvec.load_model(tmp_path)
 
