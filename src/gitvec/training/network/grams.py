@@ -6,13 +6,12 @@ from scipy.special import logit
 
 from gitvec.model.folder import Weights
 from gitvec.model.hunks.grams import SLOT_BITS, STEP, feature_value, gram_slots, weighted_sum
+from gitvec.model.kernels import Floats
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.text.hunks import without_paths
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Indices
 from gitvec.training.network.loader import batches
-
-Floats = NDArray[np.float32]
 
 _RATE, _FIRST_SQUARE = 0.25, 0.01
 _EPOCHS, _MANY_EXAMPLES = 2, 200_000
