@@ -24,8 +24,8 @@ from model_labels import LABELS, read_rows
 from shared import remembered
 
 import gitvec
+from gitvec.git.ancestry.timeline import read_timeline
 from gitvec.git.repository import open_repository
-from gitvec.git.timeline import read_timeline
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.network.fitting import Schedule

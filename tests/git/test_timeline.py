@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from gitvec.git.ancestry.timeline import read_timeline
 from gitvec.git.repository import open_repository
-from gitvec.git.timeline import read_timeline
 
 
 def timeline(repo, since=0):

@@ -1,7 +1,7 @@
 import pytest
 
+from gitvec.git.ancestry.timeline import read_timeline
 from gitvec.git.repository import open_repository
-from gitvec.git.timeline import read_timeline
 from gitvec.training.datasets.negatives import deal_candidates
 
 

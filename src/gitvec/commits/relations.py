@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from gitvec.commits.backports import Sketch, connected, group_backports
 from gitvec.commits.records import Assessment, ScanRecord
 from gitvec.commits.stream import Selection
+from gitvec.git.ancestry.copies import Copies, stated_originals
+from gitvec.git.ancestry.tags import first_tags
 from gitvec.git.changes import Commit, printable_path
-from gitvec.git.copies import Copies, stated_originals
 from gitvec.git.repository import Repository
-from gitvec.git.tags import first_tags
 
 if TYPE_CHECKING:
     from gitvec.advisories.matching import KnownCommits

@@ -19,7 +19,7 @@ from gitvec.commits.scores.second_stage import complete
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
-from gitvec.git.copies import find_copies
+from gitvec.git.ancestry.copies import find_copies
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Repository, Source
 from gitvec.model.base import Model

@@ -9,7 +9,7 @@ from gitvec.commits.records import ScanRecord
 from gitvec.commits.scan import scan
 from gitvec.dependencies.upstream.backports import same_changes
 from gitvec.errors import GitvecError
-from gitvec.git.copies import find_copies
+from gitvec.git.ancestry.copies import find_copies
 from gitvec.git.repository import Source, open_repository
 from gitvec.storage.paths import StrPath
 from gitvec.storage.tables import read_records

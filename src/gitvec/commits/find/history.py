@@ -19,11 +19,11 @@ from numpy.typing import NDArray
 
 from gitvec.commits.find.terms import Hashes, as_hashes, term_hashes
 from gitvec.errors import GitvecError
-from gitvec.git.copies import stated_originals
+from gitvec.git.ancestry.copies import stated_originals
+from gitvec.git.ancestry.timeline import read_timeline
 from gitvec.git.objects import as_lines
 from gitvec.git.process import GitError
 from gitvec.git.repository import Repository
-from gitvec.git.timeline import read_timeline
 from gitvec.model.words import word_hash
 from gitvec.runtime.workers import Progress
 from gitvec.storage.cache import KeyValueCache

@@ -14,9 +14,9 @@ from functools import lru_cache
 from operator import attrgetter
 
 from gitvec.errors import SkipError
+from gitvec.git.ancestry.timeline import Event, read_timeline
 from gitvec.git.objects import ObjectReader
 from gitvec.git.repository import Repository
-from gitvec.git.timeline import Event, read_timeline
 from gitvec.model.hunks.surroundings import HISTORY_FACTS
 from gitvec.model.words import has_security_words
 

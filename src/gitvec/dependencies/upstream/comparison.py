@@ -10,7 +10,7 @@ from gitvec.dependencies.dependency import Dependency, Skip
 from gitvec.dependencies.upstream.folders import package_paths
 from gitvec.dependencies.upstream.tags import Release, Tag, find_releases
 from gitvec.errors import GitvecError
-from gitvec.git.copies import find_copies
+from gitvec.git.ancestry.copies import find_copies
 from gitvec.git.objects import as_lines
 from gitvec.git.repository import Repository
 

@@ -5,9 +5,9 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from gitvec.git.ancestry.timeline import Event
 from gitvec.git.objects import as_lines
 from gitvec.git.repository import Repository
-from gitvec.git.timeline import Event
 
 Kind = tuple[str, bool]
 """The kind of branch that a commit is on, and whether it is a merge."""
