@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 
-_EXTRAS = {"torch": "train", "dask": "dask", "distributed": "dask"}
+_EXTRAS = {"torch": "train", "scipy": "train", "sklearn": "train", "dask": "dask", "distributed": "dask"}
 
 
 class GitvecError(Exception):

@@ -36,7 +36,9 @@ def test_help_loads_no_numeric_library():
 
 
 def test_scanning_needs_no_training_library_and_training_names_the_extra(repo, history):
-    program = "import sys; sys.modules.update(torch=None, sklearn=None); from gitvec.cli import main; main()"
+    program = (
+        "import sys; sys.modules.update(torch=None, scipy=None, sklearn=None); from gitvec.cli import main; main()"
+    )
     scan, train = (
         subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
         for arguments in (["scan", repo], ["train", "a", "-o", "b"])

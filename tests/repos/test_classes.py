@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from histories import run, run_json
 from projects import TOPICS, blobs, index_of, project, write
-from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
 import gitvec
 from gitvec.repos.analysis.fitting import regression
+from gitvec.repos.analysis.numeric.sparse import Marks
 from gitvec.repos.models import load_repo_model
 
 LABELS = "Name;Label\n" + "".join(
@@ -74,8 +74,9 @@ def test_the_regression_equals_scikit_learns(classes):
         np.minimum(generator.integers(5, size=200), classes - 1),
     )
     rows[:, 0] += labels
+    rows[:, 3:] = rows[:, 3:] > 0
     theirs = LogisticRegression(C=10, class_weight="balanced").fit(rows, labels)
-    (_, *ours), chances = regression([rows[:, :3], csr_array(rows[:, 3:])], labels)
+    (_, *ours), chances = regression([rows[:, :3], Marks.of([*map(np.flatnonzero, rows[:, 3:])], 5)], labels)
     assert np.allclose(chances, theirs.predict_proba(rows), atol=1e-3)
     assert np.allclose(np.vstack(ours).T[-len(theirs.coef_) :], theirs.coef_, atol=1e-3)
 

@@ -29,9 +29,6 @@ def sketch(content: "Content") -> bytes:
 
 def duplicate_groups(sketches: Sequence[bytes]) -> NDArray[np.intp]:
     """Return for each repository the position of the first in its group."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     sketched = np.flatnonzero([*map(len, sketches)])
     values = np.frombuffer(b"".join(sketches), "<u4").reshape(-1, _HASHES)
     links = [np.empty((2, 0), np.intp)]
@@ -44,7 +41,14 @@ def duplicate_groups(sketches: Sequence[bytes]) -> NDArray[np.intp]:
             equal = np.flatnonzero(ordered[:-gap] == ordered[gap:])
             pairs = np.array([order[equal], order[equal + gap]])
             links.append(sketched[pairs[:, (values[pairs[0]] == values[pairs[1]]).mean(axis=1) >= _SIMILARITY]])
-    first, second = np.hstack(links)
-    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(len(sketches), len(sketches)))
-    components = connected_components(graph, directed=False)[1]
-    return np.unique(components, return_index=True)[1][components]  # type: ignore[no-any-return]
+    return first_of_components(len(sketches), np.hstack(links))
+
+
+def first_of_components(count: int, links: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Give each of `count` nodes the lowest node that it is connected with. Each column of `links` joins two."""
+    firsts = np.arange(count)
+    while (links := links[:, firsts[links[0]] != firsts[links[1]]]).size:
+        np.minimum.at(firsts, firsts[links].max(axis=0), firsts[links].min(axis=0))
+        while (firsts != firsts[firsts]).any():
+            firsts = firsts[firsts]
+    return firsts

@@ -13,9 +13,10 @@ from gitvec.errors import GitvecError
 from gitvec.git.repository import Source
 from gitvec.indexes.store import Index, IndexSource, opened
 from gitvec.indexes.vectors import weighted
-from gitvec.repos.analysis.classifier import METHODS, Classifier, Features, Floats, Labels
+from gitvec.repos.analysis.classifier import METHODS, Classifier, Features, Labels, log_softmax
 from gitvec.repos.analysis.collection import Collection
 from gitvec.repos.analysis.fitting import calibration, fit
+from gitvec.repos.analysis.numeric.sparse import Floats
 from gitvec.repos.embed import entries
 from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, present
 from gitvec.runtime.workers import Progress
@@ -101,9 +102,8 @@ def classify(
     # Terms come from all three views, so they get the smallest of the three weights.
     terms = _shared_terms(strongest) if method == "logistic" and checked.min() else []
     of_values = weighted(np.ones(DIMENSIONS, np.float32), checked)
-    features = Features.of(collection.vectors[is_labelled], strongest, terms)
+    features = Features.of(collection.vectors[is_labelled], strongest, terms, float(checked.min()))
     features.vectors[:] *= of_values  # The vectors are most of the memory, so they are changed in place.
-    features.terms.data *= checked.min()
     held_out = np.empty((len(names), len(classes)))
     for fold in range(fold_of.max() + 1):
         tested = fold_of == fold
@@ -203,17 +203,17 @@ def _folds(classes: Sequence[str], labels: Labels, groups: NDArray[np.intp], fol
 
 
 def _validation(classifier: Classifier, held_out: Floats, fold_of: Labels, collection: Collection) -> Validation:
-    from scipy.special import softmax
-    from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
-
     truth, predicted, classes = classifier.labels, held_out.argmax(axis=1), classifier.classes
-    scores = *precision_recall_fscore_support(truth, predicted, zero_division=0)[:3], np.bincount(truth)
-    chances = softmax(held_out, axis=1).max(axis=1).tolist()
+    confusion = np.zeros((len(classes), len(classes)), int)
+    np.add.at(confusion, (truth, predicted), 1)
+    right, sizes, guesses = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    scores = right / guesses.clip(1), right / sizes, 2 * right / (sizes + guesses), sizes
+    chances = np.exp(log_softmax(held_out, axis=1).max(axis=1)).tolist()
     return Validation(
         int(fold_of.max()) + 1,
         float(np.mean(truth == predicted)),
         tuple(map(ClassMetrics, classes, *(column.tolist() for column in scores))),
-        tuple(map(tuple, confusion_matrix(truth, predicted).tolist())),
+        tuple(map(tuple, confusion.tolist())),
         tuple(
             ClassRecord(name, classes[label], chance, ())
             for name, label, chance in zip(classifier.names, predicted, chances, strict=True)

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +11,9 @@ from numpy.typing import NDArray
 from gitvec.errors import GitvecError
 from gitvec.indexes.vectors import Vectors, weighted
 from gitvec.model.folder import CARD, CONFIG, WEIGHTS, checking, read_folder, write_folder
+from gitvec.repos.analysis.numeric.sparse import Floats, Marks
 from gitvec.repos.views.vectors import DIMENSIONS, normalised, present
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-Floats = NDArray[np.floating]
 Labels = NDArray[np.intp]
 
 METHODS = ("logistic", "naive-bayes")
@@ -27,30 +22,29 @@ _EXAMPLES = 3
 _PROBES, _COPY, _REJECTED_SHARE = 300, 0.95, 0.1
 
 
+def log_softmax(logits: Floats, axis: int) -> Floats:
+    shifted = logits - logits.max(axis=axis, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=axis, keepdims=True))  # type: ignore[no-any-return]
+
+
 @dataclass(frozen=True)
 class Features:
     vectors: Vectors
-    terms: "csr_array"
+    terms: Marks
     """Which of a classifier's terms each repository has among its strongest."""
 
     @classmethod
-    def of(cls, vectors: Vectors, strongest: Sequence[str], terms: Sequence[str]) -> "Features":
-        from scipy.sparse import csr_array
-
+    def of(cls, vectors: Vectors, strongest: Sequence[str], terms: Sequence[str], weight: float = 1) -> "Features":
         column_of = {term: column for column, term in enumerate(terms)}
         found = [[column_of[term] for term in own.split() if term in column_of] for own in strongest]
-        columns, ends = (
-            np.fromiter(chain.from_iterable(found), np.int32),
-            np.cumsum([0, *map(len, found)], dtype=np.int32),
-        )
-        return cls(vectors, csr_array((np.ones(len(columns), np.float32), columns, ends), (len(found), len(terms))))
+        return cls(vectors, Marks.of(found, len(terms)) * weight)
 
     def __getitem__(self, rows: NDArray[np.bool_]) -> "Features":
         return Features(self.vectors[rows], self.terms[rows])
 
     def logits(self, coefficients: Floats) -> Floats:
         squares, values, bias, terms = np.split(coefficients, [DIMENSIONS, 2 * DIMENSIONS, 2 * DIMENSIONS + 1])
-        return self.vectors**2 @ squares + self.vectors @ values + bias + self.terms @ terms  # type: ignore[no-any-return]
+        return self.vectors**2 @ squares + self.vectors @ values + bias + self.terms @ terms
 
 
 @dataclass(frozen=True)
@@ -71,9 +65,7 @@ class Classifier:
     """The weights of the views. Earlier classifiers did not record them."""
 
     def probabilities(self, vectors: Vectors, strongest: Sequence[str]) -> Floats:
-        from scipy.special import softmax
-
-        return softmax(Features.of(vectors, strongest, self.terms).logits(self.coefficients), axis=1)  # type: ignore[no-any-return]
+        return np.exp(log_softmax(Features.of(vectors, strongest, self.terms).logits(self.coefficients), axis=1))
 
     def examples(self, vectors: Vectors, labels: Labels) -> list[tuple[str, ...]]:
         """For each vector, the nearest labelled examples that have its label."""

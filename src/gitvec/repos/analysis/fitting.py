@@ -6,22 +6,19 @@ which its new members are expected to score lower than the labelled ones.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gitvec.indexes.vectors import view_shares
-from gitvec.repos.analysis.classifier import Features, Floats, Labels
+from gitvec.repos.analysis.classifier import Features, Labels, log_softmax
+from gitvec.repos.analysis.numeric.minimum import golden_section, lbfgs
+from gitvec.repos.analysis.numeric.sparse import Floats, Marks
 from gitvec.repos.views.vectors import DIMENSIONS, VIEW_SIZE, VIEWS
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _INVERSE_PENALTY = 10
 _TERM_WEIGHT = 0.35
 _PRIOR_MEMBERS = 50
 _UNSEEN = -30.0
-_SOLVER = {"maxiter": 1000, "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.finfo(float).eps}
 _CHUNK = 4096
 
 
@@ -44,22 +41,18 @@ def _vary(vectors: Floats) -> bool:
 def _logistic(features: Features, labels: Labels) -> Floats:
     # Each view's squared length tells the model whether the view is missing. Zeros alone look like an average view.
     lengths = view_shares(features.vectors, np.ones(len(VIEWS), np.float32))
-    blocks = lengths, features.vectors, _TERM_WEIGHT * features.terms
+    blocks = lengths, features.vectors, features.terms * _TERM_WEIGHT
     spreads = np.hstack([_moments(block, labels)[1] for block in blocks]).sum(axis=1)
     (bias, views, values, of_terms), chances = regression(blocks, labels)
     bias += _optimism(chances, labels, spreads) / 2
     return np.vstack([np.repeat(views, VIEW_SIZE, axis=0), values, bias, _TERM_WEIGHT * of_terms])
 
 
-def regression(blocks: "Sequence[Floats | csr_array]", labels: Labels) -> tuple[list[Floats], Floats]:
+def regression(blocks: Sequence[Floats | Marks], labels: Labels) -> tuple[list[Floats], Floats]:
     """Fit balanced logistic regression. Return the bias and each block's coefficients, and the rows' probabilities.
 
-    This is scikit-learn's objective and solver. Its class would need the dense and the sparse blocks as one sparse
-    matrix, which takes several times the memory and the time.
+    The objective is scikit-learn's. The blocks stay apart, since one sparse matrix would take several times the memory.
     """
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
-
     counts, rows = np.bincount(labels), np.arange(len(labels))
     shares = (1 / len(counts) / counts)[labels].astype(np.float32)
     fixed = int(len(counts) == 2)  # Of two classes, the first keeps coefficients of zero.
@@ -73,19 +66,19 @@ def regression(blocks: "Sequence[Floats | csr_array]", labels: Labels) -> tuple[
         bias, *coefficients = parts(flat.astype(np.float32))
         logits = np.zeros((len(counts), len(labels)), np.float32)  # With a row for each class, sums are far quicker.
         logits[fixed:] = sum((block @ own for block, own in zip(blocks, coefficients, strict=True)), bias).T
-        return log_softmax(logits, axis=0)  # type: ignore[no-any-return]
+        return log_softmax(logits, axis=0)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         logs = log_chances(flat)
         errors = np.exp(logs)
         errors[labels, rows] -= 1
-        errors = (errors[fixed:] * shares).T
-        penalised = flat * (np.arange(len(flat)) >= errors.shape[1])
-        gradient = np.vstack([errors.sum(axis=0), *(block.T @ errors for block in blocks)]).ravel()
+        errors = errors[fixed:] * shares
+        penalised = flat * (np.arange(len(flat)) >= len(errors))
+        gradient = np.vstack([errors.sum(axis=1), *((errors @ block).T for block in blocks)]).ravel()
         value = penalty * (penalised @ penalised) / 2 - (shares * logs[labels, rows]).sum(dtype=np.float64)
         return float(value), gradient + penalty * penalised
 
-    found = minimize(loss, np.zeros(ends[-1] * (len(counts) - fixed)), jac=True, method="L-BFGS-B", options=_SOLVER).x
+    found = lbfgs(loss, np.zeros(ends[-1] * (len(counts) - fixed)))
     return [np.pad(part, [(0, 0), (fixed, 0)]) for part in parts(found)], np.exp(log_chances(found)).T
 
 
@@ -107,10 +100,10 @@ def _naive_bayes(vectors: Floats, labels: Labels) -> Floats:
     return np.vstack([-0.5 / variances, means / variances, bias])
 
 
-def _moments(rows: "Floats | csr_array", labels: Labels) -> tuple[Floats, Floats]:
+def _moments(rows: Floats | Marks, labels: Labels) -> tuple[Floats, Floats]:
     """Each class's means and variances. A small class takes most of its variances from the others."""
     counts = np.bincount(labels)[:, None]
-    members = (np.arange(len(counts))[:, None] == labels).astype(rows.dtype)
+    members = (np.arange(len(counts))[:, None] == labels).astype(np.float32 if isinstance(rows, Marks) else rows.dtype)
     means, squares = members @ rows / counts, np.zeros((len(counts), rows.shape[1]))
     for start in range(0, len(labels), _CHUNK):  # The squares of all the rows would double the memory.
         squares += members[:, start : start + _CHUNK] @ rows[start : start + _CHUNK] ** 2
@@ -126,9 +119,6 @@ def calibration(held_out: Floats, labels: Labels) -> tuple[float, Floats]:
     A few labels cannot show how common a class is, so the priors are pulled towards equal shares. A few right
     answers do not justify certainty, so the targets are softened as in Platt scaling.
     """
-    from scipy.optimize import minimize_scalar
-    from scipy.special import log_softmax
-
     counts = np.bincount(labels)
     # One factor serves all classes, so each class beyond Platt's two is more evidence for it.
     priors, doubt = counts + _PRIOR_MEMBERS, 1 / (counts[labels] * len(counts) / 2 + 2)
@@ -141,4 +131,4 @@ def calibration(held_out: Floats, labels: Labels) -> tuple[float, Floats]:
         # The penalty keeps a few lucky folds from making the probabilities more extreme.
         return float(max(log_factor, 0) ** 2 - likelihood)
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-12, 3), method="bounded").x)), np.log(priors)
+    return float(np.exp(golden_section(loss, -12, 3))), np.log(priors)

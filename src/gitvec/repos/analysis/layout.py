@@ -2,12 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from gitvec.indexes.vectors import Vectors
+from gitvec.repos.analysis.numeric.tsne import tsne
+from gitvec.repos.views.vectors import normalised
 
 _LANDMARKS = 2000
-_THREADED_FROM = 1000
 _NEIGHBOURS = 4
 _CHUNK = 8192
 _SOFTNESS = 0.05
@@ -15,16 +15,12 @@ _SOFTNESS = 0.05
 
 def layout(vectors: Vectors, seed: int) -> NDArray[np.float32]:
     """t-SNE of a sample, with the others placed among their nearest in it. Both coordinates run from 0 to 1."""
-    from sklearn.manifold import TSNE
-
     random = np.random.default_rng(seed)
     sample = np.sort(random.permutation(len(vectors))[:_LANDMARKS])
     landmarks = vectors[sample]
     # A little noise separates equal points. t-SNE fails if all are equal.
     shaken = landmarks + random.normal(0, 1e-3, landmarks.shape).astype(np.float32)
-    # Threads wait for each other at every step. That gains little for few points, and takes minutes on a busy machine.
-    with threadpool_limits(1 if len(sample) < _THREADED_FROM else None):
-        placed = TSNE(perplexity=len(sample) ** 0.5 / 1.5, max_iter=600, random_state=seed).fit_transform(shaken)
+    placed = tsne(normalised(shaken), perplexity=len(sample) ** 0.5 / 1.5)
     points = np.empty((len(vectors), 2), np.float32)
     for start in range(0, len(vectors) if len(sample) < len(vectors) else 0, _CHUNK):
         cosines = vectors[start : start + _CHUNK] @ landmarks.T

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.repos.analysis.collection import Collection
+from gitvec.repos.analysis.numeric.lda import fit_topics, mixtures
 from gitvec.repos.english import FILLER_WORDS, FUNCTION_WORDS
 from gitvec.repos.query import LANGUAGES
 from gitvec.repos.views.words import singular
@@ -56,22 +57,19 @@ def by_phrase(members_of: Sequence[Members], collection: Collection, seed: int) 
 
 def by_lda(members_of: Sequence[Members], collection: Collection, seed: int) -> list[Topic]:
     """Fit LDA to the metadata of a random half of the members, and take the topic that leads in most members."""
-    from sklearn.decomposition import LatentDirichletAllocation
-    from sklearn.feature_extraction.text import CountVectorizer
-
     topics = []
     for members in members_of:
         documents = [_words(collection, member) for member in _sample(members, 2 * _SAMPLE, seed)]
         if not (documents := [words for words in documents if words]):
             topics.append(_titled([]))
             continue
-        counter = CountVectorizer(analyzer=list)
-        counts = counter.fit_transform(documents)
-        half = counts[_sample(np.arange(len(documents)), (len(documents) + 1) // 2, seed)]
-        model = LatentDirichletAllocation(max(min(_LDA_TOPICS, half.shape[0] // 3), 1), random_state=seed).fit(half)
-        dominant = np.bincount(model.transform(counts).argmax(axis=1)).argmax()
-        order = np.argsort(-model.components_[dominant].round(1), kind="stable")
-        topics.append(_titled(counter.get_feature_names_out()[order].tolist()))
+        vocabulary = sorted({word for words in documents for word in words})
+        number_of = {word: number for number, word in enumerate(vocabulary)}
+        numbered = [[number_of[word] for word in words] for words in documents]
+        half = [numbered[row] for row in _sample(np.arange(len(documents)), (len(documents) + 1) // 2, seed)]
+        found = fit_topics(half, len(vocabulary), max(min(_LDA_TOPICS, len(half) // 3), 1), seed)
+        dominant = np.bincount(mixtures(numbered, found).argmax(axis=1)).argmax()
+        topics.append(_titled([vocabulary[word] for word in np.argsort(-found[dominant].round(1), kind="stable")]))
     return topics
 
 

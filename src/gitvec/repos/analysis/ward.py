@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.indexes.vectors import Vectors
+from gitvec.repos.analysis.numeric.kmeans import cells, sums
 
 EXACT_UP_TO = 8000
 _SUMMARY_POINTS = 2000
@@ -36,13 +37,10 @@ def hierarchy(vectors: Vectors, seed: int) -> Hierarchy:
     """All pairwise distances of a large collection would not fit in memory, so k-means summarises it first."""
     if len(vectors) <= EXACT_UP_TO:
         return Hierarchy(np.arange(len(vectors)), *ward(vectors, np.ones(len(vectors))))
-    from scipy.sparse import csr_array
-    from sklearn.cluster import MiniBatchKMeans
-
-    cells = MiniBatchKMeans(_SUMMARY_POINTS, init="random", n_init=1, batch_size=8192, max_iter=4, random_state=seed)
-    _, leaf_of, sizes = np.unique(cells.fit_predict(vectors), return_inverse=True, return_counts=True)
-    members = csr_array((1 / sizes[leaf_of].astype(np.float32), (leaf_of, np.arange(len(vectors)))))
-    return Hierarchy(leaf_of, *ward(members @ vectors, sizes.astype(np.float64)))
+    used, leaf_of, sizes = np.unique(cells(vectors, _SUMMARY_POINTS, seed), return_inverse=True, return_counts=True)
+    means = sums(vectors, leaf_of, len(used))
+    means /= sizes[:, None]
+    return Hierarchy(leaf_of, *ward(means, sizes.astype(np.float64)))
 
 
 def ward(points: Vectors, sizes: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:

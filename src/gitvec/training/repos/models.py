@@ -9,9 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from gitvec.errors import GitvecError
+from gitvec.errors import GitvecError, missing_extra
 from gitvec.git.repository import Source
 from gitvec.model.encoder import Encoder
 from gitvec.model.folder import Weights, write_folder
@@ -62,8 +61,12 @@ def train_repo_model(
         raise GitvecError(
             "give method='sentences' with an encoder, method='words' with a teacher, or method='paper' with neither"
         )
-    fit: Callable[[Sequence[Project]], tuple[dict[str, Any], Weights]] = _paper
-    if encoder:
+    fit: Callable[[Sequence[Project]], tuple[dict[str, Any], Weights]]
+    if suited == PAPER:
+        with missing_extra("the paper's method"):
+            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+        fit = partial(_paper, stop_words=ENGLISH_STOP_WORDS)
+    elif encoder:
         found = encoder if isinstance(encoder, Encoder) else Encoder.in_folder(Path(encoder))
         fit = partial(fit_sentence_model, encoder=found, descriptions=descriptions)
     elif teacher:
@@ -143,10 +146,10 @@ def _whitening(
     return centres, axes[:, :size] / np.sqrt(np.maximum(variances[:size], 1e-4 * variances[0] + 1e-12))
 
 
-def _paper(projects: Sequence[Project]) -> tuple[dict[str, Any], Weights]:
+def _paper(projects: Sequence[Project], stop_words: frozenset[str]) -> tuple[dict[str, Any], Weights]:
     texts = [metadata_document(content) for project in projects for content in (project.whole, *project.parts)]
     texts += [page for project in projects for page in project.pages]
-    documents = [[word for word in text_words(text) if word not in ENGLISH_STOP_WORDS] for text in texts]
+    documents = [[word for word in text_words(text) if word not in stop_words] for text in texts]
     counts = Counter(word for document in documents for word in document)
     spread = Counter(word for document in documents for word in dict.fromkeys(document))
     words = [word for word, count in spread.most_common(_PAPER_WORDS) if count > 1]

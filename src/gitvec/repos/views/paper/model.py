@@ -22,10 +22,10 @@ _MODE_STEP = 0.05
 
 
 def _mode(vectors: Floats) -> Any:
-    """Real numbers hardly ever repeat, so they are rounded first."""
-    from scipy.stats import mode
-
-    return mode(np.round(vectors / _MODE_STEP), axis=0).mode * _MODE_STEP
+    """Real numbers hardly ever repeat, so they are rounded first. Of equally common values, the lowest wins."""
+    ordered, rows = np.sort(np.round(vectors / _MODE_STEP), axis=0), np.arange(len(vectors))[:, None]
+    run_starts = np.maximum.accumulate(np.where(ordered != np.roll(ordered, 1, axis=0), rows, 0))
+    return ordered[(rows - run_starts).argmax(axis=0), np.arange(ordered.shape[1])] * _MODE_STEP
 
 
 AGGREGATIONS: dict[str, Callable[[Floats], Any]] = {
