@@ -3,6 +3,7 @@
 Usage: install_size.py
 """
 
+import marshal
 import tomllib
 from importlib.metadata import distribution
 from pathlib import Path
@@ -18,8 +19,9 @@ def megabytes(paths):
 
 
 if __name__ == "__main__":
-    own = (path for path in (ROOT / "src" / "gitvec").rglob("*") if "__pycache__" not in path.parts)
-    sizes = {"gitvec": megabytes(own)}
+    own = [path for path in (ROOT / "src" / "gitvec").rglob("*") if "__pycache__" not in path.parts]
+    bytecode = (marshal.dumps(compile(path.read_bytes(), path, "exec")) for path in own if path.suffix == ".py")
+    sizes = {"gitvec": megabytes(own) + sum(map(len, bytecode)) / 1e6}
     wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     for requirement in map(Requirement, wanted):
         name = canonicalize_name(requirement.name)

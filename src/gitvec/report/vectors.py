@@ -3,40 +3,20 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
 from gitvec.errors import GitvecError
 from gitvec.model.embeddings import Embeddings
+from gitvec.report.parquet.writer import write_parquet
 
 
 def vector_writer(path: Path) -> Callable[[Embeddings, BinaryIO], None]:
-    writers = {".parquet": _parquet, ".npz": _npz, ".jsonl": _json_lines}
+    writers = {".parquet": write_parquet, ".npz": _npz, ".jsonl": _json_lines}
     if path.suffix.lower() not in writers:
         raise GitvecError(f"cannot tell the format of {path}; end its name in {', '.join(writers)}")
     return writers[path.suffix.lower()]
-
-
-def _parquet(embeddings: Embeddings, output: BinaryIO) -> None:
-    from arro3.core import Array, DataType, Field, Table, fixed_size_list_array
-    from arro3.io import write_parquet
-
-    types = {bool: DataType.bool(), int: DataType.int64()}
-    columns: dict[str, Any] = {
-        name: Array(values, types.get(type(values[0] if values else ""), DataType.string()))
-        for name, values in embeddings.fields.items()
-    }
-    width = embeddings.vectors.shape[1]
-    vector_type = DataType.list(Field("element", DataType.float32()), width)
-    columns["vector"] = fixed_size_list_array(Array(embeddings.vectors.ravel()), width, type=vector_type)
-    write_parquet(
-        Table.from_pydict(columns),
-        output,
-        compression="snappy",
-        dictionary_enabled=False,
-        column_dictionary_enabled=dict.fromkeys(embeddings.fields, True),
-    )
 
 
 def _npz(embeddings: Embeddings, output: BinaryIO) -> None:
