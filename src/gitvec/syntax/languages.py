@@ -1,6 +1,7 @@
 """The language table: all that gitvec knows about a language beyond the shared node kinds."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Language:
     """What must precede a fragment for it to be read as code."""
     plainly_lexed: bool = False
     """Whether the lexer knows every form of its comments and strings, and indentation means nothing in it."""
+    blocks: Literal["braces", "indentation"] | None = "braces"
+    """What shows where its blocks end, if that can be told without parsing."""
 
 
 _JS_FUNCTIONS = (
@@ -59,6 +62,7 @@ LANGUAGES = (
         "class_definition",
         {"attribute": "member", "module": "block", "type": "transparent", "dotted_name": "name"},
         docstrings=True,
+        blocks="indentation",
     ),
     Language(
         "JavaScript",
@@ -85,7 +89,7 @@ LANGUAGES = (
         "type_spec",
         plainly_lexed=True,
     ),
-    Language("C", "tree_sitter_c:language", ".c", "function_definition", preprocessed=True),
+    Language("C", "tree_sitter_c:language", ".c", "function_definition", preprocessed=True, blocks=None),
     Language(
         "C++",
         "tree_sitter_cpp:language",
@@ -94,6 +98,7 @@ LANGUAGES = (
         "function_definition",
         kinds={"parameter_pack_expansion": "spread"},
         preprocessed=True,
+        blocks=None,
     ),
     Language(
         "C#",
@@ -120,6 +125,7 @@ LANGUAGES = (
         "method singleton_method",
         "class module singleton_class",
         {"block": "lambda", "body_statement": "block"},
+        blocks=None,
     ),
     Language(
         "Rust",

@@ -21,12 +21,15 @@ _REMEMBERED_BYTES = 6 * 2**20
 
 def parse(grammar: Grammar, text: bytes, old_tree: Tree | None = None) -> Tree:
     parser, view = _parser(grammar, threading.get_ident()), memoryview(defused(text))
-    deadline = time.thread_time() + limits.PARSE_SECONDS
+    deadline, earliest = (clock() + limits.PARSE_SECONDS for clock in (time.thread_time, time.monotonic))
+
+    def is_late(*_: object) -> bool:
+        # Reading the processor's clock takes a system call, and reading the wall clock does not.
+        return time.monotonic() > earliest and time.thread_time() > deadline
+
     reuse: dict[str, Any] = {"old_tree": old_tree} if old_tree else {}  # The binding refuses None.
     try:
-        return parser.parse(
-            lambda offset, _: view[offset:], progress_callback=lambda *_: time.thread_time() > deadline, **reuse
-        )
+        return parser.parse(lambda offset, _: view[offset:], progress_callback=is_late, **reuse)
     except ValueError:
         parser.reset()  # Otherwise the next call would resume this parse.
         raise SkipError(Reason.PARSE_TIME) from None

@@ -76,3 +76,8 @@ def test_a_file_that_parsed_only_in_part_is_named(tmp_path):
     (tmp_path / "A.java").write_text("class A { int bad( { ) ;; int f(int b) { return b; } }")
     (tmp_path / "B.java").write_text("class B { int f(int b) { return b; } }")
     assert gitvec.embed_functions(tmp_path, jobs=1).partly_parsed == ("A.java",)
+
+
+def test_an_error_elsewhere_in_a_file_costs_no_name():
+    text = "class A {\n  int a;\n  int b = 0x_ 1 2;\n  int c;\n  int HERE;\n}\n"
+    assert name("A.java", text) == "A"

@@ -6,6 +6,8 @@ from gitvec.commits.reading.edit import parsed_version
 from gitvec.commits.reading.sources import SourceChange
 from gitvec.errors import SkipError
 from gitvec.syntax.grammar import load_grammar
+from gitvec.syntax.parser import parse
+from gitvec.syntax.text.excerpt import excerpt_around
 from gitvec.syntax.text.outline import function_around
 from gitvec.syntax.text.plain import text_kind
 from gitvec.syntax.units import is_sound_until, unit_at
@@ -22,11 +24,16 @@ def function_at(source: SourceChange, line: int, side: Literal["added", "removed
         return function_around(text, kind, max(line - 1 - skipped, 0), source.fragment[2], preamble)
     if not source.language:
         return function_around(text, kind, line - 1)
+    grammar, blocks = load_grammar(source.language), source.language.blocks
     try:
+        if blocks and (excerpt := excerpt_around(text, kind, line - 1, indented=blocks == "indentation")):
+            root = parse(grammar, excerpt[0]).root_node
+            if not root.has_error:
+                return unit_at(grammar, root, *excerpt).name
         parsed, root = parsed_version(source, source.language, version)
     except SkipError:
         return function_around(text, kind, line - 1)
-    unit = unit_at(load_grammar(source.language), root, parsed, line - 1)
+    unit = unit_at(grammar, root, parsed, line - 1)
     # A macro that breaks one part of a C file can give the next part a tree that is wrong and has no error.
     is_doubtful = (root.has_error or not unit.name) if source.language.preprocessed else unit.node.has_error
     if not is_doubtful:

@@ -122,6 +122,11 @@ def lex_change(before: bytes, after: bytes, kind: str, margin: int, *, exact: bo
     return _lex(before, old, head, len(before) - tail, exact), _lex(after, new, head, len(after) - tail, exact)
 
 
+def regions_of(text: bytes, kind: str) -> Bytes:
+    """Return the region of each byte."""
+    return _regions(text, _STYLES.get(kind, 0))
+
+
 @lru_cache(maxsize=16)
 def _regions(text: bytes, style: int) -> Bytes:
     """One commit's old version of a file is often the new version of the commit that is read next."""
@@ -190,11 +195,11 @@ def _comment_end(text: Bytes, start: int, style: int) -> int:
     byte, following = text[start], text[start + 1] if start + 1 < len(text) else 0
     if byte == _SLASH and following == _STAR and style & (_SLASHES | _BLOCKS):
         return _after(text, start + 2, _BLOCK_END)
-    if byte == _LESS and style & _MARKUP and _stands_at(text, start, _MARKUP_START):
+    if byte == _LESS and style & _MARKUP and stands_at(text, start, _MARKUP_START):
         for position in range(start + 2, len(text)):
-            if _IS_ACTIVE[text[position]] or _stands_at(text, position, _MARKUP_START):
+            if _IS_ACTIVE[text[position]] or stands_at(text, position, _MARKUP_START):
                 break
-            if _stands_at(text, position, _MARKUP_END):
+            if stands_at(text, position, _MARKUP_END):
                 return position + len(_MARKUP_END)
         return start
     is_hash = byte == _HASH and style & _HASHES and not (style & _EMBEDDED and following == _OPEN)
@@ -206,7 +211,7 @@ def _comment_end(text: Bytes, start: int, style: int) -> int:
         for position in range(start, len(text)):
             if text[position] == _NEWLINE:
                 return position + 1
-            if style & _EMBEDDED and text[position] == _QUESTION and _stands_at(text, position, _CODE_END):
+            if style & _EMBEDDED and text[position] == _QUESTION and stands_at(text, position, _CODE_END):
                 return position
         return len(text)
     return start
@@ -224,7 +229,7 @@ def _string_end(text: Bytes, start: int, style: int, previous: int) -> int:
         return start
     if style & _TRIPLES and start + 2 < size and text[start + 1] == text[start + 2] == quote:
         position = start + 3
-        while position < size and not _stands_at(text, position, text[start : start + 3]):
+        while position < size and not stands_at(text, position, text[start : start + 3]):
             position += 2 if text[position] == _BACKSLASH else 1
         return min(position + 3, size)
     is_character = quote == _QUOTE and style & _CHARACTERS
@@ -259,7 +264,7 @@ def _heredoc_end(text: Bytes, start: int) -> int:
     while position < size:
         while position < size and text[position] <= _SPACE:
             position += 1
-        if _stands_at(text, position, text[first:last]):
+        if stands_at(text, position, text[first:last]):
             return position + last - first
         position = _after(text, position, _LINE_END)
     return size
@@ -278,7 +283,7 @@ def _starts_statement(text: Bytes, position: int, previous: int) -> bool:
 
 
 @kernel()
-def _stands_at(text: Bytes, position: int, mark: Bytes) -> bool:
+def stands_at(text: Bytes, position: int, mark: Bytes) -> bool:
     matched = 0
     while matched < len(mark) and position + matched < len(text) and text[position + matched] == mark[matched]:
         matched += 1
@@ -289,7 +294,7 @@ def _stands_at(text: Bytes, position: int, mark: Bytes) -> bool:
 def _after(text: Bytes, start: int, mark: Bytes) -> int:
     """Return the position after the next `mark`, or the end of the text."""
     for position in range(start, len(text)):
-        if text[position] == mark[0] and _stands_at(text, position, mark):
+        if text[position] == mark[0] and stands_at(text, position, mark):
             return position + len(mark)
     return len(text)
 
