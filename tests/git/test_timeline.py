@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from gitvec.git.ancestry.tags import first_tags
 from gitvec.git.ancestry.timeline import read_timeline
 from gitvec.git.repository import open_repository
 
@@ -45,3 +46,30 @@ def test_a_timeline_starts_at_a_date_and_may_be_empty(repo):
     assert timeline(repo) == {}
     ids = [repo.commit({}, date=f"{year}-01-01T00:00:00Z") for year in (2010, 2020, 2021)]
     assert list(timeline(repo, 1_500_000_000)) == ids[:0:-1]
+
+
+@pytest.mark.parametrize("buried", [False, True])
+def test_a_tag_with_a_wrong_clock_hides_no_commit(repo, buried):
+    repo.commit({}, date="2010-01-01T00:00:00Z")
+    recent = repo.commit({}, date="2020-01-01T00:00:00Z")
+    repo.git("checkout", "-q", "--detach")
+    repo.commit({}, date="1980-01-01T00:00:00Z")
+    if buried:
+        repo.commit({}, date="2020-01-02T00:00:00Z")
+    repo.git("tag", "v1")
+    repo.git("checkout", "-q", "main")
+    assert timeline(repo, 1_500_000_000)[recent].release.tag == "v1"
+    with open_repository(repo) as repository:
+        assert first_tags(repository, [recent]) == {recent: "v1"}
+
+
+def test_a_commit_on_no_branch_has_the_tag_of_its_copy_unless_it_comes_after_it(repo):
+    start, copy = repo.commit({}, "Start"), repo.commit({}, "Copy")
+    repo.git("tag", "v1")
+    lost = []
+    for parent in (start, copy):
+        repo.git("checkout", "-q", "--detach", parent)
+        lost.append(repo.commit({}, "Lost"))
+    repo.git("checkout", "-q", "main")
+    with open_repository(repo) as repository:
+        assert first_tags(repository, lost, copies={commit: [copy] for commit in lost}) == {lost[0]: "v1"}

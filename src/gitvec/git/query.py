@@ -74,8 +74,10 @@ def _in_range(
         # Git's own --since stops at the first old commit, and so loses those behind a wrong clock.
         recent = [entry for entry in entries if entry.time >= oldest]
         while recent:
-            # Reading a merge is slow, so few more are read than can still be taken.
-            count = len(recent) if query.max_count is None else query.max_count - taken + _MERGES_AT_ONCE
+            # Reading a merge is slow, so those behind enough other commits are not read.
+            wanted = len(recent) if query.max_count is None else query.max_count - taken
+            others = [place for place, entry in enumerate(recent) if not entry.is_merge][:wanted]
+            count = min(others[-1] + 1 if len(others) == wanted else len(recent), wanted + _MERGES_AT_ONCE)
             chunk, recent = recent[:count], recent[count:]
             changing = with_own_changes(repository.store, [entry.id for entry in chunk if entry.is_merge], query.paths)
             found = [(entry.id, entry.is_merge) for entry in chunk if not entry.is_merge or entry.id in changing]

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -25,6 +25,7 @@ Source = StrPath
 ALL_REFS = "--all"
 """The range that covers every branch and tag."""
 
+_TAGS = "refs/tags/"
 # Any scheme counts. A mistyped URL that was taken for a path would be shown in the error with its password.
 _URL = re.compile(r"(?i)[a-z][a-z0-9+]*://|\w[\w.-]*@\w[\w.-]*:")
 
@@ -32,10 +33,14 @@ _URL = re.compile(r"(?i)[a-z][a-z0-9+]*://|\w[\w.-]*@\w[\w.-]*:")
 class LogEntry(NamedTuple):
     time: int
     id: str
-    is_merge: bool
+    parents: list[str]
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Repository:
     """It looks each name and range up only once, so open it again to see a branch or tag that has moved."""
 
@@ -43,16 +48,17 @@ class Repository:
     refs: Git
     """Git inside the repository itself, used only to turn names into ids."""
     store: ObjectStore
-    _commits: dict[str, str | None] = field(default_factory=dict, repr=False, compare=False)
-    _tips: dict[str | None, list[str]] = field(default_factory=dict, repr=False, compare=False)
+    _commits: dict[str, str | None] = field(default_factory=dict, repr=False)
+    _tips: dict[str | None, list[str]] = field(default_factory=dict, repr=False)
+    _entries: dict[str, LogEntry] = field(default_factory=dict, repr=False)
 
     def resolve(self, names: Sequence[str]) -> list[str | None]:
         """Return the full commit id for each name or short id; None if it is unknown or ambiguous."""
-        if new := [name for name in dict.fromkeys(names) if name not in self._commits]:
+        if new := [name for name in dict.fromkeys(names) if name not in self._commits and name not in self._entries]:
             commits = _resolve(self.refs, new)
             self._commits.update(zip(new, commits, strict=True))
             self._commits.update((commit, commit) for commit in commits if commit)
-        return [self._commits[name] for name in names]
+        return [self._commits.get(name, name) for name in names]
 
     def require(self, names: Sequence[str]) -> list[str]:
         commits = self.resolve(names)
@@ -64,16 +70,22 @@ class Repository:
 
     def tags(self) -> dict[str, str]:
         """Map each tagged commit to its tag, or of several to the lowest version."""
-        return dict(self._tags)
+        return {commit: name for name, commit in self.tag_commits().items()}
+
+    def tag_commits(self) -> dict[str, str]:
+        """Map each tag to its commit, the highest version first."""
+        return {ref.removeprefix(_TAGS): commit for ref, commit in self._refs.items() if ref.startswith(_TAGS)}
 
     @cached_property
-    def _tags(self) -> dict[str, str]:
+    def _refs(self) -> dict[str, str]:
+        """The commit of each branch and tag by its full name, the highest version first."""
         listed = self.refs.lines(
-            "for-each-ref", "--sort=-version:refname", "--format=%(objectname) %(refname:lstrip=2)", "refs/tags"
-        )
-        tags = [line.split(" ", 1) for line in listed]
-        commits = self.resolve([target for target, _ in tags])
-        return {commit: name for commit, (_, name) in zip(commits, tags, strict=True) if commit}
+            "for-each-ref", "--sort=-version:refname", "--format=%(refname) %(objectname)",
+            "refs/heads", _TAGS, "refs/remotes",
+        )  # fmt: skip
+        targets = dict(line.split(" ") for line in listed)
+        commits = self.resolve([*targets.values()])
+        return {ref: commit for ref, commit in zip(targets, commits, strict=True) if commit}
 
     def from_root(self, paths: Sequence[str]) -> tuple[str, ...]:
         """Read paths as git does in the folder that was opened, which may lie below the root."""
@@ -85,9 +97,11 @@ class Repository:
             raise GitvecError(f"the path {outside[0]} is outside the repository; give it relative to {self.name}")
         return rooted
 
-    def dates(self, commits: Sequence[str]) -> list[tuple[int, str]]:
-        """Return the time and id of each commit, in the given order and without repeats."""
-        return [(entry.time, entry.id) for entry in self.log(["--no-walk=unsorted"], commits)]
+    def entries(self, commits: Iterable[str]) -> list[LogEntry]:
+        """Return the entries of those full ids that can be read, in the given order and without repeats."""
+        wanted = dict.fromkeys(commits)
+        self.log(["--no-walk=unsorted", "--ignore-missing"], [it for it in wanted if it not in self._entries])
+        return [self._entries[commit] for commit in wanted if commit in self._entries]
 
     def history(self) -> list[tuple[int, str]]:
         """Return the time and id of every commit that is no merge, on any branch."""
@@ -102,10 +116,13 @@ class Repository:
                 "rev-list", "--format=%ct %H %P", *options, "--stdin", "--", *pathspecs(paths), stdin=as_lines(tips)
             )
         except GitError as error:
-            raise GitvecError(f"cannot list the commits of {self.name}: {error}") from None
+            raise GitError(f"cannot list the commits of {self.name}: {error}") from None
         # Git puts a line of its own before each formatted one, and leaves a malformed time empty.
-        entries = (line.split(" ") for line in lines[1::2])
-        return [LogEntry(int(time or 0), commit, len(parents) > 1) for time, commit, *parents in entries]
+        fields = (line.rstrip().split(" ") for line in lines[1::2])
+        entries = [LogEntry(int(time or 0), commit, parents) for time, commit, *parents in fields]
+        if not paths:  # With paths, git may leave out parents.
+            self._entries.update((entry.id, entry) for entry in entries)
+        return entries
 
     def tips(self, revisions: str | None) -> list[str]:
         """Turn a range into commit ids. Those whose history it excludes have ^ in front."""
@@ -115,8 +132,8 @@ class Repository:
 
     def _read_tips(self, revisions: str | None) -> list[str]:
         if revisions == ALL_REFS:
-            refs = self.refs.lines("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/remotes")
-            return [*filter(None, self.resolve(["HEAD", *refs]))]
+            refs = sorted(self._refs, key=os.fsencode)
+            return [*filter(None, self.resolve(["HEAD"])), *(self._refs[ref] for ref in refs)]
         if not revisions:
             if head := self.resolve(["HEAD"])[0]:
                 return [head]

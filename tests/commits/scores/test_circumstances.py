@@ -20,7 +20,7 @@ def merge(repo, branch, day):
 def facts(repo, asked, alone=False):
     """The known facts of a commit, from the whole history or as a scan of it alone finds them."""
     with open_repository(repo) as repository:
-        since = repository.dates([asked])[0][0] if alone else 0
+        since = repository.entries([asked])[0].time if alone else 0
         found = Circumstances(repository, since, [asked]).facts(asked)
     return {name: value for name, value in zip(HISTORY_FACTS, found, strict=True) if not math.isnan(value)}
 

@@ -1,5 +1,6 @@
 """Find the tags that are a package's releases, in whatever style its repository writes them."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -34,12 +35,9 @@ class Release:
 
 
 def list_tags(repository: Repository) -> list[Tag]:
-    fields = "%(refname:lstrip=2) %(objectname) %(committerdate:unix)%(*committerdate:unix)"
-    listed = [line.split(" ") for line in repository.refs.lines("for-each-ref", f"--format={fields}", "refs/tags")]
-    commits = repository.resolve([target for _, target, _ in listed])
-    return [
-        Tag(name, commit, int(time or 0)) for (name, _, time), commit in zip(listed, commits, strict=True) if commit
-    ]
+    commits = repository.tag_commits()
+    times = {entry.id: entry.time for entry in repository.entries(commits.values())}
+    return [Tag(name, commits[name], times[commits[name]]) for name in sorted(commits, key=os.fsencode)]
 
 
 def find_releases(tags: Sequence[Tag], ecosystem: str, package: str, repo: str, pin: Version | None) -> list[Release]:

@@ -45,10 +45,11 @@ def stated_originals(message: str) -> list[str]:
 def find_copies(repository: Repository, commits: Sequence[str]) -> Copies:
     """Compare the commits with the tagged history that does not lie behind them."""
     ours = _entries(repository, ["--no-walk=unsorted"], commits)
-    tags = repository.tags()
-    since = f"--max-age={max(min((entry.time for entry in ours), default=0) - _NEAR_SECONDS, 0)}"
-    tips = [*tags, *(f"^{commit}" for commit in commits)] if tags and ours else []
-    theirs = _entries(repository, ["--no-merges", since], tips)
+    since = max(min((entry.time for entry in ours), default=0) - _NEAR_SECONDS, 0)
+    # Given an old tag, git would walk back all the way to it.
+    tags = [entry.id for entry in repository.entries(repository.tags() if ours else ()) if entry.time >= since]
+    tips = [*tags, *(f"^{commit}" for commit in commits)] if set(tags).difference(commits) else []
+    theirs = _entries(repository, ["--no-merges", f"--max-age={since}"], tips)
     stated = [(entry.id, original) for entry in ours + theirs for original in entry.originals]
     short = [original for _, original in stated if len(original) < len(commits[0])]
     full = dict(zip(short, repository.resolve(short), strict=True))

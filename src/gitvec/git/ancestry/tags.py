@@ -1,13 +1,18 @@
 """Find the first tag that contains each commit, or a copy of it on another branch."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 
+from gitvec.git.ancestry.timeline import read_timeline
 from gitvec.git.objects import as_lines
+from gitvec.git.process import GitError
 from gitvec.git.repository import Repository
 
 _Tag = tuple[int, str]
 """A tag's place in a walk from the newest commit to the oldest, and its name."""
 _UNRELEASED: _Tag = (-1, "")
+_CLOCK_ERROR_SECONDS = 365 * 86_400
+"""A tag is looked for this long before the commits that it may contain."""
 
 
 def first_tags(
@@ -31,7 +36,7 @@ def first_tags(
     # has copies, so only the edge of the walk is held in memory.
     edge: dict[str, tuple[_Tag, int]] = {}
     found: dict[str, tuple[_Tag, int]] = {}
-    for age, (commit, *parents) in enumerate(_walk(repository, tips)):
+    for age, (commit, *parents) in enumerate(_walk(repository, tips, wanted)):
         tag, descendants = edge.pop(commit, (_UNRELEASED, 0))
         tag = (age, names[commit]) if commit in names else tag
         if commit in wanted:
@@ -49,8 +54,17 @@ def first_tags(
     return first
 
 
-def _walk(repository: Repository, tips: Sequence[str]) -> Iterator[list[str]]:
-    """Yield each commit's id and those of its parents: children first, and otherwise the newest first."""
+def _walk(repository: Repository, tips: Sequence[str], wanted: Collection[str]) -> Iterator[list[str]]:
+    """Yield each commit's id and those of its parents: children first, and otherwise the newest first.
+
+    The timeline, which a scan has read already, serves unless one of the `wanted` commits is on no branch.
+    """
+    with suppress(GitError):  # A damaged branch must not hide the tags of another.
+        present = repository.entries(filter(None, repository.resolve([*wanted])))
+        events = read_timeline(repository, min(entry.time for entry in present) - _CLOCK_ERROR_SECONDS)
+        if all(entry.id in events for entry in present):
+            yield from ([commit, *event.parents] for commit, event in events.items())
+            return
     with repository.store.git.start("rev-list", "--date-order", "--parents", "--stdin") as walk:
         assert walk.stdin and walk.stdout
         walk.stdin.write(as_lines(tips))
