@@ -103,13 +103,13 @@ def test_only_the_folders_of_dead_runs_are_removed(repo, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(temporary))
     program = "from gitvec.git.scratch import *\nwith scratch_folder() as folder: print(folder, flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", program], env=os.environ | {"TMPDIR": str(temporary)}, **pipes) as run:
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    with subprocess.Popen([sys.executable, "-c", program], env=environment, **pipes) as run:
         folder = Path(run.stdout.readline().strip())
         with open_repository(repo):
             assert folder.exists()
         run.kill()
-    with open_repository(repo):
-        pass
+    subprocess.run([sys.executable, "-c", program], env=environment, input=b"\n", check=True)
     assert [path.name for path in temporary.iterdir()] == ["gitvec-checkout"]
 
 

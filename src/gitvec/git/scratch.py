@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -21,8 +22,14 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         folder = Path(name)
         with FileLock(folder / _LOCK, thread_local=False):
             (folder / _MARK).touch()
-            remove_abandoned(folder.parent, folder.stat().st_uid)
+            (remove_abandoned if parent else _remove_abandoned_once)(folder.parent, folder.stat().st_uid)
             yield folder
+
+
+@cache
+def _remove_abandoned_once(parent: Path, owner: int) -> None:
+    """Each open repository has a folder, so looking at all of them for each would take quadratic time."""
+    remove_abandoned(parent, owner)
 
 
 def remove_abandoned(parent: Path, owner: int) -> None:

@@ -91,7 +91,9 @@ def _walk(repository: Repository, tips: Sequence[str], since: int) -> tuple[dict
     return events, {*ways, *tips} - events.keys()
 
 
-def _hides_later_commits(repository: Repository, edge: Collection[str], old_tips: Sequence[LogEntry], since: int) -> bool:
+def _hides_later_commits(
+    repository: Repository, edge: Collection[str], old_tips: Sequence[LogEntry], since: int
+) -> bool:
     """Git's walk ends at each commit older than `since`, even if only its clock was wrong. Look a little behind.
 
     Old tags are many, and looking far behind each would read the whole history, so only their parents count.
