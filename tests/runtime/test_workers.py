@@ -6,7 +6,7 @@ import pytest
 
 from gitvec import GitvecError
 from gitvec.runtime import limits
-from gitvec.runtime.workers import map_batches, side_by_side, watched
+from gitvec.runtime.workers import keeping_workers, map_batches, side_by_side, watched
 
 
 def fragile(batch):
@@ -69,3 +69,21 @@ def count_down(batch):
 
 def test_workers_nest_to_any_depth():
     assert count_down([3]) == [4]
+
+
+def process_ids(batch):
+    return [os.getpid() for _ in batch]
+
+
+def test_kept_workers_serve_again_unless_more_are_needed():
+    def used(count):
+        return set(map_batches(process_ids, range(count), crashed=str, batch_size=1, jobs=2))
+
+    def nested():
+        with keeping_workers() as inner:
+            return inner.run(used, 1)
+
+    with keeping_workers() as context:
+        first = context.run(used, 1)
+        assert context.run(nested) == first == context.run(used, 1)
+        assert first.isdisjoint(context.run(used, 4))

@@ -44,7 +44,7 @@ def _options(
 def main() -> None:
     # An exception, unlike the default action of SIGTERM, stops the workers and removes temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    gc.set_threshold(100_000)  # Collections during the imports would slow every start by a fifth.
+    gc.set_threshold(400_000)  # Collections during the imports would slow every start by a fifth.
     # The workers use every core. OpenBLAS's own threads would only spin, at each start and each fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A pipe or a file gets UTF-8 whatever the locale, as a file named with -o does.

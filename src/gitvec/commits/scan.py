@@ -24,7 +24,7 @@ from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Repository, Source
 from gitvec.model.base import Model
 from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
-from gitvec.runtime.workers import Progress
+from gitvec.runtime.workers import Progress, keeping_workers
 from gitvec.storage.paths import StrPath
 
 
@@ -53,7 +53,8 @@ def scan(
         revisions=revisions, commits=commits, patch=patch, since=since, max_count=max_count, paths=paths
     )
     loaded = load_classifier(model)
-    with select_commits(repo, query, cache=cache) as (repository, selection):
+    # The commits outside the selection that `related` reads find the workers' caches warm.
+    with select_commits(repo, query, cache=cache) as (repository, selection), keeping_workers() as workers:
         known = None
         if advisories is not None:
             from gitvec.advisories.matching import KnownCommits  # Other scans need not pay for its imports.
@@ -63,13 +64,14 @@ def scan(
         history = repository if selection.store else None
         with closing(assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress)) as assessed:
             # The workers have their first batches once a result is in, and go on while this process reads the history.
-            first = list(islice(assessed, 1))
+            first = workers.run(list, islice(assessed, 1))
             copies = find_copies(history, selection.ids) if history else None
             records, sketches = scored(chain(first, assessed), selection, loaded, history, code_only, example)
         records.sort(key=partial(rank, by_similarity=bool(like)))
         # Named commits may lie before the range.
         tips = repository.tips(revisions) if repository and revisions and not commits else []
-        return related(
+        return workers.run(
+            related,
             records,
             sketches,
             repository=repository,

@@ -35,7 +35,7 @@ _has_watchdog = False
 # Forked workers inherit the loaded kernels and model instead of loading them again.
 _start_method = "fork" if sys.platform == "linux" else "spawn"
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
-_idle_pools: ContextVar[list[Executor] | None] = ContextVar("idle_pools", default=None)
+_idle_pools: ContextVar[list[tuple[Executor, int]] | None] = ContextVar("idle_pools", default=None)
 _is_attempt = ContextVar("is_attempt", default=False)
 
 
@@ -59,13 +59,14 @@ def scheduler(address: str | None) -> Iterator[None]:
 @contextmanager
 def keeping_workers() -> Iterator[Context]:
     """Yield a context in which one call of `map_batches` leaves its workers to the next, which saves their start."""
-    idle: list[Executor] = []
+    idle: list[tuple[Executor, int]] = []
     context = copy_context()
-    context.run(_idle_pools.set, None if is_distributed() else idle)
+    if _idle_pools.get() is None and not is_distributed():  # Inside another such context, its workers serve.
+        context.run(_idle_pools.set, idle)
     try:
         yield context
     finally:
-        for pool in idle:
+        for pool, _ in idle:
             pool.shutdown()
 
 
@@ -112,13 +113,14 @@ def map_batches(
             raise _TooLargeError
         yield from work(items) if items else ()
         return
-    idle = _idle_pools.get()
-    jobs = min(_job_count(jobs), len(items)) if idle is None else _job_count(jobs)
+    idle, jobs = _idle_pools.get(), min(_job_count(jobs), len(items))
     if not items:
         return
     waiting = deque(_batches(items, batch_size, jobs))
     running: deque[tuple[Sequence[Item], Future[Sequence[Result]]]] = deque()
-    pool = idle.pop() if idle else _start_pool(jobs)
+    if idle and idle[-1][1] < jobs:
+        idle.pop()[0].shutdown()
+    pool, size = idle.pop() if idle else (_start_pool(jobs), jobs)
     done = suspects = 0
     try:
         while waiting or running:
@@ -131,7 +133,7 @@ def map_batches(
                 running.popleft()
             except BrokenExecutor:
                 pool.shutdown()
-                pool = _start_pool(jobs)
+                pool = _start_pool(size)
                 waiting.extendleft(batch for batch, _ in reversed(running))
                 running.clear()
                 batch = waiting.popleft()
@@ -149,7 +151,7 @@ def map_batches(
         if idle is None or waiting or running:
             pool.shutdown()
         else:
-            idle.append(pool)
+            idle.append((pool, size))
 
 
 def side_by_side(
