@@ -122,7 +122,7 @@ def _tokens(functions: Functions) -> tuple[list[bytes], NDArray[np.uint32]]:
     return cleaned, token_of
 
 
-@kernel()
+@kernel(borrows=True)
 def _spell(
     contexts: NDArray[np.uint32],
     table: NDArray[np.uint8],

@@ -9,11 +9,18 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 LAST_KNOWN_NUMBA = (0, 68)
-"""`_load_quickly` uses private parts of Numba, so later versions go without it. Raise this when the tests pass."""
+"""This module uses private parts of Numba only up to this version. Raise it when the tests pass."""
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """`numba.njit` with its disk cache. Where no folder is writable, each run compiles the kernel again."""
+def kernel(*, borrows: bool = False, **options: Any) -> Callable[[Function], Function]:
+    """`numba.njit` with its disk cache. Where no folder is writable, each run compiles the kernel again.
+
+    A kernel that neither makes nor returns an array only `borrows` those that it is given. It need not count references
+    to them, which can take most of the time of a loop that calls other kernels.
+    """
+    is_known = numba.version_info.short <= LAST_KNOWN_NUMBA
+    if borrows and is_known:
+        options["_nrt"] = False
 
     def decorate(function: Function) -> Function:
         dispatcher: Any
@@ -22,7 +29,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         except RuntimeError:  # Numba can write neither beside the source, nor in the home folder or NUMBA_CACHE_DIR.
             return numba.njit(**options)(function)  # type: ignore[no-any-return]
         # With NUMBA_DISABLE_JIT set, Numba hands back the plain function.
-        if dispatcher is not function and numba.version_info.short <= LAST_KNOWN_NUMBA:
+        if dispatcher is not function and is_known:
             dispatcher._cache.load_overload = partial(_load_quickly, dispatcher._cache.load_overload)
         return dispatcher  # type: ignore[no-any-return]
 

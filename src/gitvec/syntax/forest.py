@@ -76,7 +76,7 @@ def flatten(grammar: Grammar, units: Sequence[Walked], texts: Sequence[bytes]) -
     return Forest(grammar, nodes[:count], tokens[:count], features[:count], details[:count], roots, fingerprints)
 
 
-@kernel()
+@kernel(borrows=True)
 def _link(
     walk: NDArray[np.int32],
     text: NDArray[np.uint8],
@@ -131,7 +131,7 @@ def _link(
     return count
 
 
-@kernel()
+@kernel(borrows=True)
 def _label(
     text: NDArray[np.uint8],
     table: NDArray[np.int64],

@@ -29,7 +29,7 @@ def mix(first: np.uint64, second: np.uint64) -> np.uint64:
     return (value ^ (value >> _SHIFT)) * _GOLDEN
 
 
-@kernel()
+@kernel(borrows=True)
 def whole_hash(text: NDArray[np.uint8], start: int, stop: int, reading: int) -> np.uint64:
     """Hash a terminal, ignoring only what formatting can change."""
     value = _OFFSET
@@ -52,7 +52,7 @@ def whole_hash(text: NDArray[np.uint8], start: int, stop: int, reading: int) -> 
     return value
 
 
-@kernel()
+@kernel(borrows=True)
 def subtoken_hashes(text: NDArray[np.uint8], start: int, stop: int, out: NDArray[np.uint32]) -> int:
     """Write the hashes of lower-cased subtokens until `out` is full; return how many there are.
 
@@ -82,7 +82,7 @@ def feature(value: np.uint64) -> np.uint32:
     return np.uint32((value * _GOLDEN) >> _SHIFT) or np.uint32(1)
 
 
-@kernel()
+@kernel(borrows=True)
 def hash_terminal(text: NDArray[np.uint8], start: int, stop: int, reading: int, out: NDArray[np.uint32]) -> np.uint64:
     """Write a terminal's features, and return its full hash."""
     value = whole_hash(text, start, stop, reading)

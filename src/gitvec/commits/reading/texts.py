@@ -63,7 +63,8 @@ def _heading(found: FileHunks, line: int) -> bytes:
 def _added_comments(found: FileHunks) -> list[bytes]:
     if not found.old.text:  # A new file's comments are mostly its licence.
         return []
-    return list(Counter(map(bytes.strip, found.new.comments())) - Counter(map(bytes.strip, found.old.comments())))
+    old, new = found.old.comments(), found.new.comments()
+    return [] if old == new else list(Counter(map(bytes.strip, new)) - Counter(map(bytes.strip, old)))
 
 
 def _test_names(found: FileHunks) -> list[tuple[bytes, bytes]]:

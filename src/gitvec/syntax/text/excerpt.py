@@ -5,6 +5,7 @@ a label or a declaration without which the others would not parse. All other sta
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.text.lexer import CODE, COMMENT, Bytes, regions_of, stands_at
@@ -26,8 +27,8 @@ def excerpt_around(text: bytes, kind: str, row: int, *, indented: bool) -> tuple
 
     Blocks stand in braces, or else are `indented`.
     """
-    source, out = as_array(text), np.empty(len(text), np.uint8)
-    size, line_start = _prune(source, regions_of(text, kind), *_line_bounds(source, row), indented, out)
+    source, blocks, out = as_array(text), np.zeros((_DEEPEST, 4), np.int64), np.empty(len(text), np.uint8)
+    size, line_start = _prune(source, regions_of(text, kind), *_line_bounds(source, row), indented, blocks, out)
     if line_start < 0:
         return None
     excerpt = out[:size].tobytes()
@@ -45,13 +46,14 @@ def _line_bounds(text: Bytes, row: int) -> tuple[int, int]:
     return len(text), len(text)
 
 
-@kernel()
-def _prune(text: Bytes, regions: Bytes, start: int, stop: int, indented: bool, out: Bytes) -> tuple[int, int]:
+@kernel(borrows=True)
+def _prune(
+    text: Bytes, regions: Bytes, start: int, stop: int, indented: bool, blocks: NDArray[np.int64], out: Bytes
+) -> tuple[int, int]:
     """Write the excerpt around the bytes from `start` to `stop`. Return its size and where they begin in it, or -1.
 
     All is copied, and a statement or block is taken back at its end unless it touches those bytes.
     """
-    blocks = np.zeros((_DEEPEST, 4), np.int64)
     size = depth = position = line_begin = floor = 0  # Nothing before `floor` may be taken back.
     found, previous, opener, opens_line = -1, _SPACE, _SPACE, True
     while position < len(text):
@@ -61,10 +63,7 @@ def _prune(text: Bytes, regions: Bytes, start: int, stop: int, indented: bool, o
         is_wanted = position < stop and end > start
         if region != COMMENT and byte > _SPACE:
             indent = size - line_begin
-            if not indented:
-                begins = (previous == _SEMICOLON or previous == _CLOSE) and _MAY_BEGIN[byte]
-            else:
-                begins = previous != _BACKSLASH
+            begins = previous != _BACKSLASH if indented else previous in (_SEMICOLON, _CLOSE) and _MAY_BEGIN[byte]
             if opens_line and begins and not blocks[depth, _BRACKETS]:
                 while indented and indent < blocks[depth, _INDENT]:
                     depth -= 1
@@ -105,7 +104,7 @@ def _prune(text: Bytes, regions: Bytes, start: int, stop: int, indented: bool, o
     return size, -1 if blocks[depth, _BRACKETS] or (depth and not indented) else found
 
 
-@kernel()
+@kernel(borrows=True)
 def _continues(text: Bytes, position: int) -> bool:
     """Whether a line goes on with the statement before it, as `else` does."""
     found = False

@@ -45,6 +45,7 @@ MARGIN = _JOIN
 _HEADER = -1
 _LEAST_KEPT = 0.4
 _ALIGNED_TOKENS = 20_000
+_MOST_SUBTOKENS = 12
 _WHOLE_FILE = 99
 _TEST_WORDS = b"test tests testing spec specs unit unittest fixtures testdata testsuite case it"
 
@@ -66,15 +67,21 @@ def file_hunks(old: Lexed, new: Lexed, kind: str, most: int) -> FileHunks:
     places = np.empty((min(most * (_LONGEST + 2 * _JOIN), _most_rows(edits)), 3), np.int32)
     places = places[: _cut(edits, len(old.tokens), len(new.tokens), most, places)]
     tokens, lines = np.zeros((len(places), COLUMNS), np.uint32), np.zeros(len(places), np.int32)
+    words = np.empty(_MOST_SUBTOKENS, np.uint32)
     for side, lexed, moved_lines in ((REMOVED, old, moved[0]), (ADDED, new, moved[1])):
-        _describe(places, side, as_array(lexed.text), lexed.tokens, lexed.hashes, moved_lines, tokens, lines)
-    _finish(places, np.uint32(zlib.crc32(kind.encode(errors="replace"))), tokens)
-    return FileHunks(old, new, tokens, lines, places[starts(tokens), _DEPTH])
+        _describe(places, side, as_array(lexed.text), lexed.tokens, lexed.hashes, moved_lines, words, tokens, lines)
+    _finish(places, zlib.crc32(kind.encode(errors="replace")), tokens)
+    return FileHunks(old, new, tokens, lines, places[:, _DEPTH].take(starts(tokens)))
 
 
+@kernel()
 def starts(tokens: Tokens) -> NDArray[np.intp]:
     """Return the first row of each hunk."""
-    return (tokens[:, FLAGS] >= FIRST).nonzero()[0]
+    rows, count = np.empty(len(tokens), np.intp), 0
+    for row in range(len(tokens)):
+        rows[count] = row
+        count += tokens[row, FLAGS] >= FIRST
+    return rows[:count]
 
 
 @kernel()
@@ -103,17 +110,19 @@ def word_hashes(words: bytes) -> NDArray[np.uint32]:
     return np.array([feature(value) for value in lex(words, "").hashes], np.uint32)
 
 
+@kernel()
 def owners(tokens: Tokens) -> NDArray[np.intp]:
     """Return the hunk of each row."""
-    return np.cumsum(tokens[:, FLAGS] >= FIRST) - 1
+    hunks, hunk = np.empty(len(tokens), np.intp), -1
+    for row in range(len(tokens)):
+        hunks[row] = hunk = hunk + (tokens[row, FLAGS] >= FIRST)
+    return hunks
 
 
 def add_path_words(tokens: Tokens, path: str) -> None:
     """Write words of a file's name and folders into the header of each of its hunks."""
-    name, folders = _path_words(path)
-    firsts = starts(tokens)
-    tokens[firsts, 1:FLAGS] = name
-    tokens[firsts + 1, 1:FLAGS] = tokens[firsts + 2, 1:FLAGS] = folders
+    folders, _, name = os.fsencode(path).rpartition(b"/")
+    _write_headers(tokens, _telling_words(name.rpartition(b".")[0] or name), _telling_words(folders))
 
 
 def without_paths(tokens: Tokens) -> Tokens:
@@ -123,18 +132,27 @@ def without_paths(tokens: Tokens) -> Tokens:
     return bare
 
 
-@lru_cache(maxsize=4096)
-def _path_words(path: str) -> list[list[int]]:
-    """Return the first and the last two words of the name, and of the folders.
+@kernel()
+def _write_headers(tokens: Tokens, name: NDArray[np.uint32], folders: NDArray[np.uint32]) -> None:
+    for row in starts(tokens):
+        for column in range(1, FLAGS):
+            tokens[row, column] = name[column - 1]
+            tokens[row + 1, column] = tokens[row + 2, column] = folders[column - 1]
+
+
+@lru_cache(maxsize=8192)
+def _telling_words(text: bytes) -> NDArray[np.uint32]:
+    """Return the first and the last two words of a file's name, or of its folders.
 
     Words such as "test" are left out, so that a file's content decides whether it is one.
     """
-    folders, _, name = os.fsencode(path).rpartition(b"/")
-    left_out, found = subtokens(_TEST_WORDS, len(_TEST_WORDS)).tolist(), []
-    for text in (name.rpartition(b".")[0] or name, folders):
-        words = [word for word in subtokens(text, len(text)).tolist() if word not in left_out]
-        found.append([*words[:1], *words[1:][-2:], 0, 0, 0][:3])
-    return found
+    words = [word for word in subtokens(text, len(text)).tolist() if word not in _test_words()]
+    return np.array([*words[:1], *words[1:][-2:], 0, 0, 0][:3], np.uint32)
+
+
+@cache
+def _test_words() -> frozenset[int]:
+    return frozenset(subtokens(_TEST_WORDS, len(_TEST_WORDS)).tolist())
 
 
 def reverted(tokens: Tokens) -> Tokens:
@@ -201,7 +219,7 @@ def _lines(tokens: NDArray[np.int32], hashes: NDArray[np.uint64]) -> tuple[NDArr
     return firsts[: count + 1], lines[:count]
 
 
-@kernel()
+@kernel(borrows=True)
 def _cut(edits: NDArray[np.int64], old_size: int, new_size: int, most: int, places: NDArray[np.int32]) -> int:
     """Lay out the edits with the kept tokens around them, in hunks of bounded length. Return the number of rows.
 
@@ -239,7 +257,7 @@ def _size(changed: int, own: int, other: int) -> int:
     return _WHOLE_FILE if own and not other else int(np.log2(2 * changed + 1))
 
 
-@kernel()
+@kernel(borrows=True)
 def _open(places: NDArray[np.int32], count: int, sizes: tuple[int, int], depth: int) -> int:
     places[count, _SIDE], places[count, _INDEX], places[count, _DEPTH] = KEPT, _HEADER, depth
     places[count + 1, _SIDE], places[count + 1, _INDEX] = REMOVED, _HEADER - sizes[0]
@@ -247,7 +265,7 @@ def _open(places: NDArray[np.int32], count: int, sizes: tuple[int, int], depth: 
     return count + HEADER_ROWS
 
 
-@kernel()
+@kernel(borrows=True)
 def _append(places: NDArray[np.int32], count: int, side: int, start: int, stop: int) -> int:
     for index in range(start, stop):
         places[count, _SIDE], places[count, _INDEX] = side, index
@@ -255,7 +273,7 @@ def _append(places: NDArray[np.int32], count: int, side: int, start: int, stop: 
     return count
 
 
-@kernel()
+@kernel(borrows=True)
 def _describe(
     places: NDArray[np.int32],
     side: int,
@@ -263,11 +281,11 @@ def _describe(
     lexed: NDArray[np.int32],
     hashes: NDArray[np.uint64],
     moved: NDArray[np.bool_],
+    subtokens: NDArray[np.uint32],
     tokens: Tokens,
     lines: NDArray[np.int32],
 ) -> None:
-    """Fill in the rows that come from one version. Kept tokens come from the new one."""
-    subtokens = np.zeros(12, np.uint32)
+    """Fill in the rows that come from one version. Kept tokens come from the new one. `subtokens` is scratch space."""
     for row in range(len(places)):
         own, index = places[row, _SIDE], places[row, _INDEX]
         if index < 0 or (own == REMOVED) != (side == REMOVED):
@@ -282,8 +300,8 @@ def _describe(
         tokens[row, FLAGS] = flags + (MOVED if own != KEPT and moved[index] else 0)
 
 
-@kernel()
-def _finish(places: NDArray[np.int32], kind: np.uint32, tokens: Tokens) -> None:
+@kernel(borrows=True)
+def _finish(places: NDArray[np.int32], kind: int, tokens: Tokens) -> None:
     """Fill in the header rows, and mark the echoed words."""
     first = 0
     for row in range(len(places)):

@@ -5,7 +5,7 @@ nothing counts as a comment, so no change can be hidden in one.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,8 +72,11 @@ for _first, _second in b"== != <= >= += -= *= /= |= &= := && || -> => :: << >> +
     _IS_PAIR[_first, _second] = True
 _BEFORE_VALUE = np.zeros(256, np.bool_)
 _BEFORE_VALUE[list(b"(,=:[!&|?{;~")] = True
-_MAY_OPEN = np.zeros(256, np.bool_)
-_MAY_OPEN[list(b"/#-<?'\"`")] = True
+# The bytes at which each trait may open a string or a comment, or leave the code.
+_OPENERS = {
+    _SLASHES | _BLOCKS | _REGEXES: b"/", _HASHES: b"#", _DASHES: b"-", _MARKUP | _HEREDOCS: b"<", _EMBEDDED: b"?",
+    _QUOTES: b"'\"", _BACKTICKS: b"`",
+}  # fmt: skip
 # A template engine or a browser may still act on what a markup comment holds.
 _IS_ACTIVE = np.zeros(256, np.bool_)
 _IS_ACTIVE[list(b"{%?[")] = True
@@ -81,6 +84,7 @@ _NEWLINE, _SPACE, _SLASH, _STAR, _HASH, _DASH, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE
 _LESS, _GREATER, _QUESTION, _EQUALS, _TILDE, _COLON, _OPEN, _CLOSE, _ZERO, _NINE, _A, _Z = b"<>?=~:[]09AZ"
 _BLOCK_END, _LINE_END, _CODE_START, _CODE_END = map(as_array, (b"*/", b"\n", b"<?", b"?>"))
 _MARKUP_START, _MARKUP_END = as_array(b"<!--"), as_array(b"-->")
+_CHUNK = 128
 _LONGEST_OPENER = 16
 """The most marks before a here-document's name. Without a limit, a long run of them would take quadratic time."""
 
@@ -98,11 +102,7 @@ class Lexed:
 
     def comments(self) -> list[bytes]:
         """Return each line of each comment."""
-        text = self.text[self.span]
-        is_comment = np.zeros(len(text) + 2, np.bool_)
-        is_comment[1:-1] = self.regions[self.span] == COMMENT
-        edges = (is_comment[1:] != is_comment[:-1]).nonzero()[0].tolist()
-        return b"\n".join(map(text.__getitem__, map(slice, edges[::2], edges[1::2]))).split(b"\n")
+        return _comment_text(as_array(self.text)[self.span], self.regions[self.span]).tobytes().split(b"\n")
 
 
 def file_type(path: str) -> str:
@@ -131,8 +131,13 @@ def regions_of(text: bytes, kind: str) -> Bytes:
 def _regions(text: bytes, style: int) -> Bytes:
     """One commit's old version of a file is often the new version of the commit that is read next."""
     regions = np.zeros(len(text), np.uint8)
-    _mark_regions(as_array(text), style, regions)
+    _mark_regions(as_array(text), style, _may_open(style), regions)
     return regions
+
+
+@cache
+def _may_open(style: int) -> NDArray[np.bool_]:
+    return np.isin(np.arange(256), [byte for traits, some in _OPENERS.items() if style & traits for byte in some])
 
 
 def _lex(text: bytes, regions: Bytes, start: int, stop: int, exact: bool) -> Lexed:
@@ -142,11 +147,31 @@ def _lex(text: bytes, regions: Bytes, start: int, stop: int, exact: bool) -> Lex
 
 
 @kernel()
+def _comment_text(text: Bytes, regions: Bytes) -> Bytes:
+    """Return the comments, with a line feed between any two that code keeps apart."""
+    out, size = np.empty(len(text), np.uint8), 0
+    for position in range(len(text)):
+        if regions[position] == COMMENT:
+            if size and regions[position - 1] != COMMENT:
+                out[size] = _NEWLINE
+                size += 1
+            out[size] = text[position]
+            size += 1
+    return out[:size]
+
+
+@kernel(borrows=True)
 def _shared_ends(old: Bytes, old_regions: Bytes, new: Bytes, new_regions: Bytes, margin: int) -> tuple[int, int]:
     """Count the bytes of the whole lines that two versions share at each end, less `margin` tokens."""
     shorter, head, tail = min(len(old), len(new)), 0, 0
+    while head + _CHUNK <= shorter and _chunks_match(old, old_regions, head, new, new_regions, head):
+        head += _CHUNK
     while head < shorter and old[head] == new[head] and old_regions[head] == new_regions[head]:
         head += 1
+    while tail + _CHUNK <= shorter - head and _chunks_match(
+        old, old_regions, len(old) - tail - _CHUNK, new, new_regions, len(new) - tail - _CHUNK
+    ):
+        tail += _CHUNK
     while tail < shorter - head and old[-1 - tail] == new[-1 - tail] and old_regions[~tail] == new_regions[~tail]:
         tail += 1
     # Words and symbols that follow a space are fewer than tokens, so counting them leaves enough.
@@ -162,26 +187,37 @@ def _shared_ends(old: Bytes, old_regions: Bytes, new: Bytes, new_regions: Bytes,
     return head, tail
 
 
-@kernel()
-def _mark_regions(text: Bytes, style: int, regions: Bytes) -> None:
+@kernel(borrows=True)
+def _chunks_match(old: Bytes, old_regions: Bytes, start: int, new: Bytes, new_regions: Bytes, new_start: int) -> bool:
+    """A loop of fixed length without an exit compares many bytes at a step."""
+    differences = np.uint8(0)
+    for offset in range(_CHUNK):
+        first, second = np.uint64(start + offset), np.uint64(new_start + offset)
+        differences |= np.uint8((old[first] ^ new[second]) | (old_regions[first] ^ new_regions[second]))
+    return not differences
+
+
+@kernel(borrows=True)
+def _mark_regions(text: Bytes, style: int, may_open: NDArray[np.bool_], regions: Bytes) -> None:
     """Mark the bytes of strings and comments."""
     # Numba would compile each helper once more for a plain literal.
     size, position, previous = len(text), int(np.int64(0)), int(np.int64(_COLON))
     if style & _EMBEDDED:
         position = _after(text, position, _CODE_START)
     while position < size:
-        byte = text[position]
-        if not _MAY_OPEN[byte]:
-            previous = byte if byte > _SPACE else previous
-            position += 1
-            continue
+        last = opener = _next_opener(text, position, may_open)
+        if opener == size:
+            break
+        while last > position and text[last - 1] <= _SPACE:
+            last -= 1
+        previous, position, byte = text[last - 1] if last > position else previous, opener, text[opener]
         region, stop = COMMENT, _comment_end(text, position, style)
         if stop == position:
             region, stop = STRING, _string_end(text, position, style, previous)
             is_triple = stop - position >= 6 and text[position + 1] == text[position + 2] == byte
             if is_triple and style & _DOCSTRINGS and _starts_statement(text, position, previous):
                 region = COMMENT
-        for inside in range(position, stop):
+        for inside in range(np.uint64(position), np.uint64(stop)):
             regions[inside] = region
         if style & _EMBEDDED and byte == _QUESTION and position + 1 < size and text[position + 1] == _GREATER:
             stop = _after(text, position, _CODE_START)
@@ -189,7 +225,17 @@ def _mark_regions(text: Bytes, style: int, regions: Bytes) -> None:
         position = max(stop, position + 1)
 
 
-@kernel()
+@kernel(borrows=True)
+def _next_opener(text: Bytes, start: int, may_open: NDArray[np.bool_]) -> int:
+    """Return the position of the next byte that may open a string or a comment, or the end of the text."""
+    # Unsigned positions, here and in the other loops over every byte, spare Numba its check for negative ones.
+    for position in range(np.uint64(start), np.uint64(len(text))):
+        if may_open[text[position]]:
+            return int(np.int64(position))
+    return len(text)
+
+
+@kernel(borrows=True)
 def _comment_end(text: Bytes, start: int, style: int) -> int:
     """Return where the comment that begins at `start` ends, or `start` if none begins there."""
     byte, following = text[start], text[start + 1] if start + 1 < len(text) else 0
@@ -217,7 +263,7 @@ def _comment_end(text: Bytes, start: int, style: int) -> int:
     return start
 
 
-@kernel()
+@kernel(borrows=True)
 def _string_end(text: Bytes, start: int, style: int, previous: int) -> int:
     """Return where the string that begins at `start` ends, or `start` if none begins there."""
     quote, size = text[start], len(text)
@@ -240,6 +286,9 @@ def _string_end(text: Bytes, start: int, style: int, previous: int) -> int:
     position, in_class = start + 1, False
     while position < size and (spans_lines or text[position] != _NEWLINE):
         byte = text[position]
+        if byte != quote and byte != _BACKSLASH and not is_regex:
+            position += 1
+            continue
         if byte == quote and not in_class:
             return position + 1
         in_class = bool(is_regex) and (byte == _OPEN or (in_class and byte != _CLOSE))
@@ -247,7 +296,7 @@ def _string_end(text: Bytes, start: int, style: int, previous: int) -> int:
     return min(position, size)
 
 
-@kernel()
+@kernel(borrows=True)
 def _heredoc_end(text: Bytes, start: int) -> int:
     """Return the end of a here-document whose name is in capitals, or `start` if there is none."""
     size, first = len(text), start + 2
@@ -270,7 +319,7 @@ def _heredoc_end(text: Bytes, start: int) -> int:
     return size
 
 
-@kernel()
+@kernel(borrows=True)
 def _starts_statement(text: Bytes, position: int, previous: int) -> bool:
     """Whether only a string's prefix stands before `position` on its line, and no expression is left open."""
     prefix = position > 0 and _IS_WORD[text[position - 1]]
@@ -282,7 +331,7 @@ def _starts_statement(text: Bytes, position: int, previous: int) -> bool:
     return bool(prefix or previous == _COLON or not (_BEFORE_VALUE[previous] or previous == _BACKSLASH))
 
 
-@kernel()
+@kernel(borrows=True)
 def stands_at(text: Bytes, position: int, mark: Bytes) -> bool:
     matched = 0
     while matched < len(mark) and position + matched < len(text) and text[position + matched] == mark[matched]:
@@ -290,22 +339,23 @@ def stands_at(text: Bytes, position: int, mark: Bytes) -> bool:
     return matched == len(mark)
 
 
-@kernel()
+@kernel(borrows=True)
 def _after(text: Bytes, start: int, mark: Bytes) -> int:
     """Return the position after the next `mark`, or the end of the text."""
-    for position in range(start, len(text)):
-        if text[position] == mark[0] and stands_at(text, position, mark):
-            return position + len(mark)
+    last, length = mark[-1], len(mark)  # A comment has many stars, and few slashes.
+    for position in range(np.uint64(start + length - 1), np.uint64(len(text))):
+        if text[position] == last and stands_at(text, int(np.int64(position)) + 1 - length, mark):
+            return int(np.int64(position)) + 1
     return len(text)
 
 
-@kernel()
+@kernel(borrows=True)
 def _cut_tokens(
     text: Bytes, regions: Bytes, start: int, exact: bool, tokens: NDArray[np.int32], hashes: NDArray[np.uint64]
 ) -> int:
     """Write a row for each token outside comments from `start` on, and return how many there are."""
     size, line, count = len(text), 0, 0
-    for position in range(start):
+    for position in range(np.uint64(start)):
         line += text[position] == _NEWLINE
     while start < size:
         byte, stop, kind = text[start], start + 1, SYMBOL
