@@ -110,7 +110,9 @@ def explain_many(
             chosen = replace(chosen, merges=chosen.merges.intersection(from_range))
         studied = list(map_commits(chosen, partial(_study, loaded), jobs=jobs))
         history = repository if chosen.store else None
-        completed = complete([one.assessment for one, _ in studied], loaded, history, code_only=code_only)
+        completed = complete(
+            [one.assessment for one, _ in studied], loaded, history, code_only=code_only, remember=cache
+        )
     return [
         replace(begun, record=done.record, factors=_factors(loaded, done, one.texts), merge_message=done.merge_message)
         for (one, begun), done in zip(studied, completed, strict=True)

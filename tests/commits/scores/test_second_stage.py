@@ -9,6 +9,7 @@ from histories import by_id, java, run_json
 import gitvec
 from gitvec import Reason
 from gitvec.commits.records import announced_commits
+from gitvec.commits.scores import circumstances
 
 
 def change(repo, name, message="Change", **files):
@@ -33,6 +34,26 @@ def test_a_record_is_the_same_for_any_selection_and_from_the_cache(repo, hunk_mo
     for selection in ({}, {}, {"revisions": "main~2..main"}, {"commits": [fix]}, {"revisions": "--all"}):
         assert by_id(gitvec.scan(repo, model=hunk_model, **selection))[fix] == expected
     assert gitvec.explain(repo, fix, model=hunk_model).record == replace(expected, first_tag=None)
+
+
+def test_explaining_reads_the_history_again_only_when_it_must(repo, hunk_model, monkeypatch):
+    def commit_in(year):
+        return repo.commit({f"Year{year}.java": java(f"check({year});")}, date=f"{year}-01-01T12:00:00Z")
+
+    old, middle = commit_in(2010), commit_in(2015)
+    (new,) = merged(repo, ["Fix"], "Merge the overflow branch")
+    reads, read = [], circumstances.read_timeline
+    monkeypatch.setattr(circumstances, "read_timeline", lambda *given: reads.append(1) or read(*given))
+
+    def is_read_for(commit):
+        expected = gitvec.explain(repo, commit, model=hunk_model, cache=False)
+        reads.clear()
+        assert gitvec.explain(repo, commit, model=hunk_model) == expected
+        return bool(reads)
+
+    assert [*map(is_read_for, (middle, new, old, middle))] == [True, False, True, False]
+    repo.git("tag", "v1.0")
+    assert [*map(is_read_for, (new, new))] == [True, False]
 
 
 def test_a_new_tag_changes_the_score_although_the_cache_is_warm(repo, hunk_model):

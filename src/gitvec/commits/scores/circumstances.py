@@ -1,6 +1,6 @@
 """What the history says about a commit: its release, its backports, its author and its neighbours.
 
-These facts change as a repository grows, so they are never cached. Each looks back a year at most,
+These facts change as a repository grows, so they are never stored. Each looks back a year at most,
 so that it is the same whichever other commits are scanned, and a scan of recent ones stays quick.
 """
 
@@ -10,13 +10,14 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from copy import copy
 from functools import lru_cache
 from operator import attrgetter
 
 from gitvec.errors import SkipError
 from gitvec.git.ancestry.timeline import Event, read_timeline
 from gitvec.git.objects import ObjectReader
-from gitvec.git.repository import Repository
+from gitvec.git.repository import ALL_REFS, Repository
 from gitvec.model.hunks.surroundings import HISTORY_FACTS
 from gitvec.model.words import has_security_words
 
@@ -29,17 +30,16 @@ _NEIGHBOURS = 12
 _VERSION = re.compile(r"(\d+(?:[._-]\d+)+)(.*)")
 _PREVIEW = re.compile(r"(?i)alpha|beta|rc|pre|dev|snapshot|^[-._]?[abm]\d")
 _time = attrgetter("time")
+_last: dict[object, "Circumstances"] = {}
 
 
 class Circumstances:
     def __init__(self, repository: Repository, since: int = 0, commits: Sequence[str] = ()) -> None:
         """`since` is the time of the oldest of the `commits` that will be asked about."""
-        self._store = repository.store
+        self._store, self._since = repository.store, since
         self.events = read_timeline(repository, since - 2 * _YEAR)
-        asked = map(self.events.get, commits)
-        if since > 2 * _YEAR and any(not event or (event.merge and event.merge.brings_unlisted) for event in asked):
-            # A commit lies behind a wrong clock, or was merged together with far older ones.
-            self.events = read_timeline(repository)
+        if not self._covers(since, commits):
+            self.events, self._since = read_timeline(repository), 0
         boundaries = (self.events[commit].time for commit in self._store.shallow if commit in self.events)
         self._whole_since = max(boundaries, default=-math.inf)
         self._merged = Counter(event.merge.commit for event in self.events.values() if event.merge)
@@ -50,6 +50,26 @@ class Circumstances:
             self._by_author[event.author].append(event)
             self._by_release[event.release and event.release.commit].append(event)
             self._by_subject[event.subject].append(event)
+
+    @classmethod
+    def remembered(cls, repository: Repository, since: int, commits: Sequence[str]) -> "Circumstances":
+        """Reuse the last history that was read so, if no branch or tag has moved and it reaches back far enough."""
+        state = tuple(repository.tips(ALL_REFS)), tuple(repository.tags().items()), repository.store.shallow
+        if (last := _last.get(state)) and last._covers(since, commits):
+            last = copy(last)
+            last._store = repository.store  # The earlier store was closed with its repository.
+            return last
+        _last.clear()
+        # A reviewer who has stepped back in time once will probably do so again.
+        _last[state] = found = cls(repository, since - _YEAR if last else since, commits)
+        return found
+
+    def _covers(self, since: int, commits: Sequence[str]) -> bool:
+        """A part of the history fails a commit that lies behind a wrong clock, or was merged with far older ones."""
+        asked = map(self.events.get, commits)
+        return self._since <= 2 * _YEAR or (
+            since >= self._since and all(event and not (event.merge and event.merge.brings_unlisted) for event in asked)
+        )
 
     def facts(self, commit: str) -> list[float]:
         """Return `HISTORY_FACTS`, with NaN for what is unknown.

@@ -27,11 +27,19 @@ class Completed:
 
 
 def complete(
-    assessments: Sequence[Assessment], model: Model, repository: Repository | None, *, code_only: bool = False
+    assessments: Sequence[Assessment],
+    model: Model,
+    repository: Repository | None,
+    *,
+    code_only: bool = False,
+    remember: bool = False,
 ) -> list[Completed]:
-    """Without `repository`, as for a patch, the history counts as unknown."""
+    """Without `repository`, as for a patch, the history counts as unknown.
+
+    With `remember`, the history is kept for the next call, since reading it takes far longer than one commit.
+    """
     scored = [assessment for assessment in assessments if assessment.logits]
-    circumstances = _circumstances(repository, [assessment.record for assessment in scored])
+    circumstances = _circumstances(repository, [assessment.record for assessment in scored], remember)
     merges = circumstances.merge_messages([one.record.commit for one in scored]) if circumstances else {}
     inputs, scores = {}, {}
     if code_only:
@@ -59,11 +67,14 @@ def complete(
     return completed
 
 
-def _circumstances(repository: Repository | None, records: Sequence[ScanRecord]) -> Circumstances | None:
+def _circumstances(
+    repository: Repository | None, records: Sequence[ScanRecord], remember: bool
+) -> Circumstances | None:
     if not (repository and records):
         return None
     oldest = min(int(datetime.fromisoformat(record.date).timestamp()) if record.date else 0 for record in records)
+    read = Circumstances.remembered if remember else Circumstances
     try:
-        return Circumstances(repository, oldest, [record.commit for record in records])
+        return read(repository, oldest, [record.commit for record in records])
     except GitError:  # A damaged branch must not stop the scan of another.
         return None
