@@ -33,7 +33,9 @@ def read_commits(
     """
     headers = [read_header(store, reader, commit) for commit in reader.ahead(ids, lambda commit: [commit])]
     parents = {commit.id: parent for commit, parent in headers if not commit.problem}
-    changes = _diff(store, {commit: parent for commit, parent in parents.items() if commit not in merges}, paths)
+    changes = changed_files(
+        store, {commit: parent for commit, parent in parents.items() if commit not in merges}, paths
+    )
     for merge, own in own_changes(store, [commit for commit in parents if commit in merges], paths).items():
         changes[merge] = [change.isolated(reader) for change in own]
     code = [file for files in changes.values() for file in files if wanted(file.path) and not file.submodule]
@@ -68,7 +70,7 @@ def read_header(store: ObjectStore, reader: ObjectReader, commit: str) -> tuple[
     return Commit(commit, message.replace("\r\n", "\n"), date, problem=problem), parent[1].decode() if parent else ""
 
 
-def _diff(store: ObjectStore, parents: dict[str, str], paths: Sequence[str]) -> dict[str, list[FileChange]]:
+def changed_files(store: ObjectStore, parents: dict[str, str], paths: Sequence[str]) -> dict[str, list[FileChange]]:
     """Return the changed files of each commit whose trees can be read."""
     try:
         output = store.fetching_git.run(
@@ -78,7 +80,9 @@ def _diff(store: ObjectStore, parents: dict[str, str], paths: Sequence[str]) -> 
     except GitError:
         if len(parents) <= 1:
             return {}
-        return {key: files for pair in parents.items() for key, files in _diff(store, dict([pair]), paths).items()}
+        return {
+            key: files for pair in parents.items() for key, files in changed_files(store, dict([pair]), paths).items()
+        }
     changes: dict[str, list[FileChange]] = {}
     files: list[FileChange] = []
     fields = iter(os.fsdecode(output).split("\0")[:-1])

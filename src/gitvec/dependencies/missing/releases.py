@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from gitvec.advisories.versions import Version, parse_version
 from gitvec.dependencies.missing.history import History
@@ -13,6 +13,7 @@ from gitvec.dependencies.missing.search import Search
 from gitvec.dependencies.missing.trees import Outcome, search_files, verdicts
 from gitvec.dependencies.upstream.tags import Tag, list_tags
 from gitvec.errors import GitvecError
+from gitvec.git.history import changed_files
 from gitvec.git.objects import as_lines
 from gitvec.git.repository import Repository
 from gitvec.git.tree import TreeFile
@@ -29,7 +30,7 @@ def check_releases(
         raise GitvecError(f"{repository.name} has no tags; fetch them with 'git fetch --tags', or give --in")
     tags = [tag for line in lines for tag in line]
     commits = repository.resolve([fix.commit for fix in search.fixes])
-    holders = [_tags_with(repository, commit) if commit else set() for commit in commits]
+    holders = [_descendants(repository, commit, tags) if commit else set() for commit in commits]
     outcomes: dict[TreeFile, Outcome] = {}
 
     def checked(trees: dict[Tag, list[TreeFile]]) -> dict[Tag, list[MissingRecord]]:
@@ -42,7 +43,7 @@ def check_releases(
             if (telling := tuple(file for file in tree if outcomes[file])) not in decided:
                 decided[telling] = verdicts(search, "", ((file.path, outcomes[file]) for file in telling), history)
             pairs = zip(decided[telling], holders, strict=True)
-            records[tag] = [_with_ancestry(replace(it, target=tag.name), tag.name in names) for it, names in pairs]
+            records[tag] = [_with_ancestry(replace(it, target=tag.name), tag.commit in ids) for it, ids in pairs]
         return records
 
     records = checked(_fixed_paths(repository, search, tags))
@@ -65,8 +66,10 @@ def release_lines(tags: Sequence[Tag]) -> list[list[Tag]]:
     return [*lines, others] if others else lines
 
 
-def _tags_with(repository: Repository, commit: str) -> set[str]:
-    return set(repository.refs.lines("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/tags"))
+def _descendants(repository: Repository, commit: str, tags: Sequence[Tag]) -> set[str]:
+    """One walk serves all the tags, where `git for-each-ref --contains` would make one for each."""
+    tips = as_lines([f"^{commit}", *(tag.commit for tag in tags)])
+    return {commit, *repository.store.git.lines("rev-list", "--ancestry-path", "--stdin", stdin=tips)}
 
 
 def _with_ancestry(record: MissingRecord, has_commit: bool) -> MissingRecord:
@@ -91,16 +94,22 @@ def _fixed_paths(repository: Repository, search: Search, tags: Sequence[Tag]) ->
 
 
 def _whole_trees(repository: Repository, search: Search, tags: Sequence[Tag]) -> dict[Tag, list[TreeFile]]:
-    shared: dict[tuple[str, str], TreeFile | None] = {}
-
-    def files(tag: Tag) -> Iterator[TreeFile]:
-        for entry in repository.store.tree(tag.commit).items():
-            if entry not in shared:
-                shared[entry] = TreeFile(*entry) if search.wants(entry[0]) else None
-            if file := shared[entry]:
-                yield file
-
-    return {tag: [*files(tag)] for tag in tags}
+    """Neighbouring releases share most of their files, so each tree is made from the one before and their diff."""
+    commits, trees = [*dict.fromkeys(tag.commit for tag in tags)], {}
+    changes = changed_files(repository.store, {commit: previous for previous, commit in pairwise(commits)}, ())
+    files: dict[str, TreeFile] = {}
+    for commit in commits:
+        if commit in changes:
+            blobs = {change.path: change.after for change in changes.pop(commit)}
+        else:
+            files, blobs = {}, {**repository.store.tree(commit)}
+        for path, blob in blobs.items():
+            if isinstance(blob, str) and search.wants(path):
+                files[path] = TreeFile(path, blob)
+            else:
+                files.pop(path, None)
+        trees[commit] = [files[path] for path in sorted(files)]
+    return {tag: trees[tag.commit] for tag in tags}
 
 
 def _with_ranges(rows: list[list[MissingRecord]]) -> list[list[MissingRecord]]:
