@@ -93,7 +93,7 @@ def _outline(
         if not is_code:
             mark = OTHER
         elif tokens[row, KIND] == WORD:
-            found = min(int(np.searchsorted(words, hashes[row])), len(words) - 1)
+            found = _place(words, hashes[row])
             mark = word_marks[found] if words[found] == hashes[row] else NAME
         elif length == 2 and text[start + 1] == _GREATER:
             mark = FAT_ARROW if mark == _EQUALS else THIN_ARROW if mark == _DASH else TWO_ANGLES
@@ -108,3 +108,13 @@ def _outline(
         marks[place], rows[place], indents[place] = mark, row, indent
         place += 1
     return marks[: place + MARGIN], rows, partners, indents
+
+
+@kernel()
+def _place(ordered: NDArray[np.uint64], value: np.uint64) -> int:
+    """Return where `value` is, if it is there. Loading a kernel that calls `np.searchsorted` would import SciPy."""
+    low, high = 0, len(ordered) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < value else (low, middle)
+    return low
