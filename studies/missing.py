@@ -128,6 +128,19 @@ def decide(repos, case):
     return decided
 
 
+def decide_elsewhere(repos, own, cases):
+    """Seek all of a project's fixes in one more project, if possible in their language and not yet drawn for them."""
+    repo, statuses = own[0]["repo"], []
+    drawn = {case["unrelated"][0] for case in own}
+    others = [it for it in cases if it["repo"].split("/")[0] != repo.split("/")[0]]
+    others.sort(key=lambda it: (it["language"] != own[0]["language"], it["repo"] in drawn, digest(repo + it["commit"])))
+    with tempfile.TemporaryDirectory() as scratch:
+        target = moved(repos / others[0]["repo"], others[0]["before"], Path(scratch, "other"))
+        for it in gitvec.missing(repos / repo, commits=[case["commit"] for case in own], targets=[target], jobs=1):
+            statuses.append([it.status, repo, it.commit[:10], others[0]["repo"], *(at.path for at in it.evidence[:1])])
+    return statuses
+
+
 def copies(fixes, repos, work, side):
     cases = remembered(work / f"cases-{side}", choose_cases, fixes, repos, str(side))
     decided = [remembered(work / "decided" / case["commit"], decide, repos, case) for case in cases]
@@ -138,6 +151,16 @@ def copies(fixes, repos, work, side):
         rows = [[TARGETS[kind], *(counts[kind][status] for status in STATUSES)] for kind in TARGETS]
         right = (counts["before"]["missing"] + counts["later"]["applied"]) / 2 / len(cases)
         print(f"\n{table([f'Given the {given}', *STATUSES], rows)}\n\nDecided rightly: {right:.1%}")
+    groups = defaultdict(list)
+    for case in cases:
+        groups[f"{case['repo']}-{case['language']}"].append(case)
+    elsewhere = [
+        row
+        for name, own in groups.items()
+        for row in remembered(work / "elsewhere" / name, decide_elsewhere, repos, own, cases)
+    ]
+    print(f"\nA second draw of other projects: {dict(Counter(row[0] for row in elsewhere))}")
+    print(*(" ".join(row) for row in elsewhere if row[0] != "absent"), sep="\n")
     for case, results in zip(cases, decided, strict=True):
         for kind, right in zip(TARGETS, ("missing", "applied", "absent"), strict=True):
             if results[kind]["commit"] != right:

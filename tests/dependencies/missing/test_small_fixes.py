@@ -108,7 +108,8 @@ def statuses(upstream, fix, as_patch, folder, texts):
 def test_a_small_fix_is_told_from_its_flaw(upstream, tmp_path, fix, as_patch):
     texts = [change(text) for change in CHANGES.values() for text in (FLAWED, FLAWED.replace(*FIXES[fix]))]
     expected = ["missing", "applied"] * len(CHANGES)
-    if as_patch and fix == "argument":  # The hunk has the new name once, which cannot show that it was renamed.
+    # One hunk has the new name once, which cannot show that it was renamed. The other is too short without its names.
+    if as_patch and fix in ("argument", "removal"):
         expected[2 * [*CHANGES].index("renamed") + 1] = "unclear"
     assert statuses(upstream, fix, as_patch, tmp_path, texts) == expected
 

@@ -35,6 +35,8 @@ _INCIDENTAL_LINE = re.compile(
     re.VERBOSE,
 )
 _VERSION, _VERSION_GRAMS = re.compile(rb"\d\.\d"), 9
+# Each language has a near copy of a file of messages, and most of them lag behind.
+_TRANSLATION = re.compile(r"(^|/)(lang|languages?|locales?|i18n|l10n|translations?)/[a-z]{2}([-_][A-Za-z]{2,4})?[/.]")
 # Of a fix's sites, only those of the first of these ranks that it has are compared.
 _CODE, _OTHER, _TEST = range(3)
 
@@ -155,7 +157,7 @@ def _rank(source: SourceChange) -> int:
     if files.is_test(source.path):
         return _TEST
     is_copy = files.is_excluded(source.path, None) or files.is_minified(source.after)
-    return _CODE if source.language and not is_copy else _OTHER
+    return _CODE if source.language and not is_copy and not _TRANSLATION.search(source.path) else _OTHER
 
 
 def _sites(source: SourceChange, rank: int) -> Iterator[Site]:
@@ -170,6 +172,9 @@ def _sites(source: SourceChange, rank: int) -> Iterator[Site]:
     is_kept = np.ones(len(old.grams), np.bool_)
     for start, stop, _, _ in changes:
         is_kept[start:stop] = False
+    # The edges of a hunk are not those of its file, so the grams that mark them are in no target.
+    edge = GRAM - 1 if source.fragment else 0
+    is_kept[:edge] = is_kept[len(is_kept) - edge :] = False
     lines = [text.split(b"\n") for text in texts]
     spans = [function_spans(source.path, side) if changes and not source.fragment else [] for side in lexed]
 
@@ -183,7 +188,7 @@ def _sites(source: SourceChange, rank: int) -> Iterator[Site]:
             continue
         is_small = max(stop - start, new_stop - new_start) <= _VERSION_GRAMS
         is_version = is_small and len(touched) > 1 and all(map(_VERSION.search, touched))
-        before, after = map(_side, codes, changed, spans)
+        before, after = map(_side, codes, changed, spans, (edge, edge))
         context = kept(start - CONTEXT, start), kept(start, stop), kept(stop, stop + CONTEXT)
         yield Site(before, after, *context, whole_file=not source.fragment, is_version=is_version)
 
@@ -214,8 +219,9 @@ def _lines_of(code: Code, changed: slice, lines: Sequence[bytes]) -> list[bytes]
     return [lines[number - 1][:200] for number in numbers]
 
 
-def _side(code: Code, changed: slice, spans: Sequence[Span]) -> Side:
-    start, stop = max(changed.start - _NEAR, 0), min(changed.stop + _NEAR, len(code.grams))
+def _side(code: Code, changed: slice, spans: Sequence[Span], edge: int) -> Side:
+    edge *= len(code.tokens) >= GRAM
+    start, stop = max(changed.start - _NEAR, edge), min(changed.stop + _NEAR, len(code.grams) - edge)
     if len(code.tokens):
         first, last = code.lines.take([changed.start, max(changed.stop - GRAM, changed.start)], mode="clip").tolist()
         opening, closing = span_at(spans, first), span_at(spans, last)

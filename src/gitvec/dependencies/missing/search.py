@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gitvec.dependencies.missing.fixes import Fix
 from gitvec.dependencies.missing.sightings import Found, Searched, Sighting
-from gitvec.dependencies.missing.verdicts import is_located
+from gitvec.dependencies.missing.support import is_located
 from gitvec.functions.copies.code import Code, family
 from gitvec.functions.copies.keys import Lookup
 from gitvec.functions.copies.spans import Span, span_at

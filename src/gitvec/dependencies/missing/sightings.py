@@ -5,19 +5,19 @@ the second and the third alignment gain over the first is how much of the old an
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import LCSseq, MatchingBlock
 
 from gitvec.dependencies.missing.fixes import CONTEXT, FixedFile, Side, Site
-from gitvec.functions.copies.code import GRAM, Code, Hashes, grams, is_among, is_name, padded_grams, shapes
+from gitvec.functions.copies.code import GRAM, Code, Hashes, distinct, grams, is_among, is_name, padded_grams, shapes
 from gitvec.functions.copies.keys import equal_pairs
 
-_SHAPE_RUN = 8
+_SHAPE_RUN, _TELLING_RUN = 8, 6
 _MOST_REPEATS = 64
 _DRIFT, _SLACK = 24, 60
 """Seeds vote together if they agree on a place within `_DRIFT` tokens. `_SLACK` more are aligned on each side."""
@@ -46,6 +46,8 @@ class Sighting:
     """The share of the site and the code close to it that is there, in the version that fits better."""
     matched: int
     """How many different grams that is."""
+    substance: int
+    """How much is there that chance would not give: the different shapes, and the names that were not renamed."""
     wide: float
     """The share of the whole context that is there."""
     likeness: float
@@ -98,7 +100,9 @@ class Searched:
             return None
         near, side = best.near
         matched = len(set(side.code.grams[side.near].tolist()).intersection(best.grams))
-        start, stop = (best.start + position for position in _changed_tokens(side, best.grams))
+        blocks = LCSseq.editops(side.code.grams[side.window].tolist(), best.grams).as_matching_blocks()
+        substance = _substance(side, blocks, self.code.tokens[best.start :][: len(best.grams)])
+        start, stop = (best.start + position for position in _changed_tokens(side, blocks))
         lines = self.code.lines.take([start, max(stop - 1, start)], mode="clip").tolist()
         wide = best.lengths[0] / max(len(site.readings[0]), 1)
         renamed = (
@@ -109,7 +113,7 @@ class Searched:
         added = site.new.core.tolist()
         complete = LCSseq.similarity(added, best.grams) / len(added) if added else 1.0
         shares = *_shares(site, best.lengths), moved, stayed, complete, near
-        return Sighting(number, *shares, matched, wide, likeness, renamed, *lines)
+        return Sighting(number, *shares, matched, substance, wide, likeness, renamed, *lines)
 
     def _regions(self, site: Site, *, renamed: bool) -> Iterator["_Region"]:
         """Yield the few stretches of the file that most of the site's grams, or their shapes, point to."""
@@ -208,10 +212,20 @@ def _places(seeds: Hashes, side: Side, ordered: Hashes, positions: NDArray[np.in
             votes[abs(starts - starts[best]) <= 2 * _DRIFT] = 0
 
 
-def _changed_tokens(side: Side, region: list[int]) -> tuple[int, int]:
+def _substance(side: Side, blocks: Sequence[MatchingBlock], theirs: Hashes) -> int:
+    """Boilerplate, such as a row of setters, repeats a few shapes. An idiom is short, and has few names."""
+    first = side.window.start
+    runs = [side.code.tokens[max(first + it.a - GRAM + 1, 0) : first + it.a + it.size] for it in blocks if it.size > 1]
+    if not runs:
+        return 0
+    names = distinct(np.concatenate(runs))
+    kept = is_name(names) & is_among(names, np.sort(theirs))
+    return len(distinct(np.concatenate([grams(shapes(run), _TELLING_RUN) for run in runs]))) + 2 * int(kept.sum())
+
+
+def _changed_tokens(side: Side, blocks: Sequence[MatchingBlock]) -> tuple[int, int]:
     """Return the tokens of a region that lie between the site's context on the left and on the right."""
     first, last = (edge - side.window.start for edge in (side.changed.start, side.changed.stop))
-    blocks = LCSseq.editops(side.code.grams[side.window].tolist(), region).as_matching_blocks()
     pairs = [(block.a, block.b, block.size) for block in blocks if block.size >= GRAM] or [(0, 0, 0)]
 
     def counterpart(position: int) -> int:

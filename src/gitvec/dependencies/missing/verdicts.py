@@ -12,6 +12,7 @@ from gitvec.dependencies.missing.fixes import Fix, Site
 from gitvec.dependencies.missing.history import History
 from gitvec.dependencies.missing.records import MissingRecord, Place, Status
 from gitvec.dependencies.missing.sightings import Found, Sighting
+from gitvec.dependencies.missing.support import DOUBTFUL, ENOUGH, file_name, supports
 from gitvec.functions.copies.code import family
 from gitvec.git.changes import printable_path
 
@@ -31,24 +32,13 @@ class _Decision(NamedTuple):
     places: Mapping[Found, Status]
 
 
-def is_located(sighting: Sighting) -> bool:
-    """Whether a place is the site's own code, and no idiom that any project may have."""
-    if sighting.renamed:
-        return sighting.near >= 0.8 and sighting.matched >= 30
-    if sighting.near >= 0.8 and sighting.wide >= 0.85 and sighting.matched >= 12:
-        return True
-    if sighting.likeness >= 0.5:
-        return sighting.near >= 0.4 or sighting.wide >= 0.5
-    if sighting.likeness >= 0.3 and sighting.wide >= 0.4 and sighting.near >= 0.4 and sighting.matched >= 22:
-        return True
-    return sighting.near >= 0.7 and sighting.matched >= 22
-
-
 def _site_status(site: Site, sighting: Sighting) -> Status:
     is_close = sighting.renamed or sighting.near >= 0.85 or sighting.wide >= 0.7 or sighting.likeness >= 0.6
     if not is_close or sighting.near < 0.5 or (site.is_version and max(sighting.old, sighting.new) < 1):
         return "unclear"
-    if sighting.new >= 0.55 and sighting.new - sighting.old >= 0.25:
+    # Added code that is there in full can still leave the old seam, if it ends as the code before it does.
+    is_inserted = not len(site.old.core) and sighting.new >= 0.9 and sighting.complete == 1
+    if is_inserted or (sighting.new >= 0.55 and sighting.new - sighting.old >= 0.25):
         return "unclear" if sighting.stayed >= max(0.9, sighting.old + 0.3) else "applied"
     is_elsewhere = sighting.moved >= max(0.7, sighting.new + 0.3)
     return "missing" if sighting.old >= 0.5 and sighting.old - sighting.new >= 0.4 and not is_elsewhere else "unclear"
@@ -57,7 +47,11 @@ def _site_status(site: Site, sighting: Sighting) -> Status:
 def verdict(
     fix: Fix, target: str, found: Sequence[Found], unread: Iterable[UnreadFile], history: History | None
 ) -> MissingRecord:
-    statuses = {one: _site_status(_site(fix, one), one.sighting) for one in found}
+    statuses: dict[Found, Status] = {
+        one: _site_status(_site(fix, one), one.sighting) if support >= ENOUGH else "unclear"
+        for one, support in supports(fix, found).items()
+        if support >= DOUBTFUL
+    }
     # A check with one wrong token is no check, so code that is only like the fix cannot clear a target by itself.
     if not any(status == "applied" and one.sighting.complete >= 0.95 for one, status in statuses.items()):
         statuses = {one: "unclear" if status == "applied" else status for one, status in statuses.items()}
@@ -66,8 +60,8 @@ def verdict(
         decision = _with_history(fix, statuses, decision, history)
     status, reason = decision.status, decision.reason
     unread = tuple(file for file in unread if family(file.path) in fix.families)
-    names = {_name(file.path) for file in fix.files}
-    lost = next((f"{file.path} was not read: {file.reason}" for file in unread if _name(file.path) in names), None)
+    names = {file_name(file.path) for file in fix.files}
+    lost = next((f"{file.path} was not read: {file.reason}" for file in unread if file_name(file.path) in names), None)
     if status != "missing" and (doubt := fix.problem or lost):
         status, reason = "unclear", doubt
     places = [
@@ -147,7 +141,7 @@ def _with_history(fix: Fix, statuses: Mapping[Found, Status], first: _Decision, 
 
 def _is_foreign(fix: Fix, one: Found) -> bool:
     """Whether a place lies in some other file than the fix's, going by both name and content."""
-    return _name(one.path) != _name(fix.files[one.file].path) and one.sighting.likeness < 0.5
+    return file_name(one.path) != file_name(fix.files[one.file].path) and one.sighting.likeness < 0.5
 
 
 def _is_second_copy(fix: Fix, others: Sequence[Found], best: Sequence[Found]) -> bool:
@@ -155,7 +149,7 @@ def _is_second_copy(fix: Fix, others: Sequence[Found], best: Sequence[Found]) ->
     if any(one.path == other.path for one in best):
         return False
     closest = max(one.sighting.likeness for one in best if one.file == other.file)
-    has_the_name = _name(other.path) == _name(fix.files[other.file].path)
+    has_the_name = file_name(other.path) == file_name(fix.files[other.file].path)
     return other.sighting.likeness >= max(0.5, closest * (0.6 if has_the_name else 0.9))
 
 
@@ -170,7 +164,3 @@ def _site(fix: Fix, one: Found) -> Site:
 
 def _weight(fix: Fix, one: Found) -> float:
     return _site(fix, one).weight
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
