@@ -246,3 +246,10 @@ def test_the_size_limit_holds_after_decompression(monkeypatch):
     monkeypatch.setattr(limits, "PATCH_BYTES", 2**20)
     with pytest.raises(GitvecError, match="larger than 1 MB"):
         read(gzip.compress(b" " * 2**21))
+
+
+@pytest.mark.parametrize("ending", [b"  \n", b"\t\r\n", b"\r\r\n"])
+def test_a_signature_with_trailing_space_is_no_removed_line(ending):
+    patch = b"--- a/a.c\n+++ b/a.c\n@@ -1 +1 @@\n-old();\n+new();\n-- " + ending + b"2.39.2\n\n"
+    (commit,) = read_patch(patch, "fix.patch", None, bool)
+    assert [(file.before, file.after) for file in commit.files] == [(b"old();\n", b"new();\n")]

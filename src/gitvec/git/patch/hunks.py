@@ -11,7 +11,7 @@ _CONTEXT_OLD = re.compile(rb"\*\*\* (\d{1,9})(?:,(\d{1,9}))? \*\*\*\*?\s*$")
 _CONTEXT_NEW = re.compile(rb"--- (\d{1,9})(?:,(\d{1,9}))? ----?\s*$")
 _NORMAL = re.compile(rb"(\d{1,9})(?:,\d+)?[acd](\d{1,9})(?:,\d+)?$")
 _STARS = b"*" * 15
-_SURPLUS = re.compile(rb" |\+(?!\+\+ )|-(?!-( ?$|-))")
+_SURPLUS = re.compile(rb" |\+(?!\+\+ )|-(?!-(\s*$|-))")
 _TRIMMED_LINES = 3
 
 
@@ -80,7 +80,7 @@ def _ends_early(lines: Sequence[bytes], at: int, old_left: int, new_left: int) -
     """Whether a line that looks like a removal is a mail's signature or the next file's header."""
     if not lines[at].startswith(b"--") or old_left != new_left:
         return False
-    if lines[at] in (b"--", b"-- "):
+    if lines[at].rstrip() == b"--":
         return line_at(lines, at + 1)[:1] not in (b" ", b"+", b"-", b"\t", b"\\")
     if not (lines[at].startswith(b"--- ") and line_at(lines, at + 1).startswith(b"+++ ")):
         return False

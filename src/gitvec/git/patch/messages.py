@@ -34,7 +34,7 @@ def describe(headers: Sequence[bytes]) -> Commit:
 
 def without_signature(lines: Sequence[bytes]) -> bytes:
     """Return the text after a diff without the signature, such as git's version, that ends a mail."""
-    return re.sub(rb"\A\n*-- ?\n.*\n", b"", b"\n".join(lines) + b"\n").lstrip(b"\n")
+    return re.sub(rb"\A\s*--[ \t\r]*\n.*\n", b"", b"\n".join(lines) + b"\n").lstrip(b"\n")
 
 
 def _commit(header: bytes) -> Commit:
