@@ -49,6 +49,13 @@ def test_tokens_show_the_functions_that_the_parser_finds(path):
             "a.b = async function () {\n}\nconst c = (d) => {\nif (d) {\n}\n}\nrun(() => {})",
             [("b", 1, 2), ("c", 3, 6)],
         ),
+        ("a.js", "const a = b =>\n  b + 1\nc = { d: () => e(), 'f': function () {\n} }", [("a", 1, 2), ("d", 3, 3)]),
+        (
+            "a.js",
+            "a = {\n'b': function () {}\n}\nc.$d = () => {}\ne[f] = () => {}",
+            [("b", 2, 2), ("$d", 4, 4), ("e", 5, 5)],
+        ),
+        ("a.ts", "interface A {\nb: () => Promise<void>;\n}\nconst C: FC<{ d: E; }> = () => {\n}", [("C", 4, 5)]),
         ("a.go", "func (r *R) Do(f func()) interface{} {\n\tgo func() {\n\t}()\n}\n", [("Do", 1, 4)]),
         ("a.py", 'def f(\n  a,\n):\n  s = """\nx"""\n  def g(): pass\nend = 1\n', [("f", 1, 6), ("g", 6, 6)]),
         ("a.rb", "def self.ok?\n  a\nrescue\n  b\nend\nputs 1\n", [("ok?", 1, 5)]),

@@ -14,6 +14,7 @@ from gitvec.functions.copies.outline import (
     INSIDE_LINE,
     MARGIN,
     NAME,
+    OTHER,
     RESCUE,
     SEMICOLON,
     THIN_ARROW,
@@ -52,7 +53,7 @@ _LANGUAGES = {
     "Kotlin": ("fun", _EXPRESSIONS),
 }
 _ROUND, _ROUND_END, _SQUARE, _SQUARE_END, _CURLY, _CURLY_END, _LESS, _GREATER = b"()[]{}<>"
-_DOT, _COMMA, _COLON, _EQUALS, _QUESTION, _STAR, _AMPERSAND, _BAR, _AT = b".,:=?*&|@"
+_DOT, _COMMA, _COLON, _EQUALS, _QUESTION, _STAR, _AMPERSAND, _BAR, _AT, _DOLLAR = b".,:=?*&|@$"
 _NAME_TEXT = re.compile(rb"operator\b[^\w(]{0,4}|[\w$\x80-\xff]{1,200}[?!]?|[^\s(]{0,3}")
 # These two bound the work on any text.
 _LONGEST_HEADER, _DEEPEST = 100, 8
@@ -80,7 +81,8 @@ def span_at(spans: Sequence[Span], line: int) -> Span | None:
 
 
 def _name(text: bytes, start: int) -> str:
-    found = _NAME_TEXT.match(text, start)
+    dollars = text[max(start - 2, 0) : start]  # The lexer takes them for symbols.
+    found = _NAME_TEXT.match(text, start - len(dollars) + len(dollars.rstrip(b"$")))
     return found[0].decode(errors="replace").strip() if found else ""
 
 
@@ -108,13 +110,18 @@ def _functions(
         elif mark == _ROUND and traits & _BARE:
             name = _bare_name(marks, place, traits)
             body = _bare_body(marks, partners, place, traits) if name else 0
-        elif mark == FAT_ARROW and traits & _ASSIGNED and marks[place + 1] in (_CURLY, _ROUND):
-            name, body = _assigned_name(marks, _arrow_start(marks, partners, place)), place + 1
+        elif mark == FAT_ARROW and traits & _ASSIGNED:
+            name = _assigned_name(marks, partners, _arrow_start(marks, partners, place))
+            body = place + 1 if marks[place + 1] == _CURLY else place
         if not (name and body):
             continue
         first = _statement_start(marks, partners, name) if traits & _SEMICOLONS else min(name, place)
-        is_bracket = marks[body] in (_CURLY, _ROUND)
-        last = partners[body] if is_bracket else _indented_end(marks, partners, indents, body, indent)
+        if marks[body] in (_CURLY, _ROUND):
+            last = partners[body]
+        elif traits & _ASSIGNED:
+            last = _expression_end(marks, partners, indents, body, indent)
+        else:
+            last = _indented_end(marks, partners, indents, body, indent)
         line = tokens[rows[first], LINE] + 1
         if last > body and not (count and found[count - 1, 1] == line):
             found[count, 0], found[count, 1] = tokens[rows[name], START], line
@@ -137,11 +144,11 @@ def _defined_name(marks: Bytes, partners: Numbers, indents: Numbers, definer: in
                 break
         elif marks[place] == _LESS:
             place = _other_angle(marks, place)
-        elif marks[place] not in (_DOT, _QUESTION, _STAR, _AMPERSAND):
+        elif marks[place] not in (_DOT, _QUESTION, _STAR, _AMPERSAND, _DOLLAR):
             break
         place += 1
     if not name and traits & _ASSIGNED:
-        return _assigned_name(marks, definer)
+        return _assigned_name(marks, partners, definer)
     return name or (definer + 1 if traits & _INDENTED else 0)  # Ruby can define an operator.
 
 
@@ -217,9 +224,37 @@ def _arrow_start(marks: Bytes, partners: Numbers, arrow: int) -> int:
 
 
 @kernel()
-def _assigned_name(marks: Bytes, start: int) -> int:
+def _assigned_name(marks: Bytes, partners: Numbers, start: int) -> int:
     sign = start - 2 if marks[start - 1] == NAME else start - 1  # That name is `async`.
-    return sign - 1 if marks[sign] in (_EQUALS, _COLON) and marks[sign - 1] >= NAME else 0
+    if marks[sign] == _COLON:
+        is_quoted = marks[sign - 1] == marks[sign - 2] == marks[sign - 3] == OTHER
+        return sign - 2 if is_quoted else sign - 1 if marks[sign - 1] >= NAME else 0
+    if marks[sign] != _EQUALS:
+        return 0
+    # A type may follow the name, as in `name: Type<Other> =`.
+    place, depth = sign - 1, 0
+    while place > max(sign - _LONGEST_HEADER, MARGIN) and marks[place] != SEMICOLON:
+        mark = marks[place]
+        if mark == _COLON and not depth and marks[place - 1] == NAME:
+            return place - 1
+        depth += int(mark == _GREATER) + 2 * int(mark == TWO_ANGLES) - int(mark == _LESS)
+        if not (depth or mark in (NAME, _DOT, _LESS, _SQUARE_END)) or mark == marks[place - 1] == NAME:
+            break
+        place = min(partners[place], place) - 1
+    name = partners[sign - 1] - 1 if marks[sign - 1] == _SQUARE_END else sign - 1
+    return name if marks[name] >= NAME else 0
+
+
+@kernel()
+def _expression_end(marks: Bytes, partners: Numbers, indents: Numbers, arrow: int, indent: int) -> int:
+    """Return the last mark of what follows an arrow, or 0 if that may be the result of a function's type."""
+    place, is_value = arrow + 1, marks[arrow + 1] == _LESS
+    while marks[place] not in (SEMICOLON, _COMMA, _ROUND_END, _SQUARE_END, _CURLY_END):
+        if place > arrow + 1 and indents[place] <= indent:
+            break
+        is_value |= marks[place] not in (NAME, _LESS, _GREATER, TWO_ANGLES, _SQUARE, _CURLY, _BAR)
+        place = max(partners[place], place) + 1
+    return place - 1 if is_value else 0
 
 
 @kernel()
