@@ -1,22 +1,24 @@
 """Search all repositories of an index for fixes, without reading their sources again."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from gitvec.dependencies.missing.history import History
 from gitvec.dependencies.missing.records import MissingRecord
 from gitvec.dependencies.missing.search import Search
+from gitvec.dependencies.missing.sightings import Found
 from gitvec.dependencies.missing.trees import Outcome, verdicts
 from gitvec.functions.copies.code import Code
 from gitvec.functions.copies.spans import Span
-from gitvec.indexes.function_store import FunctionStore, StoredFile, searching
+from gitvec.indexes.function_store import FunctionStore, searching
 from gitvec.indexes.store import Index
 from gitvec.repos.copies.reading import is_kept
 from gitvec.runtime.workers import Progress
 
 _NOT_INDEXED = "the index lacks its functions; run gitvec index --refresh --functions"
+_REMEMBERED_FILES = 512
 
 
 def check_index(
@@ -25,11 +27,13 @@ def check_index(
     """Return for each repository a record for each fix."""
     rows, total = [], len(index)
     unkept = [next((file.path for file in fix.files if not is_kept(file.path)), None) for fix in search.fixes]
+    # Forks and vendored copies mostly have the very same files, and each of those is aligned once.
+    align = lru_cache(_REMEMBERED_FILES)(partial(_aligned, search))
     with searching(index) as store:
         for done, entry in enumerate(index, 1):
             if tree := store.current(entry.origin):
                 records = verdicts(
-                    search, entry.name, [*_outcomes(store, tree.id, search), *tree.unread.items()], history
+                    search, entry.name, [*_outcomes(store, tree.id, search, align), *tree.unread.items()], history
                 )
                 rows.append([*map(_within_reach, records, unkept)])
             else:
@@ -44,7 +48,9 @@ def check_index(
     return rows
 
 
-def _outcomes(store: FunctionStore, tree: int, search: Search) -> Iterator[tuple[str, Outcome]]:
+def _outcomes(
+    store: FunctionStore, tree: int, search: Search, align: Callable[..., list[Found]]
+) -> Iterator[tuple[str, Outcome]]:
     for segment, _ in store.segments(tree):
         pieces = defaultdict(list)
         for number, piece, _ in search.lookup.search(*store.keys(segment)):
@@ -53,11 +59,12 @@ def _outcomes(store: FunctionStore, tree: int, search: Search) -> Iterator[tuple
         for number, found in pieces.items():
             if search.wants(path := paths[number]):
                 file = store.file(segment, number)
-                yield path, search.found_in(path, Code.unpacked(file.code), found, partial(_spans, file))
+                located = align(path.rpartition("/")[2], file.code, tuple(map(Span._make, file.spans)), tuple(found))
+                yield path, [replace(one, path=path) for one in located]
 
 
-def _spans(file: StoredFile) -> list[Span]:
-    return [Span(*span) for span in file.spans]
+def _aligned(search: Search, name: str, code: bytes, spans: tuple[Span, ...], pieces: tuple[int, ...]) -> list[Found]:
+    return search.found_in(name, Code.unpacked(code), pieces, lambda: spans)
 
 
 def _within_reach(record: MissingRecord, unkept: str | None) -> MissingRecord:
