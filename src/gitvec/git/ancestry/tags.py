@@ -11,7 +11,7 @@ from gitvec.git.repository import Repository
 _Tag = tuple[int, str]
 """A tag's place in a walk from the newest commit to the oldest, and its name."""
 _UNRELEASED: _Tag = (-1, "")
-_CLOCK_ERROR_SECONDS = 365 * 86_400
+_CLOCK_ERROR_SECONDS = 180 * 86_400
 """A tag is looked for this long before the commits that it may contain."""
 
 
