@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from tree_sitter import Node
 
 from gitvec.errors import GitvecError, Reason, SkipError
 from gitvec.git.objects import ObjectStore
@@ -17,9 +18,11 @@ from gitvec.runtime.workers import Progress, map_batches, watched
 from gitvec.syntax import files
 from gitvec.syntax.bag import CHANGED, SHAPE, Bag, context_keys, lowest, make_bag
 from gitvec.syntax.forest import START, UNIT_ID, Forest, flatten
-from gitvec.syntax.grammar import load_grammar
+from gitvec.syntax.grammar import Grammar, load_grammar
 from gitvec.syntax.miner import LEFT, Extraction, mine
 from gitvec.syntax.parser import parse
+from gitvec.syntax.text.excerpt import bare_code
+from gitvec.syntax.text.lexer import file_type
 from gitvec.syntax.tokens import HIDDEN_NAME
 from gitvec.syntax.units import Unit, named_functions
 
@@ -112,7 +115,7 @@ def find_functions(path: str, text: bytes, settings: Extraction) -> Functions:
     language = files.language_of(path)
     assert language
     grammar = load_grammar(language)
-    root = parse(grammar, text).root_node
+    text, root = _parsed(grammar, path, text)
     units = named_functions(grammar, root, text)
     forest = flatten(grammar, units, [text] * len(units))
     leaves = forest.leaves()
@@ -122,6 +125,15 @@ def find_functions(path: str, text: bytes, settings: Extraction) -> Functions:
     contexts = mine(forest, leaves, settings)
     bounds = np.searchsorted(contexts[:, LEFT], forest.roots.astype(np.uint32)).tolist()
     return Functions(text, units, forest, contexts, [*bounds, len(contexts)], root.has_error)
+
+
+def _parsed(grammar: Grammar, path: str, text: bytes) -> tuple[bytes, Node]:
+    """Return the text that was parsed, and its tree. Comments and imports would only cost time."""
+    if grammar.language.plainly_lexed:
+        code = bare_code(text, file_type(path))
+        if not (root := parse(grammar, code).root_node).has_error:
+            return code, root
+    return text, parse(grammar, text).root_node
 
 
 def _work(

@@ -32,8 +32,8 @@ class Unit:
     """Kind id, depth, first byte and end byte (or, for an inner node, layout or 0) of each node, in preorder."""
 
 
-def all_units(grammar: Grammar, root: Node, text: bytes, members: list[Node] | None = None) -> list[Unit]:
-    units = [Unit(root, members)]
+def all_units(grammar: Grammar, root: Node, text: bytes) -> list[Unit]:
+    units = [Unit(root)]
     for unit in units:
         units += [_nested_unit(grammar, unit, node, depth, text) for node, depth in _walk(grammar, unit)]
     return sorted(units, key=_position)
@@ -41,14 +41,7 @@ def all_units(grammar: Grammar, root: Node, text: bytes, members: list[Node] | N
 
 def named_functions(grammar: Grammar, root: Node, text: bytes) -> list[Unit]:
     """Return the functions that have a name and a body."""
-    members = [
-        node for node in root.children if node.type != "import_declaration"
-    ]  # Imports are a tenth of Java's nodes.
-    return [
-        unit
-        for unit in all_units(grammar, root, text, members)
-        if unit.name_start >= 0 and _has_body(grammar, unit.node)
-    ]
+    return [unit for unit in all_units(grammar, root, text) if unit.name_start >= 0 and _has_body(grammar, unit.node)]
 
 
 def changed_units(

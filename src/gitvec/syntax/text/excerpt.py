@@ -1,8 +1,6 @@
-"""Cut a file down to the statements around one line, so that finding the line's function needs little parsing.
+"""Cut a file down to what a parser needs of it: the statements around one line, or the code of its functions."""
 
-Each block around the line keeps the statement that holds the line. It also keeps its first statement, which may be
-a label or a declaration without which the others would not parse. All other statements and comments go.
-"""
+import re
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +15,7 @@ _NESTING[list(b"([{")], _NESTING[list(b")]}")] = 1, -1
 _MAY_BEGIN = np.zeros(256, np.bool_)
 _MAY_BEGIN[list(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_@$")] = True
 _CONTINUATIONS = tuple(as_array(word) for word in b"else elif except catch finally while".split())
+_IMPORTS = re.compile(rb"(?:\s*+(?:package|import)\s[\w\s.*]*+;)*+")
 _DEEPEST = 100
 # Columns of the stack of open blocks. The first two are places in the excerpt.
 _START, _FIRST_END, _BRACKETS, _INDENT = range(4)
@@ -25,7 +24,8 @@ _START, _FIRST_END, _BRACKETS, _INDENT = range(4)
 def excerpt_around(text: bytes, kind: str, row: int, *, indented: bool) -> tuple[bytes, int] | None:
     """Return the excerpt and the line's row in it, counting from 0, or None if the brackets do not match.
 
-    Blocks stand in braces, or else are `indented`.
+    Blocks stand in braces, or else are `indented`. Each block around the line keeps the statements next to it. It also
+    keeps its first statement, which may be a label or a declaration without which the others would not parse.
     """
     source, blocks, out = as_array(text), np.zeros((_DEEPEST, 4), np.int64), np.empty(len(text), np.uint8)
     size, line_start = _prune(source, regions_of(text, kind), *_line_bounds(source, row), indented, blocks, out)
@@ -33,6 +33,25 @@ def excerpt_around(text: bytes, kind: str, row: int, *, indented: bool) -> tuple
         return None
     excerpt = out[:size].tobytes()
     return excerpt, excerpt.count(b"\n", 0, line_start)
+
+
+def bare_code(text: bytes, kind: str) -> bytes:
+    """Return a file without its comments and its opening imports. Every line keeps its number."""
+    code = _uncommented(as_array(text), regions_of(text, kind)).tobytes()
+    start = _IMPORTS.match(code).end()  # type: ignore[union-attr]
+    return b"\n" * code.count(b"\n", 0, start) + code[start:]
+
+
+@kernel()
+def _uncommented(text: Bytes, regions: Bytes) -> Bytes:
+    """Each comment leaves a space and its line feeds."""
+    out, size, was_code = np.empty(len(text), np.uint8), np.uint64(0), True
+    for position in range(len(text)):
+        byte, is_code = text[position], regions[position] != COMMENT
+        out[size] = byte if is_code or byte == _NEWLINE else _SPACE
+        size += np.uint64(is_code | was_code | (byte == _NEWLINE))
+        was_code = is_code
+    return out[:size]
 
 
 @kernel()
