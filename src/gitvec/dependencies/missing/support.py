@@ -36,7 +36,7 @@ def supports(fix: Fix, found: Sequence[Found]) -> dict[Found, float]:
     by_pair = defaultdict(list)
     for one in found:
         by_pair[fix.files[one.file].path, one.path].append(one)
-    measured = {}
+    measured: dict[Found, float] = {}
     for (fixed, path), places in by_pair.items():
         # The sites of a whole file overlap, but each hunk of a patch is evidence of its own.
         hunks = defaultdict[int, float](float)
