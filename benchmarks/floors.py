@@ -27,15 +27,15 @@ def parse(tree):
         list(pool.map(parse_files, [paths[core::cores] for core in range(cores)]))
 
 
-def each_source(listing, *arguments, after=()):
+def each_source(listing, *arguments):
     with listing.open() as file, ThreadPoolExecutor(os.cpu_count()) as pool:
         for row in csv.DictReader(file):
-            command = ["git", "-C", row["source"], *arguments, row["revision"], *after]
+            command = ["git", "-C", row["source"], *arguments, row["revision"]]
             pool.submit(subprocess.run, command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def archive(listing):
-    each_source(listing, "archive", after=["*.java"])
+    each_source(listing, "archive")
 
 
 def resolve(listing):
@@ -44,6 +44,10 @@ def resolve(listing):
 
 def log(listing):
     each_source(listing, "log", "-p", "--no-merges", "-20")
+
+
+def whole_log(listing):
+    each_source(listing, "log", "-p", "--no-merges")
 
 
 def vectors(index):
@@ -63,10 +67,8 @@ def logistic(index):
     from sklearn.linear_model import LogisticRegression
 
     every = vectors(index)
-    labelled = every[: len(every) // 10]
     for _ in range(11):
-        model = LogisticRegression(C=10).fit(labelled, labelled[:, 200] > 0)
-    model.predict_proba(every)
+        LogisticRegression(C=10).fit(every, every[:, 200] > 0)
 
 
 if __name__ == "__main__":

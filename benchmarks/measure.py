@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import tarfile
+import threading
 import time
 from contextlib import suppress
 
@@ -39,18 +40,32 @@ def milliseconds(call, items):
 
 
 def megabytes(command):
-    """Peak proportional set size, which counts shared pages once. A run of its own, since sampling takes time."""
-    peak = 0
+    return seconds_and_megabytes(command)[1]
+
+
+def seconds_and_megabytes(command):
+    """The wall time, and the peak proportional set size of all its processes, which counts shared pages once."""
+    start, peak = time.perf_counter(), 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
+        (waiter := threading.Thread(target=process.wait)).start()
+        while waiter.is_alive():
             with suppress(psutil.Error):
                 root = psutil.Process(process.pid)
                 members = [root, *root.children(recursive=True)]
                 peak = max(peak, sum(member.memory_full_info().pss for member in members))
-            time.sleep(0.1)
+            waiter.join(0.2)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return round(peak / 1e6)
+    return time.perf_counter() - start, round(peak / 1e6)
+
+
+def print_header(*titles):
+    print_row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def print_row(*cells):
+    print("|", " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
 
 
 def git(repo, *arguments):
