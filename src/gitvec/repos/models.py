@@ -23,8 +23,8 @@ from gitvec.repos.views.sentence_model import SentenceModel
 from gitvec.repos.views.vectors import DIMENSIONS, present
 from gitvec.repos.views.word_model import Bags, WordModel, word_bags
 from gitvec.runtime.workers import is_distributed
+from gitvec.sources.description import describe
 from gitvec.sources.metadata import Metadata
-from gitvec.sources.sentences import first_sentence
 from gitvec.storage.paths import StrPath
 
 SENTENCES, WORDS, PAPER = "sentences", "words", "paper"
@@ -62,7 +62,7 @@ class RepoModel:
         if not content.paths:
             raise SkipError(Reason.EXCLUDED if snapshot.files else Reason.EMPTY)
         words = word_model()
-        description = content.metadata.description or first_sentence(content.readme)
+        description = stated.description or describe(content.metadata, content.readme)
         vector = self.method.embed(content, bags)
         has_metadata = present(vector)[0]
         # A few file names alone would match other repositories only by chance.

@@ -33,20 +33,31 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\b[A-Z
 
 def first_sentence(prose: str) -> str:
     """Return the first sentence that says something about the project. A very short one takes the next along."""
-    first = list(islice(_paragraphs(prose), _CANDIDATES))
+    first = list(islice(paragraphs(prose), _CANDIDATES))
     # "Tool is a ..." is preferred to a slogan or a notice above it, and any paragraph to a list's item.
     text, _ = min(first, key=lambda found: (found[1], not _DEFINITION.match(found[0])), default=("", False))
-    end = _SENTENCE_END.search(text, _SHORTEST)
-    sentence = text[: end.end()] if end else text.removesuffix(":")
+    return shortened(next(split_sentences(text), ""))
+
+
+def split_sentences(paragraph: str) -> Iterator[str]:
+    start = 0
+    while end := _SENTENCE_END.search(paragraph, start + _SHORTEST):
+        yield paragraph[start : end.end()].lstrip()
+        start = end.end()
+    if rest := paragraph[start:].lstrip():
+        yield rest.removesuffix(":")
+
+
+def shortened(sentence: str) -> str:
     return sentence if len(sentence) <= _LONGEST else sentence[: _LONGEST - 3].rsplit(" ", 1)[0] + "..."
 
 
 def opening(prose: str, characters: int) -> str:
     """Return the first sentences, up to this length."""
-    return " ".join(text for text, _ in _paragraphs(prose))[:characters]
+    return " ".join(text for text, _ in paragraphs(prose))[:characters]
 
 
-def _paragraphs(prose: str) -> Iterator[tuple[str, bool]]:
+def paragraphs(prose: str) -> Iterator[tuple[str, bool]]:
     """Yield each paragraph or list item that is mostly plain words, and whether it is an item."""
     text = _NO_SENTENCE.sub("", _HEADING.sub("", _FENCED.sub("", prose[:_READ_CHARACTERS])))
     for block in re.split(r"\n[ \t]*\n", _BULLET.sub("\n\n\0", text)):
