@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from encoders import write_encoder
 from histories import run
-from projects import TOPICS, project, write
+from projects import TOPICS, index_of, project, write
 
 import gitvec
 
@@ -110,3 +110,18 @@ def test_a_file_that_is_no_encoder_is_refused(collection, tmp_path):
     write(tmp_path, {"tokenizer.json": "text"})
     with pytest.raises(gitvec.GitvecError, match="cannot run the sentence encoder"):
         gitvec.train_repo_model([collection / "music0"], tmp_path / "new", encoder=tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize(("best", "fits_with_encoder"), [(0.3, False), (0.4, True)])
+def test_with_an_encoder_nothing_fits_unless_the_best_match_is_convincing(
+    model, collection, tmp_path, best, fits_with_encoder
+):
+    for number, (name, fits) in enumerate((("words", True), (model, fits_with_encoder))):
+        query = gitvec.embed_repos([collection / "music0"], model=name).vectors[0] * np.float32(3**0.5)
+        across = np.zeros_like(query)  # Each of its views is as long as the query's, and at a right angle to it.
+        across[::2], across[1::2] = -query[1::2], query[::2]
+        others = [cosine * query + (1 - cosine**2) ** 0.5 * across for cosine in (best, 0.27, 0.1)]
+        with index_of(tmp_path / str(number), others) as store:
+            found = gitvec.similar(gitvec.Entry("query", query), store)
+        assert [match.similarity for match in found] == pytest.approx([best, 0.27, 0.1], abs=1e-4)
+        assert [match.fits for match in found] == [fits, fits, False]

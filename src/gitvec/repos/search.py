@@ -29,6 +29,10 @@ DIGITS = 6
 
 _SHARED_TERMS = 8
 _FITTING_EXAMPLE, _FITTING_WORDS, _FITTING_SHARE = 0.25, 0.2, 0.5
+_CONVINCING_EXAMPLE, _CONVINCING_NAME, _CONVINCING_SENTENCE = 0.35, 0.35, 0.3
+_NAME_WORDS = 3
+_ENCODER_SHARE = 1.5
+"""Only the models with a sentence encoder give the metadata view a squared length above this."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Match:
     held: Containment | None = None
     """How much of its own code the query has."""
     fits: bool = True
-    """Whether it is a copy, or more similar than unrelated repositories usually are."""
+    """Whether it is a copy, or more similar than unrelated repositories usually are. None fits if the best is weak."""
 
 
 Query = Source | Listed | Entry
@@ -94,7 +98,9 @@ def similar(
     found += [
         (other, _score(entry, other, checked, excused)) for other, _ in copies.values() if other.name not in listed
     ]
-    ranked = _matches(entry, found, _FITTING_WORDS if query is None else _FITTING_EXAMPLE)
+    fitting = _FITTING_WORDS if query is None else _FITTING_EXAMPLE
+    is_convincing = max((score for _, score in found), default=0) >= _convincing(entry, checked, text)
+    ranked = _matches(entry, found, fitting if is_convincing else np.inf)
     ranked = with_copies(sorted(ranked, key=lambda match: (-match.similarity, match.name)), copies, top)
     return [replace(match, fits=True) if _is_copy(match) else match for match in ranked]
 
@@ -138,6 +144,19 @@ def excused_in(store: Index | None, queries: Vectors) -> Vectors:
     # In every model the squared lengths of all the views add up to their number.
     excused[..., 0] = 1 - (len(VIEWS) - metadata) / (len(VIEWS) - 1) / metadata
     return excused
+
+
+def _convincing(query: Entry, weights: Vectors, text: str | None) -> float:
+    """Nothing fits unless the best match is this similar.
+
+    A sentence encoder finds even neighbouring fields alike, so among many repositories one nearly always seems to fit.
+    """
+    if not weights[0] or view_shares(query.vector, np.ones_like(weights))[0] < _ENCODER_SHARE:
+        return 0
+    if text is None:
+        return _CONVINCING_EXAMPLE
+    # A few words are easier to match than many.
+    return _CONVINCING_NAME if len(named_languages(text)[1].split()) <= _NAME_WORDS else _CONVINCING_SENTENCE
 
 
 def _is_copy(match: Match) -> bool:
