@@ -87,7 +87,7 @@ def classification_table(title, labels, stores, texts):
 
 
 def cluster_tables(store, labels, families, figures):
-    clustering = gitvec.cluster(store, topics="lda", plain=True)
+    clustering = gitvec.cluster(store, count_by="elbow", topics="lda", plain=True)
     print(f"{len(store)} repositories, {len(clustering.duplicates)} groups of near-duplicates\n")
     for clusters, field in ((clustering.clusters, "cluster"), (clustering.coarse, "coarse_cluster")):
         found = []

@@ -1,4 +1,6 @@
+import sqlite3
 import string
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -7,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from projects import TOPICS, blobs, index_of, project, write
 from scipy.cluster.hierarchy import fcluster, linkage
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import gitvec
 from gitvec.repos.analysis import layout, neighbours, ward
+from gitvec.repos.analysis.count import silhouettes
 
 
 @given(st.integers(0, 1000), st.integers(3, 30))
@@ -24,14 +27,37 @@ def test_ward_with_sizes_equals_scipys_on_repeated_points(seed, count):
         assert adjusted_rand_score(ours.cut(clusters), fcluster(theirs, clusters, "maxclust")) == 1
 
 
+@given(st.integers(0, 1000), st.integers(4, 30))
+def test_the_silhouettes_equal_scikit_learns(seed, size):
+    vectors = blobs(size, 3, seed, spread=2)[0] / np.float32(3**0.5)
+    tree = ward.hierarchy(vectors, 0)
+    theirs = [silhouette_score(vectors, tree.cut(clusters), metric="cosine") for clusters in range(2, size)]
+    assert silhouettes(tree, vectors, size - 1, 0) == pytest.approx(theirs, abs=1e-4)
+
+
+def test_small_groups_beside_large_ones_are_found_but_an_earlier_index_keeps_its_elbow(tmp_path):
+    vectors = np.vstack([blobs(240, 4, spread=0.3)[0], blobs(60, 20, seed=1, spread=0.3)[0] + blobs(1, 1, seed=2)[0]])
+    views = vectors.reshape(-1, 3, 128)
+    index_of(tmp_path, (views / np.linalg.norm(views, axis=2, keepdims=True)).reshape(-1, 384)).close()
+    assert len(gitvec.cluster(tmp_path, plain=True).clusters) in (23, 24)
+    by_elbow = gitvec.cluster(tmp_path, count_by="elbow", plain=True).records
+    assert max(record.cluster for record in by_elbow) < 10
+    with closing(sqlite3.connect(tmp_path / "index.sqlite")) as database:
+        database.execute("PRAGMA user_version = 2")
+    assert gitvec.cluster(tmp_path, plain=True).records == by_elbow
+    records = run_json("cluster", "--index", tmp_path, "--plain", "--count-by", "silhouette")
+    assert max(record["cluster"] for record in records) in (23, 24)
+
+
+@pytest.mark.parametrize("method", ["silhouette", "elbow"])
 @pytest.mark.parametrize("summarised", [False, True])
-def test_the_elbow_finds_the_groups(tmp_path, monkeypatch, summarised):
+def test_the_number_of_groups_is_found(tmp_path, monkeypatch, summarised, method):
     if summarised:
         monkeypatch.setattr(ward, "EXACT_UP_TO", 100)
         monkeypatch.setattr(ward, "_SUMMARY_POINTS", 60)
         monkeypatch.setattr(layout, "_LANDMARKS", 100)
     vectors, labels = blobs(300, 7)
-    found = gitvec.cluster(index_of(tmp_path, vectors), plain=True, map=True)
+    found = gitvec.cluster(index_of(tmp_path, vectors), count_by=method, plain=True, map=True)
     assert adjusted_rand_score(labels, [record.cluster for record in found.records]) == 1
     assert len({(record.cluster, record.coarse_cluster) for record in found.records}) == 7 > len(found.coarse) > 1
     groups = [vectors[labels == label] / 3**0.5 for label in range(7)]
@@ -58,6 +84,11 @@ def test_too_few_too_many_and_all_equal(tmp_path):
     store = index_of(tmp_path / "equal", blobs(3, 1, spread=0)[0])
     with pytest.raises(gitvec.GitvecError, match="1 to 3 clusters"):
         gitvec.cluster(store, clusters=4)
+    with pytest.raises(gitvec.GitvecError, match="not both"):
+        gitvec.cluster(store, clusters=2, count_by="elbow")
+    with pytest.raises(gitvec.GitvecError, match="by silhouette or elbow"):
+        gitvec.cluster(store, count_by="guessing")
+    assert len(gitvec.cluster(store).clusters) == 1
     assert np.isfinite(gitvec.cluster(store, map=True).points).all()
     assert len(gitvec.cluster(store, clusters=3).clusters) == 3
 

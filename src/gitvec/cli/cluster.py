@@ -11,7 +11,10 @@ from gitvec.report.formats import format_of
 
 def cluster(
     index: options.Index,
-    clusters: Annotated[int | None, Option(min=1, metavar="N", help="[default: at the elbow of the errors]")] = None,
+    clusters: Annotated[int | None, Option(min=1, metavar="N", help="[default: see --count-by]")] = None,
+    count_by: Annotated[
+        Literal["silhouette", "elbow"] | None, Option(help="How their number is chosen. [default: silhouette]")
+    ] = None,
     weights: options.Weights = "1,1,1",
     topics: Annotated[
         Literal["phrase", "terms", "lda"] | None, Option(help="How clusters are named. [default: phrase]")
@@ -28,6 +31,7 @@ def cluster(
         found = gitvec.cluster(
             index,
             clusters=clusters,
+            count_by=count_by,
             weights=options.weights(weights),
             topics=topics,
             plain=plain,

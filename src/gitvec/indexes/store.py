@@ -21,8 +21,11 @@ from gitvec.sources.metadata import Metadata
 from gitvec.storage.database import Database
 from gitvec.storage.paths import StrPath
 
-FORMAT = 2
-"""Format 2 adds the keywords, the commit and the table of words. An index of format 1 stays in that format."""
+FORMAT = 3
+"""Format 2 adds the keywords, the commit and the table of words. An index stays in the format that it was made in.
+
+Format 3 has the same tables. It marks the indexes whose number of clusters is chosen by the silhouette.
+"""
 FILE = "index.sqlite"
 
 Ids = NDArray[np.int64]

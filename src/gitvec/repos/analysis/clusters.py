@@ -11,10 +11,11 @@ from gitvec.errors import GitvecError
 from gitvec.indexes.store import IndexSource, opened
 from gitvec.indexes.vectors import Vectors, weighted
 from gitvec.repos.analysis.collection import Collection
+from gitvec.repos.analysis.count import COUNT_METHODS, by_elbow, by_silhouette
 from gitvec.repos.analysis.layout import layout
 from gitvec.repos.analysis.neighbours import neighbours, smoothed
 from gitvec.repos.analysis.topics import TOPIC_METHODS
-from gitvec.repos.analysis.ward import EXACT_UP_TO, Hierarchy, elbow, hierarchy
+from gitvec.repos.analysis.ward import EXACT_UP_TO, Hierarchy, hierarchy
 from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, normalised
 
 _FEWEST, _MOST = 3, 1_000_000
@@ -80,24 +81,31 @@ def cluster(
     index: IndexSource,
     *,
     clusters: int | None = None,
+    count_by: str | None = None,
     weights: Sequence[float] = EQUAL,
     topics: str | None = None,
     plain: bool = False,
     map: bool = False,
     seed: int = 0,
 ) -> Clustering:
-    """Without `clusters`, their number is the one after which more clusters hardly lower the squared error.
+    """Without `clusters`, `count_by` chooses their number: "silhouette", or "elbow" as in the paper.
 
     `topics` is "phrase", "terms" or "lda". With `plain`, the vectors are not first pulled towards their neighbours.
     An index of format 1 is always clustered plainly, and named by terms unless `topics` says otherwise.
+    Before format 3, the default of `count_by` is "elbow".
     """
     if topics is not None and topics not in TOPIC_METHODS:
         raise GitvecError(f"choose the topics' method among {', '.join(TOPIC_METHODS)}")
+    if count_by is not None and count_by not in COUNT_METHODS:
+        raise GitvecError(f"count the clusters by {' or '.join(COUNT_METHODS)}")
+    if count_by and clusters is not None:
+        raise GitvecError("give either the number of clusters or a way to count them, not both")
     checked = checked_weights(weights)
     with opened(index, DIMENSIONS) as store:
         if not _FEWEST <= len(store) <= _MOST:
             raise GitvecError(f"clustering takes {_FEWEST} to {_MOST:,} repositories, and the index has {len(store):,}")
         collection = Collection.read(store, checked)
+        count_by = count_by or ("elbow" if store.format < 3 else "silhouette")
         if store.format == 1:
             topics, plain = topics or "terms", True
     if len(collection.names) < _FEWEST:
@@ -111,7 +119,7 @@ def cluster(
     curve = min(tree.leaves, max(min(round(4 * len(vectors) ** 0.5), _LONGEST_CURVE), (clusters or 0) + 1))
     total = float(np.einsum("nd,nd->n", points, points).sum() - len(points) * (points.mean(axis=0) ** 2).sum())
     errors = np.maximum(total - np.cumsum([0, *tree.costs[::-1][: curve - 1]]), 0)
-    count = clusters or elbow(errors)
+    count = clusters or (by_elbow(errors) if count_by == "elbow" else by_silhouette(tree, vectors, curve, seed))
     fine, coarse = (_numbered(tree.cut(number)) for number in (count, _coarse_count(tree, count)))
     described, described_coarse = (
         _describe(labels, collection, vectors, topics or "phrase", seed) for labels in (fine, coarse)

@@ -48,7 +48,8 @@ def by_phrase(members_of: Sequence[Members], collection: Collection, seed: int) 
     for sample, spelled, own, scores in zip(samples, spellings, counts, _word_scores(counts), strict=True):
         scores.update({stem: _LONE_WORD * score for stem, score in scores.items() if own[stem] == 1})
         ranked = sorted(spelled, key=lambda word: (-scores.get(_stem(word), 0), -spelled[word]))
-        title, words = _titled(ranked)
+        commonest = {_stem(word): word for word in reversed(ranked)}
+        title, words = _titled([word for word in ranked if commonest[_stem(word)] == word])
         taken = {name.lower() for name, _ in topics}
         phrases = _ranked_phrases([collection.descriptions[member] for member in sample], scores)
         topics.append((next((phrase for phrase in phrases if phrase.lower() not in taken), title), words))

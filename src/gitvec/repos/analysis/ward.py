@@ -71,8 +71,3 @@ def ward(points: Vectors, sizes: NDArray[np.float64]) -> tuple[NDArray[np.intp],
         chain = chain or [kept]
     ordered = np.array(sorted(merges, key=lambda merge: merge[0])).reshape(-1, 3)
     return ordered[:, 1:].astype(np.intp), ordered[:, 0]
-
-
-def elbow(errors: NDArray[np.float64]) -> int:
-    """Given the error with 1, 2, ... clusters, return the number at which it lies farthest below its chord."""
-    return int((np.linspace(errors[0], errors[-1], len(errors)) - errors).argmax()) + 1
