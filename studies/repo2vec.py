@@ -1,11 +1,11 @@
-"""Repo2Vec's Tables I and II on CrossSim's judgements.
+"""Repo2Vec's Tables I and II and Figure 6 on CrossSim's judgements, and LDA's profile of those repositories' clusters.
 
-Usage: repo2vec.py DATA REPOS WORK
+Usage: repo2vec.py DATA REPOS WORK [MODEL...]
 """
 
 import sys
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -70,7 +70,23 @@ def retrieval(pairs, tops):
     return [f"{share:.0%}" for share in shares]
 
 
-def crosssim_tables(data, repos, work):
+def grades(pairs, tops):
+    """How many of the judged results have each score, rounded down."""
+    found = Counter(int(float(pair["score"])) for pair in pairs if pair["candidate"] in tops[pair["query"]])
+    return [found[grade] for grade in (4, 3, 2, 1)]
+
+
+def cluster_table(store):
+    clustering = gitvec.cluster(store, count_by="elbow", topics="lda", plain=True)
+    phrases = gitvec.cluster(store, count_by="elbow", plain=True).clusters
+    found = [
+        [one.size, f"{one.cohesion:.2f}", " ".join(one.words[:5]), named.topic]
+        for one, named in zip(clustering.clusters, phrases, strict=True)
+    ]
+    print(table(["Size", "Cohesion", "LDA's topic", "Phrase"], found))
+
+
+def crosssim_tables(data, repos, work, models):
     sources = crosssim(data, repos)
     if not sources:
         sys.exit(f"{repos} has none of CrossSim's repositories")
@@ -79,40 +95,52 @@ def crosssim_tables(data, repos, work):
         row for row in rows(data / "similarity/crosssim-judgements.csv") if {row["query"], row["candidate"]} <= names
     ]
     queries = sorted({pair["query"] for pair in pairs}, key=lambda query: zlib.crc32(query.encode()))
-    # The design of the model `words` was chosen on the other half of the queries.
+    # Designs were compared only on the other half of the queries.
     held_out = [pair for pair in pairs if pair["query"] in queries[1::2]]
     print(
         f"{len(sources)} repositories, {len(queries)} queries, {len(pairs)} pairs, {len(held_out)} of them held out\n"
     )
 
+    tops_of = {}
+
     def row(title, store, weights):
         scores = {query: ranked(store, query, weights) for query in queries}
-        tops = {query: list(found)[:TOP] for query, found in scores.items()}
-        return [title, *retrieval(pairs, tops), *agreement(pairs, scores), *agreement(held_out, scores)]
+        tops_of[title] = {query: list(found)[:TOP] for query, found in scores.items()}
+        return [title, *retrieval(pairs, tops_of[title]), *agreement(pairs, scores), *agreement(held_out, scores)]
 
     def peer(tool):
-        tops, scores = defaultdict(list), defaultdict(dict)
+        tops, scores = tops_of.setdefault(tool, defaultdict(list)), defaultdict(dict)
         for pair in pairs:
             tops[pair["query"]] += [pair["candidate"]] * (0 < float(pair[f"rank_{tool}"] or 0) <= TOP)
             scores[pair["query"]][pair["candidate"]] = float(pair["crosssim_score"] or 0)
         agreements = [*agreement(pairs, scores), *agreement(held_out, scores)] if tool == "CrossSim" else [""] * 4
         return [tool, *retrieval(pairs, tops), *agreements]
 
-    stores = {model: indexed(work / f"crosssim-{model}", sources, model) for model in ("words", "sentences")}
-    papers = paper_indexes(work, sources)
+    papers = paper_indexes(work, sources) if "paper" in models else {}
+    stores = {
+        model: papers["mean"] if model == "paper" else indexed(work / f"crosssim-{model}", sources, model)
+        for model in models
+    }
     found = [peer("CrossSim"), peer("RepoPal")]
-    for model, store in ({"paper": papers["mean"]} | stores).items():
+    for model, store in stores.items():
         found += [row(f"{model} {variant}", store, weights) for variant, weights in VARIANTS.items()]
-    found += [row(f"words, {view} alone", stores["words"], weights) for view, weights in ALONE.items()]
+        if model == "words":  # The model `sentences` has the same two views.
+            found += [row(f"words, {view} alone", store, weights) for view, weights in ALONE.items()]
     print(table(HEADER, found), end="\n\n")
-    print(table(HEADER, [row(f"paper All, {name}", store, (1, 1, 1)) for name, store in papers.items()]), end="\n\n")
+    if papers:
+        print(
+            table(HEADER, [row(f"paper All, {name}", store, (1, 1, 1)) for name, store in papers.items()]), end="\n\n"
+        )
+    found = [[title, *grades(pairs, tops_of[title])] for title in ("CrossSim", *(f"{model} All" for model in models))]
+    print(table(["Method", "Score 4", "3", "2", "1"], found), end="\n\n")
     strangers = [pair for pair in pairs if pair["query"].split("/")[0] != pair["candidate"].split("/")[0]]
     for model, store in stores.items():
         scores = {query: ranked(store, query, (1, 1, 1)) for query in queries}
         print(
             f"{model} All on the {len(strangers)} pairs of different owners:", *agreement(strangers, scores), end="\n\n"
         )
+    cluster_table(stores[models[-1]])
 
 
 if __name__ == "__main__":
-    crosssim_tables(*map(Path, sys.argv[1:]))
+    crosssim_tables(*map(Path, sys.argv[1:4]), sys.argv[4:] or ["paper", "words", "sentences"])
