@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from weakref import WeakKeyDictionary
 
 from gitvec.errors import SkipError
 from gitvec.git.changes import FileChange, changed_file
@@ -43,6 +44,10 @@ class OwnChange:
         return FileChange(file.path, b"\n".join(lines), file.after, file.executable)
 
 
+# What `with_own_changes` has found in each open store, by merge and paths. A worker that lacks it reads it again.
+_found = WeakKeyDictionary[ObjectStore, dict[tuple[str, ...], list[OwnChange]]]()
+
+
 def with_own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> set[str]:
     """Return the merges that have changes of their own, or that cannot be read and so may have."""
     found = set[str]()
@@ -50,11 +55,18 @@ def with_own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[
         batch = merges[start : start + _BATCH]
         changes = own_changes(store, batch, paths)
         found.update(merge for merge in batch if merge not in changes or changes[merge])
+        _found.setdefault(store, {}).update(((merge, *paths), own) for merge, own in changes.items() if own)
     return found
 
 
 def own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> dict[str, list[OwnChange]]:
     """Return the own changes of each merge that can be read."""
+    found = _found.get(store, {})
+    known = {merge: found[merge, *paths] for merge in merges if (merge, *paths) in found}
+    return known | _read(store, [merge for merge in merges if merge not in known], paths)
+
+
+def _read(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> dict[str, list[OwnChange]]:
     # Trees alone show which files differ from every parent. Most merges have none.
     listings = _diffs(store, merges, paths, "-c", "--raw", "--no-renames")
     blobs = re.findall(rb" ([0-9a-f]{40,64})(?= )", b"".join(listings.values()))

@@ -98,9 +98,9 @@ def _hides_later_commits(
 
     Old tags are many, and looking far behind each would read the whole history, so only their parents count.
     """
-    behind = repository.resolve([f"{commit}~{steps}" for commit in edge for steps in _STEPS_BEHIND])
-    parents = (parent for tip in old_tips for parent in tip.parents)
-    return any(entry.time >= since for entry in repository.entries([*filter(None, behind), *parents]))
+    behind = [f"{commit}~{steps}" for commit in edge for steps in _STEPS_BEHIND]
+    behind += (parent for tip in old_tips for parent in tip.parents)
+    return any(entry.time >= since for entry in repository.log(["--no-walk", "--ignore-missing"], behind))
 
 
 def _seconds(text: bytes) -> int:
