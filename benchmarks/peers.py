@@ -1,8 +1,8 @@
 """Time each command against its peer or its floor, one after the other, and print the tables of docs/speed.md.
 
-CLONES is a folder of OWNER/NAME clones. It needs apache/struts, undertow-io/undertow and rack/rack, and its other
-repositories supply the list and the Java files. Run nothing else meanwhile. It takes about eight minutes, most of
-which are PyDriller's.
+CLONES is a folder of OWNER/NAME clones. It needs rack/rack and the projects that are scanned, and its other
+repositories supply the list and the Java files. Run nothing else meanwhile. It takes under seven minutes, most of
+which are the peers'.
 """
 
 import argparse
@@ -15,15 +15,24 @@ from pathlib import Path
 
 from measure import GITVEC, clocks, git, java_extractor, java_files, megabytes, seconds
 
-# The scan was made faster with Struts at hand. Undertow shows whether that carries over.
-PROJECTS = {"apache/struts": "3eaeed1699ccf2d9a437c49d7e10e714c33ee9fe", "undertow-io/undertow": "c8299de"}
+# The scan was made faster with Struts at hand. It was never profiled on the others, which show what carries over.
+PROJECTS = {
+    "apache/struts": "3eaeed1699ccf2d9a437c49d7e10e714c33ee9fe",
+    "apache/pdfbox": "89a917394c762257017c27e0cf5189605776aa57",
+    "undertow-io/undertow": "c8299de",
+}
 DEPENDENCIES, STRETCH, LISTED_COMMITS = 100, 10, 20
+MOST_LACKED = 100
+"""One merge can bring in thousands of commits, which would hide the cost of all the other repositories."""
 HERE = Path(__file__).parent
 
 
 def scan(options, work):
-    columns = [scan_project(options.clones / name, revision, options, work) for name, revision in PROJECTS.items()]
-    table(["", *PROJECTS], [[row, *(column[row] for column in columns)] for row in columns[0]])
+    columns = [scan_project(options.clones / name, PROJECTS[name], options, work) for name in options.projects]
+    table(["", *options.projects], [[row, *(column[row] for column in columns)] for row in columns[0]])
+
+
+def one_commit(options, work):
     one = [*GITVEC, "scan", options.clones / "apache/struts", PROJECTS["apache/struts"], "--max-count", "1"]
     first = seconds([*one, "--no-cache"], env=os.environ | {"NUMBA_CACHE_DIR": str(work / "kernels")})
     print(f"One commit: {seconds([*one, '--no-cache'], runs=options.runs):.2f} s; compiling first: {first:.1f} s\n")
@@ -42,8 +51,8 @@ def scan_project(repo, revision, options, work):
     return {
         f"`scan --no-cache`, {count:,} commits": f"{ours:.1f} s, {megabytes([*command, '--no-cache'])} MB",
         "PyDriller, only listing their changed methods": f"{theirs:.0f} s: **{theirs / ours:.1f} times** as long",
-        "`git log -p` of the same commits": f"{seconds(log, runs=options.runs):.1f} s",
-        "`scan` again, from the cache": f"{seconds(command, runs=options.runs, env=cache_in(work)):.1f} s",
+        "`git log -p` of the same commits": f"{seconds(log):.1f} s",
+        "`scan` again, from the cache": f"{seconds(command, env=cache_in(work)):.1f} s",
     }
 
 
@@ -53,7 +62,8 @@ def listed(options, work):
     floor = seconds([sys.executable, HERE / "floors.py", "log", listing], runs=options.runs)
     ours = seconds([*GITVEC, "scan", "--list", listing, "--max-count", str(LISTED_COMMITS), "--no-cache"])
     size = f"{len(clones)} repositories of {LISTED_COMMITS} commits"
-    table(["", size], [["`scan --list`", f"{ours:.1f} s"], ["`git log -p` in each", f"{floor:.1f} s"]])
+    rows = [["`scan --list`", f"{ours:.1f} s: {ours / floor:.1f} times"], ["`git log -p` in each", f"{floor:.1f} s"]]
+    table(["", size], rows)
 
 
 def audit(options, work):
@@ -62,14 +72,22 @@ def audit(options, work):
     points = main_line(repo, count * STRETCH)[::STRETCH]
     together = audit_command(work / "together", [(repo, *pair) for pair in pairwise(points)])
     lines = {clone: main_line(clone, STRETCH) for clone in sample(options)}
+    sizes = {clone: commits_in(clone, line) for clone, line in lines.items()}
+    lines = {clone: line for clone, line in lines.items() if sizes[clone] <= MOST_LACKED}
     apart = audit_command(work / "apart", [(clone, line[0], line[-1]) for clone, line in lines.items()])
-    whole = f"{points[-1]}..{points[0]}"
-    commits = int(git(repo, "rev-list", "--count", "--no-merges", whole))
+    ranges = work / "ranges.csv"
+    ranges.write_text("source,revision\n" + "".join(f"{clone},{as_range(line)}\n" for clone, line in lines.items()))
+    lacked = sum(sizes[clone] for clone in lines)
     runs = [
-        (f"One scan of {commits:,} commits of Rack", [*GITVEC, "scan", repo, whole], "scan"),
+        (f"One scan of {commits_in(repo, points):,} commits of Rack", [*GITVEC, "scan", repo, as_range(points)], "one"),
         (f"An audit of {count} dependencies that share them", together, "together"),
         ("The same audit again", together, "together"),
-        (f"An audit of {len(lines)} dependencies, each in a repository of its own", apart, "apart"),
+        (
+            f"`scan --list` of {lacked:,} commits of {len(lines)} repositories",
+            [*GITVEC, "scan", "--list", ranges],
+            "many",
+        ),
+        (f"An audit of {len(lines)} dependencies that lack them, one in each", apart, "apart"),
         ("The same audit again", apart, "apart"),
     ]
     rows = [[name, *(f"{time:.1f}" for time in clocks(run, env=cache_in(work / at)))] for name, run, at in runs]
@@ -114,6 +132,14 @@ def main_line(repo, steps):
     return git(repo, "rev-list", "--first-parent", f"--max-count={steps + 1}", "HEAD").decode().split()
 
 
+def as_range(line):
+    return f"{line[-1]}..{line[0]}"
+
+
+def commits_in(repo, line):
+    return int(git(repo, "rev-list", "--count", "--no-merges", as_range(line)))
+
+
 def cache_in(folder):
     return os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
 
@@ -124,10 +150,11 @@ def table(header, rows):
 
 
 if __name__ == "__main__":
-    parts = {"scan": scan, "list": listed, "audit": audit, "contexts": contexts}
+    parts = {"scan": scan, "one": one_commit, "list": listed, "audit": audit, "contexts": contexts}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clones", metavar="CLONES", type=lambda path: Path(path).absolute())
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--projects", nargs="+", choices=PROJECTS, default=[*PROJECTS][:2], help="those to scan")
     parser.add_argument("--jar", help="code2vec's JavaExtractor")
     parser.add_argument("--earlier", metavar="SRC", help="the src folder of another version of gitvec")
     parser.add_argument("--runs", type=int, default=3, help="the scan's times are medians of this many")
@@ -135,5 +162,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     arguments.scaled = lambda size: max(round(size * arguments.scale), 1)
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["TMPDIR"] = scratch  # Each run looks through this folder for what killed runs have left.
         for part in arguments.only:
             parts[part](arguments, Path(scratch))
