@@ -46,7 +46,7 @@ class Memory:
 def _state(clone: Path) -> str | None:
     """One call of git tells whether anything has moved, where a scan makes dozens."""
     with suppress(GitError):
-        return hashlib.sha256(git_in(clone).run("show-ref", "--head", "--heads", "--tags")).hexdigest()
+        return hashlib.sha256(git_in(clone).run("show-ref", "--head")).hexdigest()
     return None
 
 
