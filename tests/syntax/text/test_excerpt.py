@@ -47,6 +47,10 @@ def test_brackets_that_do_not_match_or_nest_too_deeply_give_none(text):
     assert around(text, "java") is None
 
 
+def test_tabs_among_spaces_give_none():
+    assert around("class A:\n    def f():\n\ta\n\tb\n    def g():\n\tc\n\tHERE\n", "py", indented=True) is None
+
+
 @pytest.mark.parametrize("row", [1, 5])
 def test_a_line_past_the_end_gives_none(row):
     assert excerpt_around(b"a;\n", "java", row, indented=False) is None

@@ -17,16 +17,19 @@ _MAY_BEGIN[list(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_@$")] = T
 _CONTINUATIONS = tuple(as_array(word) for word in b"else elif except catch finally while".split())
 _IMPORTS = re.compile(rb"(?:\s*+(?:package|import)\s[\w\s.*]*+;)*+")
 _DEEPEST = 100
-# Columns of the stack of open blocks. The first two are places in the excerpt.
+# Columns of the stack of open blocks: where in the excerpt a block starts and where its first statement ends, how many
+# other brackets are open in it, and its indentation.
 _START, _FIRST_END, _BRACKETS, _INDENT = range(4)
 
 
 def excerpt_around(text: bytes, kind: str, row: int, *, indented: bool) -> tuple[bytes, int] | None:
-    """Return the excerpt and the line's row in it, counting from 0, or None if the brackets do not match.
+    """Return the excerpt and the line's row in it, counting from 0, or None if its blocks are in doubt.
 
     Blocks stand in braces, or else are `indented`. Each block around the line keeps the statements next to it. It also
     keeps its first statement, which may be a label or a declaration without which the others would not parse.
     """
+    if indented and b"\n\t" in text and b"\n " in text:  # How deep a line lies then depends on the width of a tab.
+        return None
     source, blocks, out = as_array(text), np.zeros((_DEEPEST, 4), np.int64), np.empty(len(text), np.uint8)
     size, line_start = _prune(source, regions_of(text, kind), *_line_bounds(source, row), indented, blocks, out)
     if line_start < 0:
@@ -74,6 +77,7 @@ def _prune(
     All is copied, and a statement or block is taken back at its end unless it touches those bytes.
     """
     size = depth = position = line_begin = floor = 0  # Nothing before `floor` may be taken back.
+    # `previous` is the last byte of code, and `opener` the first of the current statement.
     found, previous, opener, opens_line = -1, _SPACE, _SPACE, True
     while position < len(text):
         byte, region, end = text[position], regions[position], position + 1
@@ -90,6 +94,7 @@ def _prune(
                     if (depth := depth + 1) == _DEEPEST:
                         return size, -1
                     blocks[depth, _FIRST_END], blocks[depth, _BRACKETS], blocks[depth, _INDENT] = 0, 0, indent
+                # A statement ends here, unless it is a decorator or this line goes on with it.
                 elif size and not (indented and opener == _AT) and not _continues(text, position):
                     if blocks[depth, _FIRST_END] > floor:
                         size = blocks[depth, _FIRST_END]
