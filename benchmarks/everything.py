@@ -1,7 +1,7 @@
 """Time every command, through the command line and the API, on a small input and on one ten times its size.
 
 CLONES is a folder of bare OWNER/NAME clones, with jenkinsci/jenkins, apache/struts, undertow-io/undertow, pallets/flask
-and thirty or more of 1 to 20 MB. INDEX is a real index to expand. WORK takes 600 MB. A floor is what a program that did
+and twenty or more of 1 to 20 MB. INDEX is a real index to expand. WORK takes 600 MB. A floor is what a program that did
 nothing of gitvec's own would still need. The script prints two tables of docs/speed.md.
 """
 

@@ -64,6 +64,7 @@ def k_means(index):
 
 
 def logistic(index):
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The threads of NumPy and of SciPy would only wait for each other.
     from sklearn.linear_model import LogisticRegression
 
     every = vectors(index)

@@ -26,7 +26,7 @@ BEHIND = 20
 
 _JAVA = "jenkinsci/jenkins", "apache/struts", "undertow-io/undertow"
 _CLONE_BYTES = range(1_000_000, 20_000_000)
-_SOURCES = 30
+_SOURCES = 20
 
 
 @dataclass
@@ -75,7 +75,7 @@ class Inputs:
     @cached_property
     def labels(self):
         """Any labels do for timing."""
-        rows = "".join(f"{self.jenkins},{commit},{'ab'[commit < '8']}\n" for commit in self.ids)
+        rows = "".join(f"{self.jenkins},{commit},{('fix', 'other')[commit < '8']}\n" for commit in self.ids)
         return self._written("labels.csv", f"repo,commit,label\n{rows}")
 
     @property
@@ -97,7 +97,7 @@ class Inputs:
 
     @property
     def files(self):
-        return 400 * self.scale
+        return 200 * self.scale
 
     @property
     def tree(self):
