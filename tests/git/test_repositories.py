@@ -117,6 +117,17 @@ def test_a_missing_object_costs_only_its_commit(repo, history, name):
     }
 
 
+def test_a_damaged_branch_does_not_stop_the_scan_of_another(repo, history):
+    repo.git("tag", "v1")
+    repo.git("checkout", "-q", "-b", "side")
+    damaged = repo.commit({})
+    repo.git("checkout", "-q", "main")
+    path = repo.path / ".git" / "objects" / damaged[:2] / damaged[2:]
+    path.unlink()
+    path.touch()
+    assert {record.commit: record.first_tag for record in gitvec.scan(repo)} == dict.fromkeys(history, "v1")
+
+
 def test_a_partial_clone_whose_remote_is_gone(repo, history):
     partial = repo.clone("partial", "--filter=blob:none", "--bare")
     repo.path.rename(repo.path.parent / "moved")

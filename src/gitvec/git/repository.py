@@ -74,18 +74,18 @@ class Repository:
 
     def tag_commits(self) -> dict[str, str]:
         """Map each tag to its commit, the highest version first."""
-        return {ref.removeprefix(_TAGS): commit for ref, commit in self._refs.items() if ref.startswith(_TAGS)}
+        # The branches stay unread, because git would stop at one that is damaged.
+        targets = {ref.removeprefix(_TAGS): target for ref, target in self._refs.items() if ref.startswith(_TAGS)}
+        return {name: commit for name, commit in zip(targets, self.resolve([*targets.values()]), strict=True) if commit}
 
     @cached_property
     def _refs(self) -> dict[str, str]:
-        """The commit of each branch and tag by its full name, the highest version first."""
+        """Map the full name of each branch and tag to the id that it holds, the highest version first."""
         listed = self.refs.lines(
             "for-each-ref", "--sort=-version:refname", "--format=%(refname) %(objectname)",
             "refs/heads", _TAGS, "refs/remotes",
         )  # fmt: skip
-        targets = dict(line.split(" ") for line in listed)
-        commits = self.resolve([*targets.values()])
-        return {ref: commit for ref, commit in zip(targets, commits, strict=True) if commit}
+        return dict(line.split(" ") for line in listed)
 
     def from_root(self, paths: Sequence[str]) -> tuple[str, ...]:
         """Read paths as git does in the folder that was opened, which may lie below the root."""
@@ -133,7 +133,7 @@ class Repository:
     def _read_tips(self, revisions: str | None) -> list[str]:
         if revisions == ALL_REFS:
             refs = sorted(self._refs, key=os.fsencode)
-            return [*filter(None, self.resolve(["HEAD"])), *(self._refs[ref] for ref in refs)]
+            return [*filter(None, self.resolve(["HEAD", *(self._refs[ref] for ref in refs)]))]
         if not revisions:
             if head := self.resolve(["HEAD"])[0]:
                 return [head]
