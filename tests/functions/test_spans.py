@@ -74,6 +74,11 @@ def test_broken_code_gives_spans_within_the_file(language, pieces):
         assert 1 <= first <= last <= text.count("\n") + 1
 
 
+def test_nearly_every_token_may_begin_a_function():
+    stairs = "".join(" " * depth + "def\n" for depth in range(10))
+    assert len(spans("a.py", stairs * 5)) == 40
+
+
 def test_disabled_code_is_a_comment():
     code = read_code("a.c", b"a\n#if 0\nb\n#ifdef X\nc\n#endif\n#endif\nd // #if 0\ne\n")
     assert (code.tokens.tolist(), code.lines.tolist()) == (read_code("a.c", b"a d e").tokens.tolist(), [1, 8, 9])

@@ -94,7 +94,7 @@ def _functions(
 
     The helpers take and return places among the marks, and 0 stands for none.
     """
-    found, ends = np.empty((len(marks) // 2, 3), np.int32), np.empty(_DEEPEST, np.int32)
+    found, ends = np.empty((len(marks), 3), np.int32), np.empty(_DEEPEST, np.int32)
     count = depth = indent = passed = 0
     for place in range(MARGIN, len(marks) - MARGIN):
         mark, name, body = marks[place], 0, 0
