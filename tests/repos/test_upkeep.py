@@ -70,6 +70,18 @@ def test_an_upgrade_that_would_lose_an_entry_changes_nothing_and_resumes(old, tm
         assert (store.model, store.names()) == ("paper", ["acme/locks", "music"])
 
 
+def test_an_upgrade_that_an_earlier_version_began_ends_in_the_newest_format(old, tmp_path):
+    shutil.rmtree(tmp_path / "stub")
+    with pytest.raises(gitvec.GitvecError, match="cannot embed stub"):
+        gitvec.upgrade_index(old)
+    with closing(sqlite3.connect(old / "upgrade.partial/index.sqlite")) as database:
+        database.execute("PRAGMA user_version = 2")
+    gitvec.prune_index(old)
+    gitvec.upgrade_index(old)
+    with gitvec.Index(old) as store:
+        assert store.format == 3
+
+
 def test_an_upgrade_does_not_drop_what_another_run_adds_meanwhile(old, collection):
     with pytest.raises(gitvec.GitvecError, match="another run changed"):
         gitvec.upgrade_index(old, progress=lambda done, _: done == 3 and gitvec.index([collection / "music1"], old))

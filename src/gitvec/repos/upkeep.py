@@ -13,7 +13,7 @@ from filelock import FileLock
 from gitvec.errors import GitvecError, first_few
 from gitvec.indexes.function_store import drop_removed_functions
 from gitvec.indexes.hnsw import update_graph
-from gitvec.indexes.store import FILE, Entry, Index, IndexSource, Origin, exists, opened
+from gitvec.indexes.store import FILE, FORMAT, Entry, Index, IndexSource, Origin, exists, opened
 from gitvec.repos.copies.keeping import keep_functions
 from gitvec.repos.indexing import IndexRecord
 from gitvec.repos.models import DEFAULT, RepoModel, load_repo_model
@@ -115,11 +115,11 @@ def _swap(old: Index, stage: Path, state: tuple[int, int]) -> None:
 
 
 def _stage(old: Index, model: RepoModel) -> Index:
-    """Open the index that will take the old one's place. What an upgrade to another model left there is of no use."""
+    """Open the index that will take the old one's place. An upgrade to another model or format left nothing of use."""
     folder = old.folder / _STAGE
     if exists(folder):
         with Index(folder) as earlier:
-            is_usable = (earlier.model, earlier.digest) == (model.name, model.digest)
+            is_usable = (earlier.model, earlier.digest, earlier.format) == (model.name, model.digest, FORMAT)
         if not is_usable:
             shutil.rmtree(folder)
     return Index(folder, create=(model.name, model.digest))
