@@ -32,7 +32,30 @@ def test_the_silhouettes_equal_scikit_learns(seed, size):
     vectors = blobs(size, 3, seed, spread=2)[0] / np.float32(3**0.5)
     tree = ward.hierarchy(vectors, 0)
     theirs = [silhouette_score(vectors, tree.cut(clusters), metric="cosine") for clusters in range(2, size)]
-    assert silhouettes(tree, vectors, size - 1, 0) == pytest.approx(theirs, abs=1e-4)
+    assert silhouettes(tree, vectors, np.arange(size), size - 1, 0) == pytest.approx(theirs, abs=1e-4)
+
+
+def count_with_code(folder, vectors, code):
+    """Count the clusters of repositories that are near-duplicates where they have the same number in `code`."""
+    with gitvec.Index(folder, create=("default", "made up")) as store:
+        store.add(
+            gitvec.Entry(f"r{row:03}", vector, sketch=np.random.default_rng(number).bytes(256))
+            for row, (vector, number) in enumerate(zip(vectors, code, strict=True))
+        )
+        return len(gitvec.cluster(store).clusters)
+
+
+@pytest.mark.parametrize(("projects", "forked", "forks"), [(24, 12, 1), (24, 24, 1), (24, 8, 4), (4, 4, 5)])
+def test_forks_do_not_change_the_number_of_clusters(tmp_path, projects, forked, forks):
+    rows = np.concatenate([np.arange(projects), np.arange(forked).repeat(forks)])
+    assert count_with_code(tmp_path, blobs(projects, 4, spread=1.2)[0][rows], rows) == 4
+
+
+def test_repositories_with_the_same_code_are_still_told_apart(tmp_path):
+    vectors = blobs(24, 4, spread=0.6)[0]
+    assert count_with_code(tmp_path / "from one template", vectors, [0] * 24) == 4
+    assert count_with_code(tmp_path / "lines of forks", 0.3 * vectors + blobs(1, 1, seed=1)[0], [0] * 24) == 4
+    assert count_with_code(tmp_path / "equal", vectors[[0] * 24], [0] * 24) == 1
 
 
 def test_small_groups_beside_large_ones_are_found_but_an_earlier_index_keeps_its_elbow(tmp_path):

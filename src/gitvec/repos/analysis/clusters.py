@@ -119,7 +119,9 @@ def cluster(
     curve = min(tree.leaves, max(min(round(4 * len(vectors) ** 0.5), _LONGEST_CURVE), (clusters or 0) + 1))
     total = float(np.einsum("nd,nd->n", points, points).sum() - len(points) * (points.mean(axis=0) ** 2).sum())
     errors = np.maximum(total - np.cumsum([0, *tree.costs[::-1][: curve - 1]]), 0)
-    count = clusters or (by_elbow(errors) if count_by == "elbow" else by_silhouette(tree, vectors, curve, seed))
+    count = clusters or (
+        by_elbow(errors) if count_by == "elbow" else by_silhouette(tree, vectors, collection.groups, curve, seed)
+    )
     fine, coarse = (_numbered(tree.cut(number)) for number in (count, _coarse_count(tree, count)))
     described, described_coarse = (
         _describe(labels, collection, vectors, topics or "phrase", seed) for labels in (fine, coarse)
