@@ -95,3 +95,21 @@ def test_nothing_is_known_of_a_commit_on_no_branch(repo):
     kept, lost = commit(repo, 0), commit(repo, 1)
     repo.git("reset", "-q", "--hard", kept)
     assert facts(repo, lost, alone=True) == {}
+
+
+def test_a_remembered_history_tells_head_from_a_branch(repo):
+    commit(repo, 0)
+    repo.git("checkout", "-q", "-b", "fix")
+    fix = commit(repo, 1)
+    repo.git("checkout", "-q", "main")
+    merge(repo, "fix", 2)
+
+    def messages():
+        with open_repository(repo) as repository:
+            return Circumstances.remembered(repository, 0, [fix]).merge_messages([fix])
+
+    repo.git("symbolic-ref", "HEAD", "refs/heads/unborn")
+    assert messages() == {fix: "Merge\n"}
+    repo.git("update-ref", "--no-deref", "HEAD", fix)
+    repo.git("branch", "-D", "fix")
+    assert messages() == {}

@@ -31,6 +31,7 @@ _VERSION = re.compile(r"(\d+(?:[._-]\d+)+)(.*)")
 _PREVIEW = re.compile(r"(?i)alpha|beta|rc|pre|dev|snapshot|^[-._]?[abm]\d")
 _time = attrgetter("time")
 _last: dict[object, "Circumstances"] = {}
+"""The history that `remembered` keeps. Its key is all that it depends on, so any repository or thread may use it."""
 
 
 class Circumstances:
@@ -53,8 +54,9 @@ class Circumstances:
 
     @classmethod
     def remembered(cls, repository: Repository, since: int, commits: Sequence[str]) -> "Circumstances":
-        """Reuse the last history that was read so, if no branch or tag has moved and it reaches back far enough."""
-        state = tuple(repository.tips(ALL_REFS)), tuple(repository.tags().items()), repository.store.shallow
+        """Reuse the last call's history, if no branch or tag has moved and it reaches back far enough."""
+        (head,), tips = repository.resolve(["HEAD"]), tuple(repository.tips(ALL_REFS))
+        state = head, tips, tuple(repository.tags().items()), repository.store.shallow
         if (last := _last.get(state)) and last._covers(since, commits):
             last = copy(last)
             last._store = repository.store  # The earlier store was closed with its repository.
@@ -65,7 +67,7 @@ class Circumstances:
         return found
 
     def _covers(self, since: int, commits: Sequence[str]) -> bool:
-        """A part of the history fails a commit that lies behind a wrong clock, or was merged with far older ones."""
+        """Whether enough was read. A commit behind a wrong clock, or merged with far older ones, needs everything."""
         asked = map(self.events.get, commits)
         return self._since <= 2 * _YEAR or (
             since >= self._since and all(event and not (event.merge and event.merge.brings_unlisted) for event in asked)
