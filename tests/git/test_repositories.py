@@ -85,7 +85,9 @@ def test_every_kind_of_clone_gives_the_same_records(repo, history):
         assert gitvec.scan(source, cache=False) == expected, source
 
 
-def test_a_url_is_cloned_once_and_refreshed(repo, history):
+def test_a_url_is_cloned_once_and_refreshed(repo, history, tmp_path, monkeypatch):
+    (tmp_path / "config").write_text("[clone]\ndefaultRemoteName = upstream\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
     assert scanned(repo.path.as_uri()) == set(history)
     later = repo.commit({"src/A.java": java("later();")})
     assert scanned(repo.path.as_uri()) == {*history, later}

@@ -28,6 +28,8 @@ _ANONYMOUS_VARIABLES = re.compile(
     r"(?i)PATH|TMPDIR|SYSTEMROOT|(https|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CA(INFO|PATH)|GIT_EXEC_PATH"
 )
 _SETTINGS = {
+    # Older versions of git refuse --origin for a bare clone.
+    "clone.defaultRemoteName": "origin",
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
     "core.attributesFile": os.devnull,

@@ -67,7 +67,7 @@ def _clone(url: str, clone: Path, git: Git) -> None:
     shutil.rmtree(clone, ignore_errors=True)
     with scratch_folder(clone.parent) as scratch:
         replace(git, fetch_into=scratch).run(
-            "clone", "--progress", "--bare", "--template=", "--origin=origin", "--", url, str(scratch / "clone")
+            "clone", "--progress", "--bare", "--template=", "--", url, str(scratch / "clone")
         )
         (scratch / "clone").rename(clone)
 
