@@ -31,6 +31,13 @@ def test_another_projects_definition_does_not_count():
     assert describe(Metadata("tool"), readme) == "a player of songs"
 
 
+@pytest.mark.parametrize("later", ["Here is a summary of the dependencies:", "Other is a project run by volunteers."])
+def test_a_later_section_does_not_replace_a_description_of_the_build(later):
+    manifest = Metadata("tool", "Tool parent POM")
+    assert describe(manifest, f"# Tool\n\nSongs, played simply.\n\n## More\n\n{later}") == "Songs, played simply."
+    assert describe(manifest, f"# Tool\n\nThe documentation is online.\n\n## More\n\n{later}").startswith("Tool parent")
+
+
 def test_a_poor_description_is_better_than_none():
     assert describe(Metadata("tool", "Tool parent POM"), "") == "Tool parent POM"
     assert describe(Metadata("tool"), "Run it on your songs.") == "Run it on your songs."

@@ -7,7 +7,7 @@ import re
 from itertools import islice
 
 from gitvec.sources.metadata import Metadata
-from gitvec.sources.sentences import first_sentence, paragraphs, shortened, split_sentences
+from gitvec.sources.sentences import first_sentence, paragraphs, sections, shortened, split_sentences
 
 _PARAGRAPHS = 12
 _TITLE_LINES = 8
@@ -36,11 +36,19 @@ def describe(manifest: Metadata, prose: str) -> str:
     if manifest.description and not _is_about_the_build(manifest.description):
         return manifest.description
     first = first_sentence(prose)
+    # A later section may be about anything, so its sentence is no better than the manifest's unless it is a definition.
+    if manifest.description and not _defines(first, manifest.title):
+        first = first_sentence(_introduction(prose))
     if first and (_SAYS_WHAT_IT_IS.match(first) or _defines(first, manifest.title) or not _CHORE.search(first)):
         return first
     sentences = (sentence for text, _ in islice(paragraphs(prose), _PARAGRAPHS) for sentence in split_sentences(text))
     definition = next((sentence for sentence in sentences if _defines(sentence, manifest.title)), "")
     return shortened(definition) or _tagline(prose, manifest.title) or manifest.description or first
+
+
+def _introduction(prose: str) -> str:
+    """Return the first section that has a real sentence."""
+    return next((section for section in sections(prose) if any(paragraphs(section))), "")
 
 
 def _is_about_the_build(description: str) -> bool:

@@ -57,6 +57,11 @@ def opening(prose: str, characters: int) -> str:
     return " ".join(text for text, _ in paragraphs(prose))[:characters]
 
 
+def sections(prose: str) -> list[str]:
+    """Return the texts between the headings."""
+    return _HEADING.split(_FENCED.sub("", prose[:_READ_CHARACTERS]))[::2]
+
+
 def paragraphs(prose: str) -> Iterator[tuple[str, bool]]:
     """Yield each paragraph or list item that is mostly plain words, and whether it is an item."""
     text = _NO_SENTENCE.sub("", _HEADING.sub("", _FENCED.sub("", prose[:_READ_CHARACTERS])))
