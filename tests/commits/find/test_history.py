@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pytest
 
@@ -6,7 +7,8 @@ from gitvec.advisories.flaws import flaw_from_text
 from gitvec.commits.find.history import read_history
 from gitvec.commits.find.query import Query
 from gitvec.commits.find.releases import Releases
-from gitvec.commits.find.terms import term_hashes
+from gitvec.commits.find.terms import distinct_terms, packed_terms, term_hashes
+from gitvec.errors import GitvecError
 from gitvec.git.repository import open_repository
 
 
@@ -36,6 +38,22 @@ def test_a_query_meets_the_terms_that_a_plain_search_finds(repo, seed):
 def test_spellings_of_a_name_share_their_terms():
     assert term_hashes("read_header") == term_hashes("readHeader")
     assert term_hashes("escaping sanitizer") == term_hashes("escaped sanitisation")
+
+
+def test_each_text_keeps_its_own_terms_once():
+    texts = ["", "leak leak readHeader read_header", "", "leak in parse.c", "?"]
+    terms, counts = distinct_terms([*map(packed_terms, texts)])
+    assert counts.tolist() == [len(term_hashes(text)) for text in texts]
+    assert terms.tolist() == [term for text in texts for term in sorted(term_hashes(text))]
+
+
+def test_a_lost_tree_is_an_error_with_its_cause(repo):
+    repo.commit({"a": "1"})
+    tree = repo.git("rev-parse", "HEAD^{tree}").strip()
+    repo.commit({"a": "2"})
+    Path(repo, ".git", "objects", tree[:2], tree[2:]).unlink()
+    with pytest.raises(GitvecError, match=f"cannot read the history.*{tree}"):
+        history_of(repo)
 
 
 def test_a_version_spans_its_previews_in_any_style_of_tag(repo):

@@ -2,14 +2,14 @@
 
 import hashlib
 import io
-import os
 import re
+import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache, partial
-from itertools import chain
+from itertools import pairwise
 from multiprocessing.pool import ThreadPool
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -17,7 +17,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.commits.find.terms import Hashes, as_hashes, term_hashes
+from gitvec.commits.find.terms import Hashes, as_hashes, distinct_terms, packed_terms
 from gitvec.errors import GitvecError
 from gitvec.git.ancestry.copies import stated_originals
 from gitvec.git.ancestry.timeline import read_timeline
@@ -223,7 +223,7 @@ def _built(
         releases=np.array([position[it.release.commit] if it.release else NONE for it in events], np.int64),
         on_default_branch=np.array([event.on_default_branch for event in events], bool),
         authorships=as_hashes(word_hash(f"{event.author!r} {event.authored}") for event in events),
-        subjects=as_hashes(word_hash(repr(_BRANCH_MARK.sub(b"", event.subject[:200]))) for event in events),
+        subjects=as_hashes(word_hash(repr(_unmarked(event.subject[:200]))) for event in events),
         originals=np.array([entry.original for entry in entries], f"S{_ID_DIGITS}"),
         file_counts=np.array([entry.file_counts for entry in entries], np.int64).reshape(-1, len(FILE_KINDS) + 1),
         terms=np.concatenate([as_hashes(()), *(entry.terms for entry in entries)]),
@@ -233,41 +233,65 @@ def _built(
     )
 
 
+def _unmarked(subject: bytes) -> bytes:
+    """Most subjects fail the plain test, which is far quicker than the pattern."""
+    return _BRANCH_MARK.sub(b"", subject) if subject.startswith(b"[") or subject.endswith(b")") else subject
+
+
 def _listing(repository: Repository, commits: Sequence[str]) -> str:
     """Each commit starts with two zero bytes. The space keeps an empty message from making two more."""
-    return "\0" + repository.store.git.run(
+    arguments = (
         "diff-tree", "--stdin", "-r", "-z", "--name-only", "--root", "--always", "--no-renames", "--encoding=UTF-8",
-        "--format=%x00%H %P%x00 %B", stdin=as_lines(commits),
-    ).decode(errors="replace")  # fmt: skip
+        "--format=%x00%H %P%x00 %B",
+    )  # fmt: skip
+    git, ids = repository.store.git, as_lines(commits)
+    # `run` serves three pipes in small steps. Each step would wait for the thread that parses, and so would git.
+    with tempfile.TemporaryFile() as file:
+        file.write(ids)
+        file.seek(0)
+        with git.start(*arguments, stdin=file) as process:
+            output, _ = process.communicate()
+    if process.returncode:
+        output = git.run(*arguments, stdin=ids)  # This raises the error with git's reason.
+    return "\0" + output.decode(errors="replace")
 
 
 def _parsed(listing: str) -> Iterator[tuple[str, _Entry]]:
+    commits, parents, originals, file_counts, texts = [], [], [], [], []
     for text in listing.removesuffix("\0").split("\0\0")[1:]:
         ids, message, *paths = text.split("\0")
-        commit, *parents = ids.split()
+        commit, *its_parents = ids.split()
         subject, _, body = message[:_MESSAGE_CHARACTERS].partition("\n")
         body = body.strip()
-        originals = stated_originals(body) if "pick" in body or "port" in body or "pstream" in body else []
-        counts = [0] * len(FILE_KINDS) + [len(paths)]
-        files: set[int] = set()
-        folders: set[int] = set()
+        stated = stated_originals(body) if "pick" in body or "port" in body or "pstream" in body else []
+        counts, files, folders = [0] * len(FILE_KINDS) + [len(paths)], b"", b""
         for path in paths[:_DESCRIBED_FILES]:
             kind, file, folder = _described(path.removeprefix("\n"))
             counts[kind] += 1
-            files |= file
-            folders |= folder
-        parts = term_hashes(subject), term_hashes(_TRAILER.sub("", body)), files, folders
-        original = originals[0].lower().encode() if len(originals) == 1 else b""
-        yield commit, _Entry(parents, original, counts, as_hashes(chain(*parts)), [*map(len, parts)])
+            files += file
+            folders += folder
+        commits.append(commit)
+        parents.append(its_parents)
+        originals.append(stated[0].lower().encode() if len(stated) == 1 else b"")
+        file_counts.append(counts)
+        texts += [packed_terms(subject), packed_terms(_TRAILER.sub("", body)), files, folders]
+    terms, term_counts = distinct_terms(texts)
+    columns = parents, originals, file_counts, *_by_commit(terms, term_counts.reshape(-1, len(FIELDS)))
+    return zip(commits, map(_Entry, *columns), strict=True)
+
+
+def _by_commit(terms: Hashes, term_counts: Integers) -> tuple[list[Hashes], list[list[int]]]:
+    ends = np.cumsum(term_counts.sum(axis=1)).tolist()
+    return [terms[start:stop] for start, stop in pairwise([0, *ends])], term_counts.tolist()
 
 
 @lru_cache(maxsize=2**16)
-def _described(path: str) -> tuple[int, set[int], set[int]]:
-    folder, name = os.path.split(path)
-    return FILE_KINDS.index(file_kind(path)), term_hashes(name), _folder_terms(folder)
+def _described(path: str) -> tuple[int, bytes, bytes]:
+    folder, _, name = path.rpartition("/")
+    return FILE_KINDS.index(file_kind(path)), packed_terms(name), _folder_terms(folder)
 
 
-_folder_terms = lru_cache(maxsize=2**14)(term_hashes)
+_folder_terms = lru_cache(maxsize=2**14)(packed_terms)
 
 
 def file_kind(path: str) -> str:
@@ -281,8 +305,7 @@ def _entries_of(history: History) -> Iterator[tuple[str, _Entry]]:
     parents: list[list[str]] = [[] for _ in ids]
     for child, parent in zip(*history.links, strict=True):
         parents[child].append(ids[parent])
-    terms = np.split(history.terms, history.term_ends[len(FIELDS) - 1 :: len(FIELDS)])
-    columns = history.originals.tolist(), history.file_counts.tolist(), terms, history.term_counts.tolist()
+    columns = history.originals.tolist(), history.file_counts.tolist(), *_by_commit(history.terms, history.term_counts)
     return zip(ids, map(_Entry, parents, *columns), strict=True)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gitvec.advisories.flaws import Flaw
 from gitvec.advisories.weaknesses import WEAKNESSES
 from gitvec.commits.find.history import FIELDS, NONE, History, Integers
-from gitvec.commits.find.terms import as_hashes, exact, names, phrases, stem, tokens
+from gitvec.commits.find.terms import as_hashes, exact, names, phrases, stem, tokens, without_repeats
 from gitvec.model.words import name_words, word_hash
 
 Floats = NDArray[np.float64]
@@ -115,8 +115,7 @@ class Query:
 
 def _distinct(*parts: Integers) -> Integers:
     """Several times quicker than `np.union1d`, because the parts are nearly in order."""
-    keys = np.sort(np.concatenate(parts), kind="stable")
-    return keys[np.flatnonzero(np.diff(keys, prepend=NONE))]
+    return without_repeats(np.sort(np.concatenate(parts), kind="stable"))
 
 
 def _terms(flaw: Flaw) -> Iterable[tuple[Kind, str, str]]:

@@ -1,7 +1,8 @@
 """Split prose, paths and code into the terms by which an advisory and a commit are compared."""
 
 import re
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 
@@ -47,12 +48,31 @@ def exact(name: str) -> str:
 
 
 @lru_cache(maxsize=2**18)
-def _token_hashes(token: str) -> tuple[int, ...]:
-    return tuple(map(word_hash, (*stems(token), *names(token)))) if len(token) <= _TOKEN_CHARACTERS else ()
+def _token_hashes(token: str) -> bytes:
+    terms = stems(token) + names(token) if len(token) <= _TOKEN_CHARACTERS else []
+    return array("I", map(word_hash, terms)).tobytes()
+
+
+def packed_terms(text: str) -> bytes:
+    """Return the hashes of a text's terms, with repeats. Bytes are far quicker to join than sets."""
+    return b"".join(map(_token_hashes, tokens(text)))
 
 
 def term_hashes(text: str) -> set[int]:
-    return set(chain.from_iterable(map(_token_hashes, tokens(text))))
+    return set(array("I", packed_terms(text)))
+
+
+def distinct_terms(texts: Sequence[bytes]) -> tuple[Hashes, NDArray[np.int64]]:
+    """Given the `packed_terms` of many texts, return each text's distinct hashes in a row, and how many each has."""
+    hashes = np.frombuffer(b"".join(texts), np.uint32)
+    owners = np.repeat(np.arange(len(texts)), [len(text) // hashes.itemsize for text in texts])
+    keys = without_repeats(np.sort(owners << 32 | hashes))
+    return keys.astype(np.uint32), np.bincount(keys >> 32, minlength=len(texts))
+
+
+def without_repeats(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The keys must be sorted and not negative."""
+    return keys[np.flatnonzero(np.diff(keys, prepend=-1))]
 
 
 def phrases(text: str) -> set[tuple[str, str]]:
