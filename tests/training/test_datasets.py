@@ -117,3 +117,14 @@ def test_methods_from_source_and_from_c2v_agree(tmp_path):
     (tmp_path / "bad.c2v").write_text("name a,b\n")
     with pytest.raises(GitvecError, match="token,path,token"):
         gitvec.dataset_methods([tmp_path / "bad.c2v"], tmp_path / "bad")
+
+
+def test_a_sample_keeps_alarming_messages_and_commits_whose_merge_hints_at_a_fix(repo, tmp_path):
+    repo.commit({"a.py": "size = 1\n"}, "Draw the panel")
+    alarming = repo.commit({"a.py": "size = 2\n"}, "Require the admin permission to read another user's password")
+    repo.git("checkout", "-qb", "topic")
+    merged = repo.commit({"a.py": "size = 3\n"}, "Draw the panel")
+    repo.git("checkout", "-q", "-")
+    repo.git("merge", "-q", "--no-ff", "-m", "Merge the patch for XSS", "topic")
+    rows = gitvec.dataset_messages([repo], tmp_path / "set", sample=1e-9, contexts=False).rows()
+    assert {row.id: row.texts.get("merge") for row in rows} == {alarming: None, merged: "Merge the patch for XSS\n"}

@@ -1,6 +1,5 @@
 """Plan and build the data sets whose examples are commits: from labels, and from messages."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -11,9 +10,7 @@ from pathlib import Path
 
 from gitvec.commits.scores.circumstances import Circumstances
 from gitvec.errors import GitvecError
-from gitvec.git.objects import as_lines
 from gitvec.git.repository import Repository, Source, open_repository
-from gitvec.model.words import SECURITY_WORDS
 from gitvec.runtime.workers import Progress
 from gitvec.sources.clones import Clones, named_sources
 from gitvec.sources.names import project_name, repo_name
@@ -31,14 +28,9 @@ from gitvec.training.datasets.commit_examples import (
 from gitvec.training.datasets.format import Dataset
 from gitvec.training.datasets.labels import POSITIVE_NAMES, Label, read_labels
 from gitvec.training.datasets.negatives import deal_candidates
+from gitvec.training.datasets.sampling import sample_commits
 
 _DEFAULT_EXTRACTION = Extraction()
-_SAMPLED_CHARACTERS = 700
-_BUG_FIX = re.compile(r"fix|bug|prevent|avoid|check|ensure|validat|limit|only|don't|do not|crash|permission")
-_HINT = re.compile(
-    SECURITY_WORDS.pattern + r"|escap|fuzz|asan|\boob\b|bounds|underflow|harden|constant.time|timing|disallow"
-    r"|restrict|reject|forbid|malformed|crafted|segfault|segv|infinite loop|deref|uninitiali|disclos|sensitive"
-)
 
 
 def dataset_commits(
@@ -101,7 +93,7 @@ def dataset_messages(
     """Build a pre-training set in which each commit's code predicts the words of its message.
 
     `sample` is the share of ordinary commits to keep. Bug fixes are kept three times as often, and
-    commits whose messages hint at a vulnerability always.
+    commits whose messages or merges hint at a vulnerability always.
     """
     if not 0 < sample <= 1:
         raise GitvecError(f"the sample is a share above 0 and up to 1, not {sample}")
@@ -111,8 +103,8 @@ def dataset_messages(
             repository = stack.enter_context(open_repository(source))
             limit = [] if max_count is None else [f"--max-count={max_count}"]
             ids = [entry.id for entry in repository.log(["--no-merges", *limit], repository.tips(None))]
-            ids, project = _sampled(repository, ids, sample), project_name(name)
-            plan += [CommitJob(repository.store, name, project, Planned(commit)) for commit in ids]
+            chosen, project = sample_commits(repository, ids, sample), project_name(name)
+            plan += [CommitJob(repository.store, name, project, commit) for commit in chosen]
         mined = extraction if contexts else None
         load_kernels(mined)
         work = partial(message_examples, mined)
@@ -181,20 +173,6 @@ def _by_clone(rows: Sequence[Label], clones: Clones) -> tuple[dict[tuple[str, So
         else:
             unresolved.append((repo_name(row.repo), row.commit, "no clone of the repository (see --repos)"))
     return by_source, unresolved
-
-
-def _sampled(repository: Repository, commits: list[str], share: float) -> list[str]:
-    if share == 1 or not commits:
-        return commits
-    listing = repository.store.git.run(
-        "rev-list", "--no-walk=unsorted", "--format=%B%x00", "--stdin", stdin=as_lines(commits)
-    )
-    kept = []
-    for commit, entry in zip(commits, listing.decode("latin-1").split("\0"), strict=False):
-        draw, message = int(commit[:8], 16) / 16**8, entry[:_SAMPLED_CHARACTERS].lower()
-        if draw < share or (draw < 3 * share and _BUG_FIX.search(message)) or _HINT.search(message):
-            kept.append(commit)
-    return kept
 
 
 def _resolve(repository: Repository, name: str, rows: Sequence[Label], unresolved: list[Skip]) -> list[CommitJob]:
