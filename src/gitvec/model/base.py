@@ -18,6 +18,7 @@ class Model:
     def __init__(self, config: Config, weights: Weights, folder: Path | None = None) -> None:
         self.config, self.weights, self.folder = config, weights, folder
         self._positive = config.outputs.index(config.positive) if config.positive is not None else 0
+        self._others = np.flatnonzero(np.arange(len(config.outputs)) != self._positive)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker that can read the folder loads the model once, so the weights are not sent with every batch.
@@ -48,9 +49,9 @@ class Model:
 
     def log_odds(self, logits: Floats) -> float:
         """Return the log-odds of the positive class against all the others together."""
-        return float(logits[self._positive] - np.logaddexp.reduce(np.delete(logits, self._positive)))
+        return float(logits[self._positive] - np.logaddexp.reduce(logits[self._others]))
 
     def label(self, logits: Floats, score: float) -> str:
         """The positive class if `score` makes it more likely than not, and else the likeliest of the others."""
-        others = np.delete(np.arange(len(logits)), self._positive)
+        others = self._others
         return self.config.outputs[self._positive if score >= 0.5 else others[logits[others].argmax()]]

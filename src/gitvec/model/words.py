@@ -4,8 +4,8 @@ import re
 import zlib
 
 SECURITY_WORDS = re.compile(
-    r"secur|vulnerab|\bcve\b|\bcwe\b|\bghsa\b|exploit|attack|malicious|advisory|\bxss\b|\bcsrf\b|\bxsrf\b|\bxxe\b"
-    r"|\bssrf\b|\brce\b|\b(re|d)?dos\b|denial.of.service|injection|overflow|over-?read|out.of.bounds|use.after.free"
+    r"secur|vulnerab|exploit|attack|malicious|advisory|\b(?:cve|cwe|ghsa|xss|csrf|xsrf|xxe|ssrf|rce|redos|ddos|dos)\b"
+    r"|denial.of.service|injection|overflow|over-?read|out.of.bounds|use.after.free"
     r"|double.free|traversal|privilege|saniti[sz]|cross.site|unauthori[sz]|bypass|spoof|pollution|untrusted|unsafe"
 )
 """The words that announce a security fix. Search lower-cased text: ignoring case is several times slower."""

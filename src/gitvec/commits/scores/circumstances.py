@@ -23,6 +23,8 @@ from gitvec.model.words import has_security_words
 
 _DAY = 86_400
 _YEAR = 365 * _DAY
+_READ_BEFORE = _YEAR + 90 * _DAY
+"""The history is read from this long before the oldest commit: its year, and a margin for wrong clocks."""
 _MOST_MERGED = 20
 """A merge of more commits than this says nothing about any one of them."""
 _MERGE_CHARACTERS = 1000
@@ -38,7 +40,7 @@ class Circumstances:
     def __init__(self, repository: Repository, since: int = 0, commits: Sequence[str] = ()) -> None:
         """`since` is the time of the oldest of the `commits` that will be asked about."""
         self._store, self._since = repository.store, since
-        self.events = read_timeline(repository, since - 2 * _YEAR)
+        self.events = read_timeline(repository, since - _READ_BEFORE)
         if not self._covers(since, commits):
             self.events, self._since = read_timeline(repository), 0
         boundaries = (self.events[commit].time for commit in self._store.shallow if commit in self.events)
@@ -69,7 +71,7 @@ class Circumstances:
     def _covers(self, since: int, commits: Sequence[str]) -> bool:
         """Whether enough was read. A commit behind a wrong clock, or merged with far older ones, needs everything."""
         asked = map(self.events.get, commits)
-        return self._since <= 2 * _YEAR or (
+        return self._since <= _READ_BEFORE or (
             since >= self._since and all(event and not (event.merge and event.merge.brings_unlisted) for event in asked)
         )
 

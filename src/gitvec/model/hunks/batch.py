@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gitvec.model.kernels import Floats
 from gitvec.model.vocabulary import Vocabulary
 from gitvec.runtime.jit import kernel
-from gitvec.syntax.text.hunks import ECHOED, FIRST, FLAG_VALUES, FLAGS, SIDE, Tokens
+from gitvec.syntax.text.hunks import ECHOED, FIRST, FLAG_VALUES, FLAGS, SIDE, Tokens, starts
 
 DILATIONS = (1, 2, 4)
 """How far each convolution reaches to either side."""
@@ -49,23 +49,42 @@ class HunkBatch:
 def encode_hunks(commits: Sequence[Tokens], vocabulary: Vocabulary, multiple: int = 1) -> HunkBatch:
     """The number of positions is rounded up to a `multiple`."""
     tokens = np.concatenate(commits)
-    is_first = tokens[:, FLAGS] >= FIRST
-    hunks = np.cumsum(is_first)
-    positions = np.arange(len(tokens)) + _GAP * hunks
-    size = -(-(positions[-1] + 1 + _GAP) // multiple) * multiple
-    rows, flags = np.zeros((size, FLAGS), np.int32), np.zeros(size, np.int32)
-    rows[positions], flags[positions] = vocabulary.rows(tokens[:, :FLAGS]), tokens[:, FLAGS] % FLAG_VALUES + 1
-    firsts = positions[is_first]
-    spans = np.column_stack([firsts, np.append(firsts[1:] - _GAP, positions[-1] + 1)])
-    counts = np.diff(hunks[np.cumsum([len(commit) for commit in commits]) - 1], prepend=0)
+    counts = np.array([len(starts(commit)) for commit in commits])
+    hunks = int(counts.sum())
+    size = -(-(len(tokens) + _GAP * (hunks + 1)) // multiple) * multiple
+    rows, flags, spans = np.zeros((size, FLAGS), np.int32), np.zeros(size, np.int32), np.empty((hunks, 2), np.intp)
+    _spread(tokens, vocabulary.rows(tokens), rows, flags, spans)
     return HunkBatch(rows, flags, spans, counts)
 
 
+@kernel()
+def _spread(
+    tokens: Tokens, known: NDArray[np.int32], rows: NDArray[np.int32], flags: NDArray[np.int32], spans: NDArray[np.intp]
+) -> None:
+    """Fill in a batch. `known` has the vocabulary's row for each value of `tokens`."""
+    if tokens[0, FLAGS] < FIRST:
+        raise ValueError("the tokens do not begin with a hunk")
+    hunk = -1
+    for token in range(len(tokens)):
+        if tokens[token, FLAGS] >= FIRST:
+            hunk += 1
+            spans[hunk, 0] = token + _GAP * (hunk + 1)
+        position = token + _GAP * (hunk + 1)
+        for column in range(FLAGS):
+            rows[position, column] = known[token, column]
+        flags[position], spans[hunk, 1] = tokens[token, FLAGS] % FLAG_VALUES + 1, position + 1
+
+
+@kernel()
 def table_rows(rows: NDArray[np.int32], flags: NDArray[np.int32], tokens: int) -> NDArray[np.int32]:
     """Index a table that has a row for each of `tokens` on each side, and then one for each value of the flags."""
-    sides = (flags - 1) & SIDE
-    by_side = (rows * SIDE + sides[:, None]) * (rows > 0)
-    return np.column_stack([by_side, (flags + tokens * SIDE) * (flags > 0)]).astype(np.int32, copy=False)
+    found = np.empty((len(rows), FLAGS + 1), np.int32)
+    for position, flag in enumerate(flags):
+        for column in range(FLAGS):
+            row = rows[position, column]
+            found[position, column] = (row * SIDE + ((flag - 1) & SIDE)) * (row > 0)
+        found[position, FLAGS] = (flag + tokens * SIDE) * (flag > 0)
+    return found
 
 
 @kernel(fastmath=True)

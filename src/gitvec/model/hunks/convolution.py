@@ -64,7 +64,7 @@ def distinct(keys: Rows) -> tuple[Rows, Rows]:
     return found[:count], numbers
 
 
-@kernel()
+@kernel(inline="always")
 def _are_equal(keys: Rows, first: int, second: int) -> bool:
     equal = True
     for column in range(keys.shape[1]):

@@ -26,7 +26,7 @@ _GRAM_SIZES = (3, 4, 5)
 _GRAM_VALUE, _ALARM_VALUE = 0.8, 0.35
 # Abbreviations that messages use for a vulnerability, beside the words that announce one.
 _ALARMS = re.compile(
-    SECURITY_WORDS.pattern + r"|\boob\b|\buaf\b|\bidor\b|\bsqli\b|\blfi\b|\btoctou\b|\b[am]san\b|fuzz|huntr|hackerone"
+    SECURITY_WORDS.pattern + r"|\b(?:oob|uaf|idor|sqli|lfi|toctou|asan|msan)\b|fuzz|huntr|hackerone"
     r"|bounds?.check|smuggl|open.redirect|zip.?slip|timing.(safe|leak)|constant.time|harden|crafted"
 )
 # GitHub writes these when it merges the private fork of an advisory, and their words alone do not say so.
@@ -50,7 +50,7 @@ def features(place: str, text: str) -> Features:
     words = (name_words(text) if place in _NAMES else message_words(text))[:_WORDS]
     subject = set(message_words(text.partition("\n")[0])) if place == "message" else ()
     distinct, pairs = list(dict.fromkeys(words)), list(dict.fromkeys(map(" ".join, pairwise(words))))
-    alarms = list(dict.fromkeys(alarm[0] for alarm in _ALARMS.finditer(text.lower())))
+    alarms = list(dict.fromkeys(alarm for line in text.lower().split("\n") for alarm in _alarms(line)))
     found = [
         *(_word_slots(place, word, word in subject) for word in distinct),
         *(_pair_slots(place, pair) for pair in pairs),
@@ -67,6 +67,12 @@ def features(place: str, text: str) -> Features:
         [*distinct, *pairs, *(next((word for word in distinct if alarm in word), alarm) for alarm in alarms)],
         owners,
     )
+
+
+@lru_cache(maxsize=2**14)
+def _alarms(line: str) -> list[str]:
+    """The same paths and function names come up in commit after commit."""
+    return [alarm[0] for alarm in _ALARMS.finditer(line)]
 
 
 def logit(weights: NDArray[np.float32], place: str, text: str) -> float:
