@@ -8,7 +8,8 @@ messages or merges have security words. Each later round takes, from the data se
 the best hunk model so far, the likeliest fixes that have no label yet. It chooses by words, changelog
 and release as well as by code, since those find fixes that the network does not know. The last
 round also draws at random, by the odds, so that it meets fixes that do not look like the known ones.
-Rounds 5 and 6 of model_labels.csv are `first` and `third` for the projects that were added later.
+Rounds 5 and 6 of model_labels.csv are `first` and `third` for projects that were added later, and so
+are rounds 7 and 8. Round 8 judged the code by the linear model.
 """
 
 import csv
