@@ -78,4 +78,6 @@ def _silhouettes(totals: NDArray[np.floating], sizes: NDArray[np.intp], own: NDA
     outside = distances.min(axis=1)
     larger = np.maximum(inside, outside)
     is_defined = (larger > _ROUNDING) & np.isfinite(outside)  # The other clusters may hold nothing but copies.
-    return np.divide(outside - inside, larger, out=np.zeros(len(own)), where=is_defined)
+    silhouettes = np.zeros(len(own))
+    np.divide(outside - inside, larger, out=silhouettes, where=is_defined)
+    return silhouettes
