@@ -21,6 +21,8 @@ PRETRAINING = [
     {"architecture": "hunks", "epochs": 3},
     {"epochs": 1, "learning_rate": 0.0015},
     {"epochs": 2, "learning_rate": 0.0015},
+    {"epochs": 1, "learning_rate": 0.0015, "seed": 1},
+    {"epochs": 1, "learning_rate": 0.0015, "seed": 2},
 ]
 """Each run starts from the one before, so that only the last ones need be repeated when projects are added."""
 FINE_TUNING = {"epochs": 1}

@@ -49,7 +49,14 @@ class Trials:
 
     def linear(self, indices, pretrained, _):
         init = self.pretrained.weights if pretrained else {}
-        return self.linear_scores(fit_grams(self.train, indices, self.train.beliefs, init, 0) if len(indices) else init)
+        if not len(indices):
+            return self.linear_scores(init)
+        return self.linear_scores(fit_grams(self.train, indices, self.train.beliefs, init, 0, blend=True))
+
+    def code_log_odds(self, model):
+        examples, rows = self.held.dataset.examples(self.held_indices), self.held.rows(self.held_indices)
+        pairs = zip(examples, rows, strict=True)
+        return [model.log_odds(model.predict(example.hunks, row.sizes).logits) for example, row in pairs]
 
     def linear_scores(self, weights):
         grams = Grams(weights)
@@ -72,8 +79,7 @@ class Trials:
 def stage(trials):
     model = gitvec.load_model(trials.work / "detector")
     rows, surroundings = [trials.held_rows[index] for index in trials.held_indices], model.surroundings
-    examples = trials.held.dataset.examples(trials.held_indices)
-    code = [model.log_odds(model.predict(example.hunks).logits) for example in examples]
+    code = trials.code_log_odds(model)
     inputs = np.array(second_stage_inputs(surroundings, rows))
     lines = []
     for name, hidden in {
@@ -94,11 +100,15 @@ def stage(trials):
 
 def parts(trials):
     model = gitvec.load_model(trials.work / "detector")
-    alone = HunkModel(model.config, {name: array for name, array in model.weights.items() if "grams" not in name})
+    plain = replace(model.config, calibration=replace(model.config.calibration, penalties=[]))
+    network = {name: array for name, array in model.weights.items() if "grams" not in name}
     lines = [["The linear model alone", *trials.measured(trials.linear_scores(model.weights))]]
-    for name, one in (("The network alone", alone), ("Both, as shipped", model)):
-        examples = trials.held.dataset.examples(trials.held_indices)
-        lines.append([name, *trials.measured([one.log_odds(one.predict(it.hunks).logits) for it in examples])])
+    for name, one in {
+        "The network alone": HunkModel(plain, network),
+        "Both, without the penalties": HunkModel(plain, model.weights),
+        "As shipped": model,
+    }.items():
+        lines.append([name, *trials.measured(trials.code_log_odds(one))])
     print(table(["code_score", "All fixes", "Silent fixes"], lines), "\n", flush=True)
 
 

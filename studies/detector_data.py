@@ -24,11 +24,12 @@ RARE_LANGUAGE_TESTS = frozenset(
     uwebsockets ytnef""".split()
 )
 """Smaller projects that are tested on all the same, so that no one project speaks for C or C++."""
-MOST_FIXES = 80
-MOST_COMMITS, SAMPLE = 25_000, 0.1
+FORKS_OF_HELD_OUT = frozenset({"winter"})
+"""These share their history with a held-out project, so they are on no side."""
+MOST_FIXES, SAMPLE = 80, 0.1
 MOST_FILES = {"train": 1500, "validation": 60, "test": 150}
 NEGATIVES = {"train": 12, "validation": 24, "test": 24}
-ROUNDS = {"teacher": 3, "train": 6}
+ROUNDS = {"teacher": 6, "train": 8}
 """How many rounds of model labels each data set has. The teacher labels the commits for pre-training."""
 DOUBTFUL = 0.3
 """A listed fix that the judge puts below this counts less, and so does a candidate that it rejects."""
@@ -50,6 +51,8 @@ def split_fixes(fixes, repos):
             by_project[gitvec.project_name(row["repo"])][row["repo"], row["commit"]] = None
     splits = defaultdict(list)
     for project, rows in by_project.items():
+        if project in FORKS_OF_HELD_OUT:
+            continue
         side = {0: "test", 1: "validation"}.get(digest(project) % 5) if len(rows) >= HELD_OUT_FIXES else None
         present = sorted((row for row in rows if row[0].lower() in cloned), key=lambda row: digest(row[1]))
         splits["test" if project in RARE_LANGUAGE_TESTS else side or "train"] += present[:MOST_FIXES]
@@ -93,7 +96,7 @@ def main(fixes, repos, work, parts):
             # Path contexts are needed only to compare with the patch2vec network.
             built += [gitvec.dataset_commits(labels, work / part, contexts=side == "test", **options)]
         if "messages" in parts and side == "train":
-            options = {"repos": repos, "max_count": MOST_COMMITS, "sample": SAMPLE, "contexts": False}
+            options = {"repos": repos, "sample": SAMPLE, "contexts": False}
             built += [gitvec.dataset_messages(names, work / "messages", **options)]
         if "patch2vec" in parts and side != "test":
             labels = work / f"listed-{side}.csv"

@@ -98,3 +98,12 @@ def test_a_telling_test_leaves_the_changed_code_its_weight(repo):
     evidence = scanned(repo)[fix].evidence
     assert {place.path for place in evidence} == {"a.py"}
     assert sum(place.weight for place in evidence) == pytest.approx(1, abs=0.05)
+
+
+def test_the_test_of_a_fix_scores_far_below_the_fix_with_its_test(repo):
+    flawed, fixed = versions("CWE-79")
+    check = "<?php\nfunction testXss%d() {\n    assertEquals('&lt;script&gt;', htmlspecialchars('<script>'));\n}\n"
+    repo.commit(flawed)
+    alone, fix = repo.commit({"tests/ATest.php": check % 1}), repo.commit(fixed | {"tests/BTest.php": check % 2})
+    records = scanned(repo)
+    assert records[alone].code_score < min(records[fix].code_score / 4, GATE)

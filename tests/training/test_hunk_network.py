@@ -16,6 +16,7 @@ from gitvec.training.network import second_stage
 from gitvec.training.network.fitting import Schedule
 from gitvec.training.network.hunk_learner import HunkLearner
 from gitvec.training.network.loader import count_vocabularies
+from gitvec.training.network.tasks import Words
 
 CLASSES, HUNKS = ["a", "b", "c"], ARCHITECTURES["hunks"]
 
@@ -110,3 +111,10 @@ def test_the_message_names_a_weakness_that_the_code_leaves_open(projects, build,
     unsure = replace(model.predict(next(dataset.examples()).hunks), weakness_logits=np.zeros(3, np.float32))
     named = [model.weakness(unsure, message) for message in ("", "Draw the panel", "Log the", "Reject forged")]
     assert named == [None, "CWE-79", "CWE-200", "CWE-862"]
+
+
+def test_a_large_pretraining_set_visits_likely_fixes_more_often_than_other_commits():
+    task, indices = Words(["a", "b"], np.tile(np.float32([1, 0]), 100_000)), np.arange(200_000)
+    counts = np.bincount(task.visits(indices, 0), minlength=len(indices))
+    assert set(counts[::2]) == {3} and counts[1::2].mean() == pytest.approx(0.2, abs=0.01)
+    assert task.visits(indices[:1000], 0).tolist() == list(range(1000))

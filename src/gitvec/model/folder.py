@@ -21,8 +21,8 @@ from gitvec.storage.files import write_atomically
 from gitvec.syntax.bag import FEATURE_VERSION
 from gitvec.syntax.miner import Extraction
 
-FORMAT = 3
-"""Format 2 adds the hunk network and its second stage. Format 3 adds its linear models of tokens and of weaknesses."""
+FORMAT = 4
+"""Format 2 adds the hunk network and its second stage, 3 its linear models, and 4 the penalties of its calibration."""
 CONFIG, WEIGHTS, CARD = "config.json", "weights.safetensors", "README.md"
 SHIPPED = Path(__file__).parent / "shipped"
 
@@ -49,6 +49,8 @@ class Calibration:
     """A commit with a lower score gets no weakness."""
     weakness_belief: float = 0.5
     """Nor does one whose likeliest weakness has a lower probability than this."""
+    penalties: list[float] = field(default_factory=list)
+    """What each of a commit's traits takes from the hunk network's log-odds, before all of the above."""
 
     def code_score(self, code: float) -> float:
         return _sigmoid(self.slope * code + self.intercept)

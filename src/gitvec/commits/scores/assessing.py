@@ -50,7 +50,7 @@ def _by_hunks(model: HunkModel, commit: Commit, reader: ObjectReader | None) -> 
     record = _record(commit, found.skipped, found.unread, found.texts.get("changelog", ""))
     if found.skipped:
         return Study(Assessment(record))
-    prediction = model.predict(found.tokens)
+    prediction = model.predict(found.tokens, found.sizes)
     if model.config.positive is None:  # A pretext model gives vectors alone.
         return Study(Assessment(record, prediction.vector))
     code, calibration = model.log_odds(prediction.logits), model.config.calibration

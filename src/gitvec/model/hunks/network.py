@@ -17,7 +17,8 @@ from gitvec.model.folder import Config, Weights
 from gitvec.model.hunks.batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, encode_hunks, peaks, table_rows
 from gitvec.model.hunks.convolution import Convolution, convolve
 from gitvec.model.hunks.grams import Grams
-from gitvec.model.hunks.surroundings import Numbers, Surroundings, loudest_words
+from gitvec.model.hunks.surroundings import SIZE_FACTS, Numbers, Surroundings, loudest_words
+from gitvec.model.hunks.traits import commit_traits
 from gitvec.model.hunks.weakness_words import WeaknessWords
 from gitvec.model.kernels import Floats
 from gitvec.model.vocabulary import Vocabulary
@@ -64,10 +65,11 @@ class HunkModel(Model):
     def check(self) -> None:
         tokens = np.zeros((1, COLUMNS), np.uint32)
         tokens[0, FLAGS] = FIRST
-        if len(self.predict(tokens).logits) != len(self.config.outputs):
+        if len(self.predict(tokens, [0] * len(SIZE_FACTS)).logits) != len(self.config.outputs):
             raise ValueError("the head does not match the outputs")
 
-    def predict(self, tokens: Tokens) -> HunkPrediction:
+    def predict(self, tokens: Tokens, sizes: Sequence[float] = ()) -> HunkPrediction:
+        """Without the commit's `SIZE_FACTS`, its traits are left out of the log-odds."""
         parts = [self._read(part) for part in np.split(tokens, starts(tokens)[_HUNKS_AT_ONCE::_HUNKS_AT_ONCE])]
         hunks, saliences = map(np.concatenate, zip(*parts, strict=True))
         fixes, attention, bulk = self._linear("verdicts", hunks).T
@@ -77,6 +79,8 @@ class HunkModel(Model):
         else:  # Nothing else in such a model sees the commit as a whole.
             size = np.logaddexp(0, bulk).sum()
             log_odds = log_odds - SIZE_PENALTY * size / (1 + size)
+        if sizes and (penalties := self.config.calibration.penalties):
+            log_odds = log_odds - np.dot(penalties, commit_traits(tokens, sizes))
         vector = _softmax(attention) @ hunks
         others = self._linear("head", vector)
         if self.config.positive is not None:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import compress, count
 
 import numpy as np
@@ -19,6 +20,7 @@ _VALIDATION_SHARE = 0.15
 _MOST_VALIDATION = 20_000
 _ENOUGH_PROJECTS = 8
 _ENOUGH_FOR_A_WEAKNESS = 20
+_MOST_REPEATS = 10
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,15 @@ class Corpus:
     @property
     def is_positive(self) -> NDArray[np.bool_]:
         return np.equal(self.labels, self.classes.index(self.positive or ""))
+
+    @cached_property
+    def repeats(self) -> NDArray[np.float32]:
+        """Each example's visits in an epoch. Several small steps towards a heavy one teach more than a large one."""
+        return np.ceil(self.weights).clip(1, _MOST_REPEATS).astype(np.float32)
+
+    def visits(self, indices: Indices) -> Indices:
+        repeats = self.repeats[indices]
+        return np.concatenate([indices[repeats > turn] for turn in range(int(repeats.max()))])
 
     def distinct(self) -> Indices:
         """Collapse backports: keep one example of each group, a positive one if there is any."""

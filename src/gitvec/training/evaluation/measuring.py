@@ -73,7 +73,7 @@ def model_guesses(model: Model, part: Part) -> dict[str, Guess]:
     corpus, indices = part
     rows, examples = corpus.rows(indices), corpus.dataset.examples(indices)
     if isinstance(model, HunkModel):
-        logits = [model.predict(example.hunks).logits for example in examples]
+        logits = [model.predict(example.hunks, row.sizes).logits for example, row in zip(examples, rows, strict=True)]
         codes, calibration = list(map(model.log_odds, logits)), model.config.calibration
         scores = code_scores = list(map(calibration.code_score, codes))
         if model.surroundings:

@@ -72,6 +72,12 @@ def calibrate(
     return replace(fitted, words_slope=words_slope, words_intercept=words_intercept + shift, plain_words=_PLAIN_WORDS)
 
 
+def fit_penalties(truth: NDArray[np.bool_], code: Floats, traits: Floats) -> list[float]:
+    """Return how much of `code` each column of `traits` is worth. A trait that speaks for a positive counts nothing."""
+    (slope, *weights), _ = _fit([code, *traits.T], truth)
+    return [max(-weight, 0) / max(slope, 1) for weight in weights]
+
+
 def _fit(columns: Sequence[Floats], truth: NDArray[np.bool_]) -> tuple[list[float], float]:
     fitted = LogisticRegression().fit(np.column_stack(columns), truth)
     return fitted.coef_[0].tolist(), float(fitted.intercept_[0])

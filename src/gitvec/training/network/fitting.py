@@ -95,7 +95,7 @@ class Learner(ABC):
 
         `checkpoint` is a file, and a text that identifies this run; only the same run resumes from it.
         """
-        schedule, indices = self.schedule, task.visits(indices)
+        schedule, indices = self.schedule, task.visits(indices, self.schedule.seed)
         losses, best = self._resume(*checkpoint) if checkpoint else ([], {})
         total = schedule.epochs * len(indices)
         while len(losses) < schedule.epochs and (not losses or len(losses) - np.argmin(losses) <= schedule.patience):

@@ -19,18 +19,28 @@ _BATCH = 1024
 _SMALL_PROJECT, _LARGEST_OFFSET = 20, 1.5
 
 
-def fit_grams(corpus: Corpus, indices: Indices, beliefs: Floats, init: Weights, seed: int) -> Weights:
-    """`beliefs` has each example's probability of being positive. `init` may hold weights to start from."""
-    weights = init.get("grams.weight", np.zeros(2**SLOT_BITS, np.int8)) * np.float32(STEP)
-    squares, importance = np.full(len(weights), _FIRST_SQUARE, np.float32), corpus.weights
-    bias, offsets = base_rates(corpus.projects[indices], beliefs[indices], importance[indices])
-    random = np.random.default_rng(seed)
-    for _ in range(_EPOCHS if len(indices) < _MANY_EXAMPLES else 1):
-        for chosen, examples in batches(corpus.dataset, indices, _BATCH, random):
+def fit_grams(
+    corpus: Corpus, indices: Indices, beliefs: Floats, init: Weights, seed: int, *, blend: bool = False
+) -> Weights:
+    """`beliefs` has each example's probability of being positive. `init` may hold weights to start from.
+
+    With `blend` the result lies halfway between those and the fitted ones, and keeps what both know.
+    """
+    weights, is_large = np.zeros(2**SLOT_BITS, np.float32), len(indices) >= _MANY_EXAMPLES
+    # A large pre-training set gets one pass from zero, however many runs the network has had on it.
+    if "grams.weight" in init and (corpus.classes or not is_large):
+        weights += init["grams.weight"] * np.float32(STEP)
+    first, squares = weights.copy(), np.full(len(weights), _FIRST_SQUARE, np.float32)
+    bias, offsets = base_rates(corpus.projects[indices], beliefs[indices], corpus.weights[indices])
+    random, importance = np.random.default_rng(seed), corpus.weights / corpus.repeats
+    for _ in range(1 if is_large else _EPOCHS):
+        for chosen, examples in batches(corpus.dataset, corpus.visits(indices), _BATCH, random):
             for index, example in zip(chosen.tolist(), examples, strict=True):
                 slots = gram_slots(example.hunks if corpus.classes else without_paths(example.hunks))
                 start = bias + offsets[corpus.projects[index]]
                 _step(weights, squares, slots, start, beliefs[index], importance[index])
+    if blend and first.any():
+        weights = (weights + first) / 2
     steps = np.rint(weights / STEP).clip(-127, 127).astype(np.int8)
     return {"grams.weight": steps, "grams.bias": np.array([bias], np.float32)}
 

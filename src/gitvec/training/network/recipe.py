@@ -13,6 +13,7 @@ from gitvec.model.base import Model
 from gitvec.model.folder import Config, Weights
 from gitvec.model.hunks.network import HunkModel
 from gitvec.model.hunks.surroundings import Surroundings, loudest_words
+from gitvec.model.hunks.traits import commit_traits
 from gitvec.model.loading import make_model
 from gitvec.model.message import message_logit
 from gitvec.model.settings import ARCHITECTURES, Architecture
@@ -22,7 +23,7 @@ from gitvec.syntax.bag import FEATURE_VERSION
 from gitvec.training.datasets.corpus import Corpus
 from gitvec.training.datasets.format import Dataset, Indices
 from gitvec.training.metrics import logits_of, ranking_metrics
-from gitvec.training.network.calibration import ENOUGH_EXAMPLES, calibrate, fit_messages
+from gitvec.training.network.calibration import ENOUGH_EXAMPLES, calibrate, fit_messages, fit_penalties
 from gitvec.training.network.context_learner import ContextLearner
 from gitvec.training.network.fitting import Learner, Schedule
 from gitvec.training.network.grams import fit_grams
@@ -85,7 +86,9 @@ def choose_schedule(
         batch_size = int(np.clip(examples // 200, 8, 128))
         schedule = Schedule(epochs, batch_size, table_rate=0.015, dropout=0.1, token_dropout=0.03, contexts=100)
         if architecture.reads_hunks:
-            schedule = replace(schedule, learning_rate=0.003, hunks=6, reverts=0.5, teacher_weight=20)
+            schedule = replace(
+                schedule, learning_rate=0.003, token_dropout=0.15, hunks=6, reverts=0.5, teacher_weight=20
+            )
     else:
         schedule = Schedule(epochs, int(np.clip(examples // 16, 4, 32)))
         # A model that knows the task already would forget it at the usual rates.
@@ -180,7 +183,8 @@ def fit_model(
     )
     weights = learner.weights()
     if recipe.architecture.reads_hunks and (targets := task.positives) is not None:
-        weights |= fit_grams(corpus, indices, targets, known, recipe.schedule.seed)
+        is_about_fixes = bool(corpus.classes and task.beliefs(indices).any())
+        weights |= fit_grams(corpus, indices, targets, known, recipe.schedule.seed, blend=is_about_fixes)
     if weaknesses and not recipe.code_only:
         weights |= fit_weakness_words(trimmed, indices)
     model = make_model(config, weights)
@@ -225,15 +229,20 @@ def _calibrated(model: Model, train: Part, validation: Part, recipe: Recipe) -> 
         return model
     code = np.array([model.log_odds(logits_of(model, example)) for example in corpus.dataset.examples(indices)])
     added: Weights
-    words = None
+    words, penalties = None, []
+    if isinstance(model, HunkModel):
+        rows, examples = corpus.rows(indices), corpus.dataset.examples(indices)
+        traits = np.array([commit_traits(one.hunks, row.sizes) for one, row in zip(examples, rows, strict=True)])
+        penalties = fit_penalties(truth, code, traits)
+        code -= traits @ penalties
     if recipe.code_only:
         added, around = {}, np.zeros(len(code))
     elif isinstance(model, HunkModel):
         added = fit_second_stage(*train)
-        inputs = second_stage_inputs(surroundings := Surroundings(added), corpus.rows(indices))
+        inputs = second_stage_inputs(surroundings := Surroundings(added), rows)
         around, words = surroundings.log_odds(inputs), loudest_words(inputs)
     else:
         added = {"message": fit_messages(*train).astype(np.float16)}
         around = np.array([message_logit(added["message"], message) for message in corpus.messages(indices)])
-    calibration = calibrate(truth, code, around, recipe.prevalence, words)
+    calibration = replace(calibrate(truth, code, around, recipe.prevalence, words), penalties=penalties)
     return make_model(replace(model.config, calibration=calibration), model.weights | added)

@@ -21,7 +21,7 @@ FIX_OUTPUT = "<fix>"
 """The output of a messages model that learns the soft labels which a teacher gave its commits."""
 
 _WORDS = {"messages": 2048, "methods": 4096}
-_MOST_REPEATS = 10
+_MANY_EXAMPLES, _FEWEST_VISITS, _MOST_VISITS = 200_000, 0.2, 3
 _COUNTED_ROWS = 200_000
 _STOP_WORDS = frozenset("the to a an of in for and on is it that this with be as by from at are we was so or".split())
 
@@ -42,7 +42,7 @@ class Task(ABC):
     def importance(self, indices: Indices) -> NDArray[np.float32]:
         """How much it counts in the loss that each example is a fix, or is none."""
 
-    def visits(self, indices: Indices) -> Indices:
+    def visits(self, indices: Indices, seed: int) -> Indices:
         """The examples of one epoch, in which an example may come more than once."""
         return indices
 
@@ -71,15 +71,10 @@ class Classes(Task):
         return self._corpus.beliefs[indices] * np.float32(self._is_about_fixes)
 
     def importance(self, indices: Indices) -> NDArray[np.float32]:
-        return self._corpus.weights[indices] / self._repeats(indices)
+        return self._corpus.weights[indices] / self._corpus.repeats[indices]
 
-    def visits(self, indices: Indices) -> Indices:
-        repeats = self._repeats(indices)
-        return np.concatenate([indices[repeats > turn] for turn in range(int(repeats.max()))])
-
-    def _repeats(self, indices: Indices) -> NDArray[np.float32]:
-        """Several small steps towards a heavy example teach more than one large step."""
-        return np.ceil(self._corpus.weights[indices]).clip(1, _MOST_REPEATS).astype(np.float32)
+    def visits(self, indices: Indices, seed: int) -> Indices:
+        return self._corpus.visits(indices)
 
     def weaknesses(self, indices: Indices) -> NDArray[np.int32]:
         return self._corpus.weaknesses[indices]
@@ -114,6 +109,13 @@ class Words(Task):
 
     def importance(self, indices: Indices) -> NDArray[np.float32]:
         return np.full(len(indices), self._weight, np.float32)
+
+    def visits(self, indices: Indices, seed: int) -> Indices:
+        """In a large set, the likely fixes come several times and most other commits not at all."""
+        if self.positives is None or len(indices) < _MANY_EXAMPLES:
+            return indices
+        expected = np.maximum(_MOST_VISITS * self.positives[indices], _FEWEST_VISITS)
+        return np.repeat(indices, (expected + np.random.default_rng(seed).random(len(indices))).astype(int))
 
 
 def common_words(corpus: Corpus) -> list[str]:
