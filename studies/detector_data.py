@@ -24,7 +24,7 @@ RARE_LANGUAGE_TESTS = frozenset(
     uwebsockets ytnef""".split()
 )
 """Smaller projects that are tested on all the same, so that no one project speaks for C or C++."""
-FORKS_OF_HELD_OUT = frozenset({"winter"})
+FORKS_OF_HELD_OUT = frozenset({"rke", "winter"})
 """These share their history with a held-out project, so they are on no side."""
 MOST_FIXES, SAMPLE = 80, 0.1
 MOST_FILES = {"train": 1500, "validation": 60, "test": 150}

@@ -3,17 +3,20 @@
 Usage: repo_models.py DATA REPOS OUTPUT sentences DEBIAN
        repo_models.py DATA REPOS OUTPUT words|paper
 
-DEBIAN holds Debian's unpacked lists `Packages` and `Translation-en`. `words` needs sentence-transformers.
+DEBIAN holds Debian's unpacked lists `Packages` and `Translation-en`.
 """
 
 import csv
+import json
 import sys
 from pathlib import Path
 
+import numpy as np
 from debian_descriptions import descriptions
+from huggingface_hub import hf_hub_download
 
 import gitvec
-from gitvec.model.encoder import Encoder
+from gitvec.model.encoder import TOKENIZER, Encoder
 
 ENCODER = Encoder(
     "onnx/model_quantized.onnx", 2778410232, "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -40,12 +43,15 @@ def sentence_options(debian, studied):
 
 
 def word_options():
-    from sentence_transformers import SentenceTransformer
-
-    teacher = SentenceTransformer(TEACHER)
+    # This graph is not quantised, so its vectors are those of the original model.
+    tokenizer, graph = (
+        Path(hf_hub_download(ENCODER.repository, name, revision=ENCODER.revision))
+        for name in (TOKENIZER, "onnx/model.onnx")
+    )
+    teacher = Encoder.in_folder(graph)
     return {
-        "teacher": lambda texts: teacher.encode(texts, batch_size=256),
-        "words": sorted(word for word in teacher.tokenizer.get_vocab() if word.isalpha()),
+        "teacher": lambda texts: np.array([*map(teacher.encode, texts)]),
+        "words": sorted(filter(str.isalpha, json.loads(tokenizer.read_bytes())["model"]["vocab"])),
         "credit": f"{CREDIT} Its word vectors are distilled from {TEACHER} (Apache-2.0).",
     }
 
