@@ -9,7 +9,7 @@ the best hunk model so far, the likeliest fixes that have no label yet. It choos
 and release as well as by code, since those find fixes that the network does not know. The last
 round also draws at random, by the odds, so that it meets fixes that do not look like the known ones.
 Rounds 5 and 6 of model_labels.csv are `first` and `third` for projects that were added later, and so
-are rounds 7 and 8. Round 8 judged the code by the linear model.
+are rounds 7 and 8, and 9 and 10. Round 8 judged the code by the linear model.
 """
 
 import csv

@@ -1,13 +1,15 @@
 """What each step adds to the detector, and how it learns from more fixes. Reads only the validation projects.
 
-Usage: detector_ablation.py WORK [stage] [parts] [curve] [network]
+Usage: detector_ablation.py WORK [stage] [parts] [curve] [later] [network]
 
 `stage` hides inputs from the finished second stage, and `parts` scores with each half of the finished
 model. `curve` fits the linear model again, and `network` repeats the fine-tuning, with less of the data.
+`later` teaches the finished linear model the later projects.
 """
 
 import sys
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 
@@ -33,14 +35,23 @@ from gitvec.training.network.tasks import Classes
 
 class Trials:
     def __init__(self, work):
-        self.work, self.pretrained = work, gitvec.load_model(work / f"pre-{len(PRETRAINING)}")
-        self.train, self.held = (Corpus.read(gitvec.Dataset(work / side)) for side in ("train", "validation"))
+        self.work, self.held = work, Corpus.read(gitvec.Dataset(work / "validation"))
         self.held_rows, self.held_indices = list(self.held.dataset.rows()), self.held.distinct()
-        self.indices = self.train.distinct()
-        self.rows = self.train.rows(self.indices)
+
+    @cached_property
+    def pretrained(self):
+        return gitvec.load_model(self.work / f"pre-{len(PRETRAINING)}")
+
+    @cached_property
+    def train(self):
+        return Corpus.read(gitvec.Dataset(self.work / "train"))
+
+    @cached_property
+    def indices(self):
+        return self.train.distinct()
 
     def cells(self, name, fit, keep=lambda row: True, *, pretrained=True, **settings):
-        indices = self.indices[[keep(row) for row in self.rows]]
+        indices = self.indices[[keep(row) for row in self.train.rows(self.indices)]]
         scores = remembered(self.work / "ablation" / fit.__name__ / name, fit, indices, pretrained, settings)
         return [name, f"{self.train.is_positive[indices].sum():,}", *self.measured(scores)]
 
@@ -138,7 +149,19 @@ def curve(trials):
     print(table(["The linear model", "Fixes", "All fixes", "Silent fixes"], lines), "\n", flush=True)
 
 
-STUDIES = {"stage": stage, "parts": parts, "curve": curve, "network": network}
+def later(trials):
+    model, corpus = gitvec.load_model(trials.work / "detector"), Corpus.read(gitvec.Dataset(trials.work / "later"))
+    indices = corpus.distinct()
+    taught = model.weights | fit_grams(corpus, indices, corpus.beliefs, model.weights, 0, blend=True)
+    added = f"With {len(corpus.projects_of(indices)) - 1} more projects"
+    lines = [
+        [name, *trials.measured(trials.code_log_odds(one))]
+        for name, one in {"As shipped": model, added: HunkModel(model.config, taught)}.items()
+    ]
+    print(table(["code_score", "All fixes", "Silent fixes"], lines), "\n", flush=True)
+
+
+STUDIES = {"stage": stage, "parts": parts, "curve": curve, "later": later, "network": network}
 
 if __name__ == "__main__":
     trials = Trials(Path(sys.argv[1]))

@@ -1,8 +1,10 @@
 """Build the data sets of the shipped models, with a fixed split by project.
 
-Usage: detector_data.py FIXES.csv REPOS WORK [teacher] [train] [validation] [test] [messages] [methods] [patch2vec]
+Usage: detector_data.py FIXES.csv REPOS WORK [PART]...
 
-The last builds what patch2vec.py needs, which has path contexts and no model labels.
+The parts are teacher, train, later, validation, test, messages, methods and patch2vec. `later` has further labelled
+projects and written edits, which end the learning curve and which no shipped model learned from. `patch2vec` is what
+patch2vec.py needs, which has path contexts and no model labels.
 """
 
 import csv
@@ -28,9 +30,9 @@ FORKS_OF_HELD_OUT = frozenset({"rke", "winter"})
 """These share their history with a held-out project, so they are on no side."""
 MOST_FIXES, SAMPLE = 80, 0.1
 MOST_FILES = {"train": 1500, "validation": 60, "test": 150}
-NEGATIVES = {"train": 12, "validation": 24, "test": 24}
-ROUNDS = {"teacher": 6, "train": 8}
-"""How many rounds of model labels each data set has. The teacher labels the commits for pre-training."""
+NEGATIVES = {"train": 12, "later": 12, "validation": 24, "test": 24}
+ROUNDS = {"teacher": range(1, 7), "train": range(1, 9), "later": range(9, 11)}
+"""The rounds of model labels that each data set has. The teacher labels the commits for pre-training."""
 DOUBTFUL = 0.3
 """A listed fix that the judge puts below this counts less, and so does a candidate that it rejects."""
 DOUBTFUL_WEIGHT, REJECTED_WEIGHT, PAIR_WEIGHT = 0.3, 0.1, 5
@@ -59,9 +61,9 @@ def split_fixes(fixes, repos):
     return splits
 
 
-def training_labels(fixes, repos, work, rounds):
+def training_labels(fixes, repos, work, part):
     """Yield the listed fixes, the model-labelled commits of the same projects, and the model-written edits."""
-    judged = {(row["repo"], row["commit"]): row for row in read_rows(LABELS) if int(row["round"]) <= rounds}
+    judged = {(row["repo"], row["commit"]): row for row in read_rows(LABELS) if int(row["round"]) in ROUNDS[part]}
     for repo in sorted({repo for repo, _ in fixes}):
         with open_repository(repos / repo) as repository:
             listed = repository.resolve([commit for name, commit in fixes if name == repo])
@@ -73,7 +75,7 @@ def training_labels(fixes, repos, work, rounds):
         probability = float(opinion["probability"])
         weight = REJECTED_WEIGHT if probability < DOUBTFUL else 1
         yield repo, commit, "fix" if probability >= 0.5 else "other", "", probability, opinion["weakness"], weight
-    edits = read_edits(*sorted(HERE.glob("pairs/*.txt")))
+    edits = read_edits(*sorted(HERE.glob("pairs/**/*.txt" if part == "later" else "pairs/*.txt")))
     for edit, commit in zip(edits, commit_changes(work / "pairs.git", [edit.files() for edit in edits]), strict=True):
         label = "fix" if edit.weakness else "other"
         yield work / "pairs.git", commit, label, PAIRS, int(label == "fix"), edit.weakness, PAIR_WEIGHT
@@ -82,13 +84,16 @@ def training_labels(fixes, repos, work, rounds):
 def main(fixes, repos, work, parts):
     work.mkdir(exist_ok=True)
     splits = split_fixes(fixes, repos)
+    later = {row["repo"] for row in read_rows(LABELS) if int(row["round"]) in ROUNDS["later"]}
+    splits["later"] = [row for row in splits["train"] if row[0] in later]
+    splits["train"] = [row for row in splits["train"] if row[0] not in later]
     for side, rows in splits.items():
         names = sorted({repo for repo, _ in rows})
         built = []
         for part in {side, "teacher" if side == "train" else side}.intersection(parts):
             labels, table = work / f"{part}.csv", [COLUMNS[:2], *rows]
             if part in ROUNDS:
-                table = [COLUMNS, *training_labels(rows, repos, work, ROUNDS[part])]
+                table = [COLUMNS, *training_labels(rows, repos, work, part)]
             with labels.open("w") as file:
                 csv.writer(file).writerows(table)
             # Screening negatives by their messages would flatter any score that reads messages.
@@ -98,7 +103,7 @@ def main(fixes, repos, work, parts):
         if "messages" in parts and side == "train":
             options = {"repos": repos, "sample": SAMPLE, "contexts": False}
             built += [gitvec.dataset_messages(names, work / "messages", **options)]
-        if "patch2vec" in parts and side != "test":
+        if "patch2vec" in parts and side in ("train", "validation"):
             labels = work / f"listed-{side}.csv"
             labels.write_text("repo,commit\n" + "".join(f"{repo},{commit}\n" for repo, commit in rows))
             counts = {"negatives": 10, "hard_negatives": 3} if side == "train" else {"negatives": 20}
@@ -106,7 +111,7 @@ def main(fixes, repos, work, parts):
             built += [gitvec.dataset_commits(labels, labels.with_suffix(""), **options)]
         if "patch2vec" in parts and side == "train":
             built += [gitvec.dataset_messages(names, work / "all-messages", repos=repos, max_count=12_000)]
-        if "methods" in parts:
+        if "methods" in parts and side in MOST_FILES:
             built += [gitvec.dataset_methods(names, work / f"methods-{side}", repos=repos, max_files=MOST_FILES[side])]
         for dataset in built:
             print(dataset.path, len(dataset), dataset.labels, len(dataset.projects), dataset.skipped, flush=True)
