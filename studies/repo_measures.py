@@ -115,10 +115,15 @@ def refusals(store, labels, queries):
         example_there += [nothing_fits(store, name) for name in members]
         with part_of(store, labels.keys() - members) as rest:
             words_out += [nothing_fits(rest, text=query[kind]) for kind in KINDS]
-            example_out += [nothing_fits(rest, gitvec.Entry(name, store.named(name).vector)) for name in members]
+            example_out += [nothing_fits(rest, detached(store.named(name))) for name in members]
     unrelated = Path(__file__).with_name("unrelated_queries.txt").read_text().splitlines()
     nonsense = [nothing_fits(store, text=text) for text in unrelated]
     return [counted(answers) for answers in (words_there, words_out, nonsense, example_there, example_out)]
+
+
+def detached(entry):
+    """An entry without its source, so that nothing is read again."""
+    return gitvec.Entry(entry.name, entry.vector, keywords=entry.keywords)
 
 
 def counted(answers):

@@ -7,6 +7,7 @@ Every setting was chosen on half of the categories. The figures for the other ha
 
 import sys
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from repo_measures import (
     baselines,
     best_scores,
     counted,
+    detached,
     padded,
     part_of,
     refusals,
@@ -77,19 +79,19 @@ def none_of_these(store, categories):
 
 
 def stripped(store, categories):
-    """How often a true neighbour scores higher once it has nothing but its metadata, or lacks just that."""
+    """How often a true neighbour scores higher once it has nothing but its metadata, or lacks just that.
+
+    It keeps all its keywords, which favours it.
+    """
     found = []
     for kept in ((1, 0, 0), (0, 1, 1)):
         gains = []
         for entry in (entry for entry in store if categories.of[entry.name] in categories.held_out):
             for match in gitvec.similar(entry.name, store, top=TOP):
-                other = store.named(match.name)
-                less = gitvec.Entry(other.name, other.vector * np.repeat(kept, 128).astype(np.float32))
+                other = detached(store.named(match.name))
+                less = replace(other, vector=other.vector * np.repeat(kept, 128).astype(np.float32))
                 if (less.vector * entry.vector).any():
-                    gains.append(
-                        gitvec.compare(gitvec.Entry(entry.name, entry.vector), less).similarity
-                        > match.similarity + 1e-5
-                    )
+                    gains.append(gitvec.compare(detached(entry), less).similarity > match.similarity + 1e-5)
         found.append(f"{np.mean(gains):.0%}")
     return found
 

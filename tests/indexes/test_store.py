@@ -15,7 +15,7 @@ def test_absent_damaged_and_newer_indexes(tmp_path, collection):
         gitvec.similar("a", tmp_path / "index")
     file = shutil.copytree(collection / "index", tmp_path / "index") / "index.sqlite"
     with closing(sqlite3.connect(file)) as database:
-        database.execute("PRAGMA user_version = 4")
+        database.execute("PRAGMA user_version = 5")
     with pytest.raises(gitvec.GitvecError, match="newer gitvec"):
         gitvec.index([collection / "music0"], file.parent)
     file.write_text("no database" * 100)

@@ -35,7 +35,7 @@ def test_format_1_keeps_its_model_and_its_scores(old, monkeypatch):
 def test_one_command_upgrades(old):
     assert run("index", "--upgrade", "--index", old).returncode == 0
     with gitvec.Index(old) as store:
-        assert (store.format, store.model, store.names()) == (3, "words", ["acme/locks", "music", "stub"])
+        assert (store.format, store.model, store.names()) == (4, "words", ["acme/locks", "music", "stub"])
         assert store.find("acme/locks").description == "Keeps secrets"
     assert gitvec.similar("music", old)[0].similarity == pytest.approx(1 / 3, abs=1e-5)
     assert {record.status for record in gitvec.index([], old, refresh=True)} == {"unchanged"}
@@ -79,7 +79,7 @@ def test_an_upgrade_that_an_earlier_version_began_ends_in_the_newest_format(old,
     gitvec.prune_index(old)
     gitvec.upgrade_index(old)
     with gitvec.Index(old) as store:
-        assert store.format == 3
+        assert store.format == 4
 
 
 def test_an_upgrade_does_not_drop_what_another_run_adds_meanwhile(old, collection):

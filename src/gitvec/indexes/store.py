@@ -21,10 +21,11 @@ from gitvec.sources.metadata import Metadata
 from gitvec.storage.database import Database
 from gitvec.storage.paths import StrPath
 
-FORMAT = 3
+FORMAT = 4
 """Format 2 adds the keywords, the commit and the table of words. An index stays in the format that it was made in.
 
-Format 3 has the same tables. It marks the indexes whose number of clusters is chosen by the silhouette.
+Later formats have the same tables. From format 3 the number of clusters is chosen by the silhouette, and from format 4
+shared keywords raise a similarity.
 """
 FILE = "index.sqlite"
 

@@ -17,6 +17,7 @@ from gitvec.indexes.vectors import Vectors, similarities, view_shares
 from gitvec.repos.copies.containment import Containment, containments, with_copies
 from gitvec.repos.english import is_english
 from gitvec.repos.query import LONGEST_QUERY, VOTERS, WordsPreference, named_languages
+from gitvec.repos.shared_keywords import SharedKeywords, keyword_strength
 from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, VIEWS, by_view, checked_weights, normalised, present
 from gitvec.repos.views.words import singular, text_words
 from gitvec.sources.listing import Listed, possible_names
@@ -30,7 +31,10 @@ DIGITS = 6
 _SHARED_TERMS = 8
 _FITTING_EXAMPLE, _FITTING_WORDS, _FITTING_SHARE = 0.25, 0.2, 0.5
 _CONVINCING_EXAMPLE, _CONVINCING_NAME, _CONVINCING_SENTENCE = 0.35, 0.35, 0.3
+_FITTING_RISE, _CONVINCING_RISE = 0.1, 0.15
+"""Shared keywords raise the similarities of unrelated repositories too, so the bars rise by this much with them."""
 _NAME_WORDS = 3
+_KEYWORD_CANDIDATES = 200
 _ENCODER_SHARE = 1.5
 """Only the models with a sentence encoder give the metadata view a squared length above this."""
 
@@ -88,18 +92,20 @@ def similar(
         if not (checked * present(entry.vector)).any():
             raise GitvecError(f"{entry.name} has none of the views that the weights ask for; change them")
         excused = excused_in(store, entry.vector)
+        strength = keyword_strength(store, entry.vector, checked) if entry.keywords else 0
         count = max(top, VOTERS) if preference else top + len(itself)
-        found = nearest(store, entry.vector, checked, count, language, excused=excused, preference=preference)
+        candidates = max(2 * count, _KEYWORD_CANDIDATES) if strength else count
+        found = nearest(store, entry.vector, checked, candidates, language, excused=excused, preference=preference)
+        found = sorted(_raised(entry, found, strength), key=lambda result: (-result[1], result[0].name))[:count]
         if preference:
             found = preference.voted(found, checked)
         found = [(other, score) for other, score in found if other.name not in itself]
         copies = {} if query is None else containments(entry, [it for it, _ in found], store, cache, search=True)
     listed = {*itself, *(other.name for other, _ in found)}
-    found += [
-        (other, _score(entry, other, checked, excused)) for other, _ in copies.values() if other.name not in listed
-    ]
-    fitting = _FITTING_WORDS if query is None else _FITTING_EXAMPLE
-    is_convincing = max((score for _, score in found), default=0) >= _convincing(entry, checked, text)
+    unlisted = [other for other, _ in copies.values() if other.name not in listed]
+    found += _raised(entry, [(other, _score(entry, other, checked, excused)) for other in unlisted], strength)
+    fitting = _FITTING_WORDS if query is None else _FITTING_EXAMPLE + strength * _FITTING_RISE
+    is_convincing = max((score for _, score in found), default=0) >= _convincing(entry, checked, text, strength)
     ranked = _matches(entry, found, fitting if is_convincing else np.inf)
     ranked = with_copies(sorted(ranked, key=lambda match: (-match.similarity, match.name)), copies, top)
     return [replace(match, fits=True) if _is_copy(match) else match for match in ranked]
@@ -124,11 +130,13 @@ def compare(
             _model(store, model)
         ours, theirs = (resolve(source, store, model, cache)[0] for source in (first, second))
         pair = [(one, other, excused_in(store, one.vector)) for one, other in ((ours, theirs), (theirs, ours))]
+        strength = keyword_strength(store, ours.vector, checked) if ours.keywords else 0
         copies = containments(ours, [theirs], store, cache, search=False)
     if not (checked * present(ours.vector) * present(theirs.vector)).any():
         raise GitvecError(f"{ours.name} and {theirs.name} share none of the views that the weights ask for")
     score = min((_score(one, other, checked, excused) for one, other, excused in pair), key=abs)
-    return with_copies(_matches(ours, [(theirs, score)], _FITTING_EXAMPLE), copies, 1)[0]
+    scored = _raised(ours, [(theirs, score)], strength)
+    return with_copies(_matches(ours, scored, _FITTING_EXAMPLE + strength * _FITTING_RISE), copies, 1)[0]
 
 
 def excused_in(store: Index | None, queries: Vectors) -> Vectors:
@@ -146,7 +154,7 @@ def excused_in(store: Index | None, queries: Vectors) -> Vectors:
     return excused
 
 
-def _convincing(query: Entry, weights: Vectors, text: str | None) -> float:
+def _convincing(query: Entry, weights: Vectors, text: str | None, strength: float) -> float:
     """Nothing fits unless the best match is this similar.
 
     A sentence encoder finds even neighbouring fields alike, so among many repositories one nearly always seems to fit.
@@ -154,7 +162,7 @@ def _convincing(query: Entry, weights: Vectors, text: str | None) -> float:
     if not weights[0] or view_shares(query.vector, np.ones_like(weights))[0] < _ENCODER_SHARE:
         return 0
     if text is None:
-        return _CONVINCING_EXAMPLE
+        return _CONVINCING_EXAMPLE + strength * _CONVINCING_RISE
     # A few words are easier to match than many.
     return _CONVINCING_NAME if len(named_languages(text)[1].split()) <= _NAME_WORDS else _CONVINCING_SENTENCE
 
@@ -165,6 +173,14 @@ def _is_copy(match: Match) -> bool:
 
 def _score(query: Entry, other: Entry, weights: Vectors, excused: Vectors) -> float:
     return float(similarities(other.vector[None], present(other.vector[None]), query.vector, weights, excused)[0])
+
+
+def _raised(query: Entry, scored: list[tuple[Entry, float]], strength: float) -> list[tuple[Entry, float]]:
+    if not (strength and scored):
+        return scored
+    others, cosines = zip(*scored, strict=True)
+    shared = SharedKeywords((entry.keywords for entry in (query, *others)), strength)
+    return [*zip(others, shared.raised(np.array([cosines], np.float32), first_column=1)[0].tolist(), strict=True)]
 
 
 def _words(

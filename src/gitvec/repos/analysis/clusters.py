@@ -16,6 +16,7 @@ from gitvec.repos.analysis.layout import layout
 from gitvec.repos.analysis.neighbours import neighbours, smoothed
 from gitvec.repos.analysis.topics import TOPIC_METHODS
 from gitvec.repos.analysis.ward import EXACT_UP_TO, Hierarchy, hierarchy
+from gitvec.repos.shared_keywords import keyword_strength
 from gitvec.repos.views.vectors import DIMENSIONS, EQUAL, checked_weights, normalised
 
 _FEWEST, _MOST = 3, 1_000_000
@@ -105,6 +106,7 @@ def cluster(
         if not _FEWEST <= len(store) <= _MOST:
             raise GitvecError(f"clustering takes {_FEWEST} to {_MOST:,} repositories, and the index has {len(store):,}")
         collection = Collection.read(store, checked)
+        strength = keyword_strength(store, collection.vectors, checked)
         count_by = count_by or ("elbow" if store.format < 3 else "silhouette")
         if store.format == 1:
             topics, plain = topics or "terms", True
@@ -112,7 +114,7 @@ def cluster(
         raise GitvecError(f"fewer than {_FEWEST} repositories have a view that the weights ask for; change them")
     vectors = normalised(weighted(collection.vectors, checked))
     # In a large index, the k-means cells that stand for the vectors are smooth already.
-    points = vectors if plain or len(vectors) > EXACT_UP_TO else smoothed(vectors)
+    points = vectors if plain or len(vectors) > EXACT_UP_TO else smoothed(vectors, collection.shared_keywords(strength))
     tree = hierarchy(points, seed)
     if clusters is not None and not 1 <= clusters <= tree.leaves:
         raise GitvecError(f"this index can make 1 to {tree.leaves:,} clusters, not {clusters}")

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from gitvec.indexes.store import Entry
 from gitvec.indexes.vectors import Vectors
 from gitvec.repos.duplicates import duplicate_groups
+from gitvec.repos.shared_keywords import SharedKeywords
 from gitvec.repos.views.vectors import DIMENSIONS, present
 
-_TERMS, _KEYWORDS = 25, 15
+_TERMS = 25
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Collection:
     terms: list[str]
     """Each one's strongest terms, separated by spaces."""
     keywords: list[str]
-    """Likewise. Where an index has no keywords, they are the terms."""
+    """All of each one's keywords, likewise. An index of format 1 has none."""
     sketches: list[bytes]
     skipped: dict[str, str]
     """Why each repository that is not here was left out."""
@@ -41,7 +42,7 @@ class Collection:
             names.append(entry.name)
             descriptions.append(entry.description)
             terms.append(" ".join(entry.terms[:_TERMS]))
-            keywords.append(" ".join(entry.keywords[:_KEYWORDS]) or terms[-1])
+            keywords.append(" ".join(entry.keywords))
             sketches.append(entry.sketch)
             data += entry.vector.data
         vectors = np.frombuffer(data, "<f4").reshape(-1, DIMENSIONS)
@@ -51,6 +52,9 @@ class Collection:
     def groups(self) -> NDArray[np.intp]:
         """For each repository, the position of the first in its group of near-duplicates."""
         return duplicate_groups(self.sketches)
+
+    def shared_keywords(self, strength: float) -> SharedKeywords | None:
+        return SharedKeywords(map(str.split, self.keywords), strength) if strength else None
 
     def duplicates(self) -> tuple[tuple[str, ...], ...]:
         """The groups of more than one, largest first."""

@@ -19,7 +19,7 @@ Topic = tuple[str, tuple[str, ...]]
 """A cluster's name, and its words."""
 
 _TOPIC_WORDS, _TITLE_WORDS = 8, 3
-_SAMPLE = 300
+_SAMPLE, _KEYWORDS = 300, 15
 _PHRASE_WORDS, _STEM_LETTERS = 4, 7
 _LENGTH_FACTORS = (0.25, 1, 1.1, 1)
 """How well a phrase of 1, 2, 3 and 4 telling words serves as a name."""
@@ -94,7 +94,7 @@ def _words(collection: Collection, member: int) -> list[str]:
     """The telling words of a member's description, and then its keywords."""
     said = re.findall(r"[^\W_]{2,}", collection.descriptions[member].lower())
     telling = [word for word in said if word not in _UNTELLING and not word.isdigit()]
-    return telling + collection.keywords[member].split()
+    return telling + (collection.keywords[member].split()[:_KEYWORDS] or collection.terms[member].split())
 
 
 def _word_scores(counts: Sequence[Counter[str]]) -> Iterator[dict[str, float]]:
