@@ -3,7 +3,6 @@
 Usage: find.py REPO FIRST_TEXT OTHER_TEXT...
 """
 
-import compileall
 import json
 import os
 import statistics
@@ -12,8 +11,6 @@ import tempfile
 from pathlib import Path
 
 from measure import GITVEC, clocks, git
-
-import gitvec
 
 EVERY_BRANCH = "--branches", "--tags", "--remotes"
 
@@ -36,8 +33,7 @@ def main(repo, first, *others):
             vectors = Path(folder, "vectors.npz")
             return clocks([*GITVEC, "embed", "commits", repo, "--commits", hits, "--no-cache", "-o", vectors])
 
-        # An installation compiles its modules and kernels only once.
-        compileall.compile_dir(Path(gitvec.__file__).parent, quiet=1)
+        # An installation compiles its kernels only once.
         clocks([*GITVEC, "scan", repo, "--max-count", "20", "--no-cache"])
         log = ["git", "-C", repo, "log", "--name-only", *EVERY_BRANCH]
         times = {"`git log --name-only`": min(clocks(log) for _ in range(2))}

@@ -1,5 +1,6 @@
 """Time whole processes, and measure the memory of all their children together."""
 
+import compileall
 import io
 import os
 import statistics
@@ -12,7 +13,12 @@ from contextlib import suppress
 
 import psutil
 
+import gitvec
+
 GITVEC = [sys.executable, "-m", "gitvec"]
+
+# pip compiles what it installs. A development install may never have been compiled, and would pay for it in every run.
+compileall.compile_dir(os.path.dirname(gitvec.__file__), quiet=1)
 
 
 def seconds(command, output=os.devnull, runs=1, **options):

@@ -6,6 +6,7 @@ lacks is fetched into our directory instead of into the repository.
 
 import hashlib
 import os
+import re
 import subprocess
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -93,15 +94,18 @@ class ObjectStore:
                     "--filter=blob:none", "--stdin", "origin", stdin=as_lines(missing),
                 )  # fmt: skip
 
-    def tree(self, commit: str) -> dict[str, str]:
-        """Return the blob id of each regular file of a commit."""
-        listing = os.fsdecode(self.fetching_git.run("ls-tree", "-r", "-z", commit)).split("\0")
-        entries = (entry.partition("\t") for entry in listing if entry.startswith("100"))
-        return {path: description[12:] for description, _, path in entries}
+    def tree(self, commit: str, name: str | None = None) -> dict[str, str]:
+        """Return the blob id of each regular file of a commit, or of each that has this `name` in any folder."""
+        listing = self.fetching_git.run("ls-tree", "-r", "-z", commit)
+        if name:  # A large tree has very few of them, so the other entries are never split or decoded.
+            ends = re.finditer(re.escape(os.fsencode(name)) + b"\0", listing)
+            listing = b"".join(listing[listing.rfind(b"\0", 0, end.start()) + 1 : end.end()] for end in ends)
+        entries = (entry.partition("\t") for entry in os.fsdecode(listing).split("\0") if entry.startswith("100"))
+        return {path: facts[12:] for facts, _, path in entries if not name or f"/{path}".endswith(f"/{name}")}
 
-    def with_attributes(self, tree: dict[str, str]) -> "ObjectStore":
-        """Adopt the .gitattributes files of a tree, if they mark anything as vendored or generated."""
-        files = {path: blob for path, blob in tree.items() if f"/{path}".endswith("/.gitattributes")}
+    def with_attributes(self, commit: str) -> "ObjectStore":
+        """Adopt the .gitattributes files of a commit, if they mark anything as vendored or generated."""
+        files = self.tree(commit, ".gitattributes")
         if not files:
             return self
         self.prefetch(files.values())

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -77,6 +77,10 @@ class Repository:
         # The branches stay unread, because git would stop at one that is damaged.
         targets = {ref.removeprefix(_TAGS): target for ref, target in self._refs.items() if ref.startswith(_TAGS)}
         return {name: commit for name, commit in zip(targets, self.resolve([*targets.values()]), strict=True) if commit}
+
+    def state(self) -> Hashable:
+        """Return a value that changes whenever HEAD, a branch, a tag or the edge of a shallow clone does."""
+        return *self.resolve(["HEAD"]), tuple(self._refs.items()), self.store.shallow
 
     @cached_property
     def _refs(self) -> dict[str, str]:
@@ -233,7 +237,7 @@ def open_repository(source: Source, *, cache: bool = True, revision: str | None 
         origin = Origin(address, head, cache) if is_distributed() else None
         store = _with_promisor(replace(store, origin=origin), refs, Path(source))
         with suppress(GitError):  # Each commit reports its own missing trees.
-            store = store.with_attributes(store.tree(head)) if head else store
+            store = store.with_attributes(head) if head else store
         yield Repository(name, refs, store, {revision or "HEAD": head})
 
 

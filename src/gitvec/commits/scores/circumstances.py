@@ -17,7 +17,7 @@ from operator import attrgetter
 from gitvec.errors import SkipError
 from gitvec.git.ancestry.timeline import Event, read_timeline
 from gitvec.git.objects import ObjectReader
-from gitvec.git.repository import ALL_REFS, Repository
+from gitvec.git.repository import Repository
 from gitvec.model.hunks.surroundings import HISTORY_FACTS
 from gitvec.model.words import has_security_words
 
@@ -57,8 +57,7 @@ class Circumstances:
     @classmethod
     def remembered(cls, repository: Repository, since: int, commits: Sequence[str]) -> "Circumstances":
         """Reuse the last call's history, if no branch or tag has moved and it reaches back far enough."""
-        (head,), tips = repository.resolve(["HEAD"]), tuple(repository.tips(ALL_REFS))
-        state = head, tips, tuple(repository.tags().items()), repository.store.shallow
+        state = repository.state()
         if (last := _last.get(state)) and last._covers(since, commits):
             last = copy(last)
             last._store = repository.store  # The earlier store was closed with its repository.

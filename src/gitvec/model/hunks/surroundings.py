@@ -99,11 +99,14 @@ class Surroundings:
 
     def _paths(self, table: NDArray[np.float32]) -> list[NDArray[np.intp]]:
         """Return the node that each commit has reached in each tree, at each depth."""
-        trees, rows = np.arange(len(self._values)), np.arange(len(table))[:, None]
-        path = [np.zeros((len(table), len(trees)), np.intp)]
+        # Taking from flattened arrays is several times quicker than indexing by row and column.
+        tree_starts = np.arange(len(self._inputs)) * self._inputs.shape[1]
+        row_starts = np.arange(len(table))[:, None] * table.shape[1]
+        path = [np.zeros((len(table), len(tree_starts)), np.intp)]
         for _ in range(self._values.shape[1].bit_length() - 1):
-            nodes = path[-1]
-            path.append(2 * nodes + 1 + (table[rows, self._inputs[trees, nodes]] > self._limits[trees, nodes]))
+            nodes = tree_starts + path[-1]
+            is_above = table.take(row_starts + self._inputs.take(nodes)) > self._limits.take(nodes)
+            path.append(2 * path[-1] + 1 + is_above)
         return path
 
 
