@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 from upstreams import Library, advisory, audit, fixed_in, saved
 
 import gitvec
 from gitvec import Skip
+from gitvec.dependencies.upstream import history
 
 
 @pytest.fixture
@@ -155,6 +157,20 @@ def test_a_second_run_scans_nothing_until_a_ref_moves(tmp_path, library, monkeyp
         assert audit(tmp_path, library) == first
     library.fix("page", "v1.2")
     assert audit(tmp_path, library)[0].upgrade == "1.2"
+
+
+def test_a_shallow_clone_is_scanned_anew_once_it_is_deepened(tmp_path, library, monkeypatch):
+    """No branch or tag moves, but a score depends on the history behind its commit."""
+    library.fix("store", "v1.1")
+    library.fix("page", "v1.2")
+    clone = library.clone("shallow", "--bare", "--depth=2")
+    opening = Mock(wraps=history.open_repository)
+    monkeypatch.setattr(history, "open_repository", opening)
+    assert audit(tmp_path, clone, "lib==1.1") == audit(tmp_path, clone, "lib==1.1")
+    assert opening.call_count == 1
+    clone.git("fetch", "-q", "--unshallow", "--no-tags", "origin")
+    audit(tmp_path, clone, "lib==1.1")
+    assert opening.call_count == 2
 
 
 def test_a_clone_serves_a_later_offline_run(tmp_path, library, service, monkeypatch):

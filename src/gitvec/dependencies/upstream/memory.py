@@ -1,4 +1,4 @@
-"""Remember what a dependency lacks until a branch or tag of its repository moves."""
+"""Remember what a dependency lacks until a branch, a tag or the edge of a shallow clone moves."""
 
 import hashlib
 import zlib
@@ -44,9 +44,12 @@ class Memory:
 
 
 def _state(clone: Path) -> str | None:
-    """One call of git tells whether anything has moved, where a scan makes dozens."""
+    """Two calls of git tell whether anything has moved, where a scan makes dozens."""
+    git = git_in(clone)
     with suppress(GitError):
-        return hashlib.sha256(git_in(clone).run("show-ref", "--head")).hexdigest()
+        shallow = Path(*git.lines("rev-parse", "--path-format=absolute", "--git-path", "shallow"))
+        edge = shallow.read_bytes() if shallow.is_file() else b""
+        return hashlib.sha256(git.run("show-ref", "--head") + edge).hexdigest()
     return None
 
 
