@@ -15,7 +15,7 @@ from pathlib import Path
 
 from measure import GITVEC, clocks, git, java_extractor, java_files, megabytes, seconds
 
-# The scan was made faster with Struts at hand. It was never profiled on the others, which show what carries over.
+# The scan was made faster with Struts at hand. The others show how much of that carries over.
 PROJECTS = {
     "apache/struts": "3eaeed1699ccf2d9a437c49d7e10e714c33ee9fe",
     "apache/pdfbox": "89a917394c762257017c27e0cf5189605776aa57",
