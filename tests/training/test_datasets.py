@@ -3,7 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
-from histories import FIXTURES, Repo, java, same_bag
+from histories import FIXTURES, Repo, java, run, same_bag
 
 import gitvec
 from gitvec import GitvecError
@@ -128,3 +128,14 @@ def test_a_sample_keeps_alarming_messages_and_commits_whose_merge_hints_at_a_fix
     repo.git("merge", "-q", "--no-ff", "-m", "Merge the patch for XSS", "topic")
     rows = gitvec.dataset_messages([repo], tmp_path / "set", sample=1e-9, contexts=False).rows()
     assert {row.id: row.texts.get("merge") for row in rows} == {alarming: None, merged: "Merge the patch for XSS\n"}
+
+
+def test_a_small_sample_from_the_command_line_keeps_only_the_likely_fixes(tmp_path):
+    alarming = ["Reject forged requests", "Escape the title", "Stop a heap overflow in the parser"]
+    ordinary = ["Rename a variable", "Refactor the build", "Tidy the examples", "Bump the version"]
+    commits = [(message, {f"C{n}.java": java(f"step{n}();", f"C{n}")}) for n, message in enumerate(ordinary + alarming)]
+    Repo(tmp_path / "owner" / "a").import_history(commits)
+    options = ["--sample", "0.0001", "--repos", tmp_path, "--no-contexts", "-o", tmp_path / "messages"]
+    assert run("dataset", "messages", "owner/a", *options).returncode == 0
+    messages = gitvec.Dataset(tmp_path / "messages")
+    assert not messages.has_contexts and {row.message for row in messages.rows()} == {*alarming}

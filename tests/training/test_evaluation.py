@@ -141,8 +141,3 @@ def test_the_hunk_network_from_the_command_line(projects, parts, tmp_path):
         "train", tmp_path / "set", "-o", tmp_path / "m", "--architecture", "hunks", "--code-only", "--epochs=1"
     )
     assert trained.returncode == 0 and gitvec.load_model(tmp_path / "m").config.architecture.name == "hunks"
-    assert run("dataset", "messages", "owner/a", "--sample", "0.0001", *common, tmp_path / "messages").returncode == 0
-    messages = gitvec.Dataset(tmp_path / "messages")
-    verbs = [row.message.split()[0] for row in messages.rows()]
-    # A few of the 30 ordinary messages have an alarming word by chance, and are kept too.
-    assert not messages.has_contexts and verbs.count("Reject") == 15 and len(verbs) < 30
