@@ -35,6 +35,8 @@ def test_the_encoder_reads_the_metadata_and_the_query(model, collection, tmp_pat
     by_words, ours = (gitvec.compare(*folders(collection)[:2], model=name) for name in ("words", model))
     assert (ours.structure, ours.source) == pytest.approx((by_words.structure, by_words.source), abs=1e-5)
     first, second = gitvec.embed_repos(folders(collection)[:2], model=model, jobs=1).vectors
+    without_keywords = gitvec.Entry("first", first), gitvec.Entry("second", second)
+    assert first @ second == pytest.approx(gitvec.compare(*without_keywords).similarity, abs=1e-5)
     assert first @ second < ours.similarity < 1
     assert abs(first @ second - ours.metadata) < abs(first @ second - ours.structure)
 
@@ -49,6 +51,9 @@ def test_a_copy_without_its_readme_loses_the_same_in_search_comparison_and_pairs
     )
     assert [match.similarity for match in found] == pytest.approx([found[0].similarity] * 3, abs=1e-5)
     assert 2 / 3 <= found[0].similarity < 0.9
+    with gitvec.Index(index) as store:
+        without_keywords = [gitvec.Entry(entry.name, entry.vector) for entry in store]
+    assert gitvec.compare(*without_keywords).similarity == pytest.approx(2 / 3, abs=1e-4)
 
 
 def test_an_encoder_that_has_moved_is_named_in_a_variable(model, collection, tmp_path, monkeypatch):
