@@ -104,7 +104,7 @@ def similar(
     listed = {*itself, *(other.name for other, _ in found)}
     unlisted = [other for other, _ in copies.values() if other.name not in listed]
     found += _raised(entry, [(other, _score(entry, other, checked, excused)) for other in unlisted], strength)
-    fitting = _FITTING_WORDS if query is None else _FITTING_EXAMPLE + strength * _FITTING_RISE
+    fitting = _FITTING_WORDS if query is None else _fitting_example(strength)
     is_convincing = max((score for _, score in found), default=0) >= _convincing(entry, checked, text, strength)
     ranked = _matches(entry, found, fitting if is_convincing else np.inf)
     ranked = with_copies(sorted(ranked, key=lambda match: (-match.similarity, match.name)), copies, top)
@@ -136,7 +136,7 @@ def compare(
         raise GitvecError(f"{ours.name} and {theirs.name} share none of the views that the weights ask for")
     score = min((_score(one, other, checked, excused) for one, other, excused in pair), key=abs)
     scored = _raised(ours, [(theirs, score)], strength)
-    return with_copies(_matches(ours, scored, _FITTING_EXAMPLE + strength * _FITTING_RISE), copies, 1)[0]
+    return with_copies(_matches(ours, scored, _fitting_example(strength)), copies, 1)[0]
 
 
 def excused_in(store: Index | None, queries: Vectors) -> Vectors:
@@ -152,6 +152,11 @@ def excused_in(store: Index | None, queries: Vectors) -> Vectors:
     # In every model the squared lengths of all the views add up to their number.
     excused[..., 0] = 1 - (len(VIEWS) - metadata) / (len(VIEWS) - 1) / metadata
     return excused
+
+
+def _fitting_example(strength: float) -> float:
+    """A repository fits another from this similarity, where shared keywords count with this strength."""
+    return _FITTING_EXAMPLE + strength * _FITTING_RISE
 
 
 def _convincing(query: Entry, weights: Vectors, text: str | None, strength: float) -> float:
