@@ -99,9 +99,9 @@ def read_file(file: TreeFile, store: ObjectStore | None) -> bytes:
     if store:
         return worker_reader(store).read(file.location)
     try:
-        if os.path.getsize(file.location) > limits.FILE_BYTES:
-            raise SkipError(Reason.FILE_SIZE)
-        with open(file.location, "rb") as handle:
+        with open(file.location, "rb", buffering=0) as handle:
+            if os.fstat(handle.fileno()).st_size > limits.FILE_BYTES:
+                raise SkipError(Reason.FILE_SIZE)
             return handle.read()
     except OSError:
         raise SkipError(Reason.UNREADABLE) from None

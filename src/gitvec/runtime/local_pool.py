@@ -11,13 +11,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any, cast
 
 LAST_KNOWN_PYTHON = (3, 14)
-"""`shutdown` uses a private part of the standard pool only up to this version. Raise it when the tests pass."""
+"""A private part of the standard pool is used only up to this version. Raise it when the tests pass."""
+_PIPE_BYTES = 2**20
 
 # A worker is forked while this is held, and must be able to take it again to start workers of its own.
 _daemon_lock = threading.RLock()
@@ -27,6 +28,15 @@ class LocalPool(Executor):
     def __init__(self, jobs: int, start_method: str, prepare: Callable[[], None]) -> None:
         self._context = _RecordingContext(start_method)
         self._pool: Any = ProcessPoolExecutor(jobs, cast(Any, self._context), _prepare_worker, (prepare,))
+        self._widen_pipe()
+
+    def _widen_pipe(self) -> None:
+        """A large result would otherwise pass in small pieces, with a switch between processes for each."""
+        if sys.platform == "linux" and sys.version_info[:2] <= LAST_KNOWN_PYTHON:
+            import fcntl
+
+            with suppress(OSError):  # A user may have only so much memory in pipes.
+                fcntl.fcntl(self._pool._result_queue._writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def submit(self, run: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
         with _allowing_children():  # The standard pool starts its workers when it is given work.

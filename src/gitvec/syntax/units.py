@@ -12,7 +12,7 @@ from tree_sitter import Node
 from gitvec.errors import Reason, SkipError
 from gitvec.runtime import limits
 from gitvec.syntax.align import differing, hunks
-from gitvec.syntax.grammar import DROP, EMIT, NEST, PUNCTUATED, STATEMENT, TEMPLATE, Grammar
+from gitvec.syntax.grammar import DESCEND, DROP, EMIT, NEST, PUNCTUATED, STATEMENT, TEMPLATE, Grammar
 
 
 @dataclass(slots=True)
@@ -146,6 +146,10 @@ def _walk(grammar: Grammar, unit: Unit) -> list[tuple[Node, int]]:
             action = actions[kind]
             if action == EMIT:
                 out += (kind, depth, node.start_byte, node.end_byte)
+            elif action == DESCEND and depth < deepest and down():  # Most nodes take one of the first three ways.
+                out += (kind, depth, node.start_byte, 0)
+                depth += 1
+                continue
             elif action == DROP or (action == STATEMENT and is_comment(actions, node)):
                 pass
             elif action == NEST and node != decorated:

@@ -87,7 +87,8 @@ def _alike(repository: Repository, ours: Sequence[_Entry], theirs: Sequence[_Ent
     """Return those of `theirs` that are near to one of `ours` in time, and share its subject or its files' names."""
     names = defaultdict[str, set[str]](set)
     with suppress(GitError):
-        commit, ids = "", {entry.id for entry in (*ours, *theirs)}
+        # In the order of history, git finds most trees in its cache.
+        commit, ids = "", dict.fromkeys(entry.id for entry in (*ours, *theirs))
         listing = repository.store.git.lines(
             "diff-tree", "--stdin", "-r", "--name-only", "--no-renames", stdin=as_lines(ids)
         )
