@@ -44,6 +44,25 @@ def test_a_backport_on_another_branch_gives_its_release_and_gets_the_advisory(re
     assert not any(record.backport_of for record in records)
 
 
+@pytest.mark.parametrize("cache", [False, True])
+@pytest.mark.parametrize("indent", ["    ", ""])  # Without indentation, only the parser can name a line's function.
+@pytest.mark.parametrize(("copied_into", "tag"), [("read", "v1.1"), ("write", None)])
+def test_a_copy_on_another_branch_must_change_the_same_function(repo, copied_into, tag, indent, cache):
+    def store(guarded):
+        guards = {guarded: f"{indent * 2}if (index < 0 || index > size) throw new Invalid(index);\n"}
+        body = f"{indent * 2}log(index, 1, 2, 3);\n"
+        methods = (f"{indent}void {name}() {{\n{body}{guards.get(name, '')}{body}}}\n" for name in ("read", "write"))
+        return {"Store.java": f"class Store {{\n{''.join(methods)}}}\n"}
+
+    base, fix = repo.commit(store(None)), repo.commit(store("read"), "Check the index")
+    repo.git("checkout", "-q", "-b", "old", base)
+    copy = repo.commit(store(copied_into), "Tidy")
+    repo.git("tag", "v1.1")
+    assert by_id(gitvec.scan(repo, "main", cache=cache))[fix].first_tag == tag
+    # What was remembered of the copy has no score, and must not stand in for it.
+    assert by_id(gitvec.scan(repo, "old", cache=cache))[copy].score is not None
+
+
 def test_a_backport_is_known_when_the_original_is_in_another_repository(repo, fix, tmp_path):
     repo.commit({"Store.java": GUARDED}, f"Tidy\n\n[ Upstream commit {'a' * 40} ]")
     known = advisory(tmp_path, "a" * 40)

@@ -154,15 +154,15 @@ def test_the_cache_stays_bounded(repo, history, monkeypatch):
 
 
 def test_a_crash_costs_one_commit(repo, history, monkeypatch):
-    real = assessing.study
+    real = assessing.commit_hunks
 
-    def study(model, commit, reader):
-        return os._exit(1) if commit.id == history[7] and commit.files else real(model, commit, reader)
+    def read(commit, reader):
+        return os._exit(1) if commit.id == history[7] and commit.files else real(commit, reader)
 
-    monkeypatch.setattr(assessing, "study", study)
+    monkeypatch.setattr(assessing, "commit_hunks", read)
     skipped = [(record.subject, record.skipped) for record in gitvec.scan(repo) if record.skipped]
     assert skipped == [("Step 7", Reason.CRASH)]
-    monkeypatch.setattr(assessing, "study", real)
+    monkeypatch.setattr(assessing, "commit_hunks", real)
     assert not any(record.skipped for record in gitvec.scan(repo))
 
 

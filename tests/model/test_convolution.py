@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gitvec.model.hunks.convolution import Convolution, convolve
+from gitvec.model.hunks.convolution import Convolution, convolve, distinct
 
 WIDTH = 8
 
@@ -24,6 +24,7 @@ def test_computing_each_window_once_gives_what_plain_convolutions_give(words):
     layers = [
         Convolution(reach, random.standard_normal((WIDTH, 3 * WIDTH), np.float32) / 4, table[1]) for reach in (1, 2, 4)
     ]
-    states, rows = convolve(table, features, layers)
+    found, rows = distinct(features)
+    states, rows = convolve(table[found].sum(1), rows, layers)
     assert len(states) < len(features) / 2
     np.testing.assert_allclose(states[rows], plainly(table, features, layers), rtol=1e-4, atol=1e-4)

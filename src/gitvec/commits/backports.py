@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gitvec.runtime.jit import kernel
 from gitvec.syntax.bag import FLAGS, REMOVED, TEST, Bag
 from gitvec.syntax.miner import LEFT, PATH, RIGHT
 from gitvec.syntax.text import hunks
@@ -27,14 +28,23 @@ def sketch(bag: Bag) -> Sketch:
     return np.sort(outside_tests if len(outside_tests) else keys)[:_SKETCH_SIZE].copy()
 
 
+@kernel()
 def hunk_sketch(tokens: hunks.Tokens) -> Sketch:
-    """Return the lowest hashes of the runs of three tokens that a change touches."""
-    sides = hunks.changed_sides(tokens)
-    texts = tokens[:, 0] + sides
-    keys = texts[:-2] * _FACTORS[0] + texts[1:-1] * _FACTORS[1] + texts[2:]
-    keys = keys[(sides[:-2] | sides[1:-1] | sides[2:]) != hunks.KEPT]
-    keys = np.sort((keys ^ (keys >> 15)) * _FACTORS[2])  # This is several times quicker than np.unique.
-    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]][: _SKETCH_SIZE - 1]])
+    """Return the lowest distinct hashes of the runs of three tokens that a change touches."""
+    sides, lowest, size = hunks.changed_sides(tokens), np.empty(_SKETCH_SIZE + 1, np.uint32), 0
+    for row in range(len(tokens) - 2):
+        if sides[row] == sides[row + 1] == sides[row + 2] == hunks.KEPT:
+            continue
+        first, second, third = tokens[row, 0] + sides[row], tokens[row + 1, 0] + sides[row + 1], tokens[row + 2, 0]
+        key = np.uint32(first * _FACTORS[0] + second * _FACTORS[1] + third + sides[row + 2])
+        key, place = np.uint32((key ^ (key >> 15)) * _FACTORS[2]), size
+        while place and lowest[place - 1] > key:
+            place -= 1
+        if not place or lowest[place - 1] != key:
+            for later in range(size, place, -1):
+                lowest[later] = lowest[later - 1]
+            lowest[place], size = key, min(size + 1, _SKETCH_SIZE)
+    return lowest[:size].copy()
 
 
 def group_backports(sketches: Sequence[Sketch]) -> list[int]:

@@ -12,7 +12,8 @@ from typing import Literal
 from gitvec.commits.reading.sources import SourceChange, read_side
 from gitvec.commits.records import ScanRecord
 from gitvec.commits.scores.assessing import Study, study
-from gitvec.commits.scores.second_stage import Completed, complete
+from gitvec.commits.scores.scoring import load_scorer
+from gitvec.commits.scores.second_stage import Completed, complete, read_background
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection, map_commits
 from gitvec.errors import SkipError
@@ -23,7 +24,7 @@ from gitvec.git.repository import Source
 from gitvec.model.base import Model
 from gitvec.model.hunks.network import HunkModel
 from gitvec.model.hunks.surroundings import INPUTS, SIZE_FACTS, YES_OR_NO
-from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
+from gitvec.model.loading import DETECTOR, ModelSource
 from gitvec.storage.paths import StrPath
 from gitvec.syntax.align import hunks
 
@@ -96,7 +97,7 @@ def explain_many(
 
     `from_range` says whether the scan found them in a range, or else lists the ids of those that it did.
     """
-    loaded = load_classifier(model)
+    loaded = load_scorer(model)
     query = CommitQuery(
         commits=commits if patch is None else None, patch=patch, paths=paths, from_range=bool(from_range)
     )
@@ -109,10 +110,8 @@ def explain_many(
         if not isinstance(from_range, bool):
             chosen = replace(chosen, merges=chosen.merges.intersection(from_range))
         studied = list(map_commits(chosen, partial(_study, loaded), jobs=jobs))
-        history = repository if chosen.store else None
-        completed = complete(
-            [one.assessment for one, _ in studied], loaded, history, code_only=code_only, remember=cache
-        )
+        background = read_background(repository, chosen.ids, remember=cache)
+        completed = complete([one.assessment for one, _ in studied], loaded, background, code_only=code_only)
     return [
         replace(begun, record=done.record, factors=_factors(loaded, done, one.texts), merge_message=done.merge_message)
         for (one, begun), done in zip(studied, completed, strict=True)

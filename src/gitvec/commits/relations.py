@@ -26,7 +26,7 @@ def related(
     excluded: Sequence[str],
     copies: Copies | None,
     known: "KnownCommits | None",
-    assess: Callable[[Selection], Iterable[Assessment]],
+    assess: Callable[..., Iterable[Assessment]],
 ) -> list[ScanRecord]:
     """Fill in `backport_of`, `first_tag` and `advisories`. The records must be in the order of their rank."""
     ids = [record.commit for record in records]
@@ -36,14 +36,9 @@ def related(
     if copies:
         pairs += copies.pairs
         outside.update(copies.candidates)
-    others: list[Assessment] = []
-    if repository and sketches and (unread := sorted(outside.difference(ids))):
-        others = list(assess(Selection(unread, repository.store, selection.paths)))
-    # Commits from outside come last, so that none of them leads a commit of the scan.
-    leaders = backport_leaders(
-        [*records, *(other.record for other in others)],
-        {**sketches, **{other.record.commit: other.sketch for other in others if other.sketch is not None}},
-    )
+    unread = sorted(outside.difference(ids)) if repository and sketches else []
+    outsiders = Selection(unread, repository.store if repository else None, selection.paths)
+    leaders = _leaders_with(outsiders, records, sketches, assess) if unread else backport_leaders(records, sketches)
     groups = _groups(set(pairs), leaders)
     tags = {}
     if repository and selection.store:
@@ -62,13 +57,40 @@ def related(
 
 def backport_leaders(records: Sequence[ScanRecord], sketches: Mapping[str, Sketch]) -> dict[str, str]:
     """Map each backport to the highest-ranked commit that makes its change in a function and file of the same name."""
-    scored = [record for record in records if record.commit in sketches]
-    leaders = {}
-    for record, group in zip(scored, group_backports([sketches[record.commit] for record in scored]), strict=True):
-        leader = scored[group]
-        if leader is not record and _places(leader) & _places(record):
-            leaders[record.commit] = leader.commit
-    return leaders
+    return {twin.commit: leader.commit for twin, leader in _twins(records, sketches) if _meet(twin, leader)}
+
+
+def _leaders_with(
+    outsiders: Selection,
+    records: Sequence[ScanRecord],
+    sketches: Mapping[str, Sketch],
+    assess: Callable[..., Iterable[Assessment]],
+) -> dict[str, str]:
+    """Return `backport_leaders` of the scanned commits and the outsiders, which come last and so lead none of them.
+
+    An outsider's score is not wanted. It is assessed only if a glance finds the same change, but not the same function.
+    """
+    glanced = list(assess(outsiders, glancing=True))
+    sketches = {**sketches, **{one.record.commit: one.sketch for one in glanced if one.sketch is not None}}
+    twins = _twins([*records, *(one.record for one in glanced)], sketches)
+    doubtful = sorted({one.commit for pair in twins if not _meet(*pair) for one in pair if one.score is None})
+    sure = {one.record.commit: one.record for one in assess(replace(outsiders, commits=doubtful))}
+    return {
+        twin.commit: leader.commit
+        for twin, leader in twins
+        if _meet(twin, leader) or _meet(sure.get(twin.commit, twin), sure.get(leader.commit, leader))
+    }
+
+
+def _twins(records: Sequence[ScanRecord], sketches: Mapping[str, Sketch]) -> list[tuple[ScanRecord, ScanRecord]]:
+    """Pair each commit that nearly repeats an earlier one's change with that one."""
+    read = [record for record in records if record.commit in sketches]
+    groups = group_backports([sketches[record.commit] for record in read])
+    return [(record, read[group]) for record, group in zip(read, groups, strict=True) if read[group] is not record]
+
+
+def _meet(first: ScanRecord, second: ScanRecord) -> bool:
+    return not _places(first).isdisjoint(_places(second))
 
 
 def _places(record: ScanRecord) -> set[tuple[str, str | None]]:

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from gitvec.commits.backports import Sketch
 from gitvec.commits.records import Assessment, ScanRecord
 from gitvec.commits.relations import related
-from gitvec.commits.scores.scoring import assessments
-from gitvec.commits.scores.second_stage import complete
+from gitvec.commits.scores.scoring import assessments, load_scorer
+from gitvec.commits.scores.second_stage import complete, read_background
 from gitvec.commits.selection import select_commits
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
@@ -23,7 +23,7 @@ from gitvec.git.ancestry.copies import find_copies
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import Repository, Source
 from gitvec.model.base import Model
-from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
+from gitvec.model.loading import DETECTOR, ModelSource
 from gitvec.runtime.workers import Progress, keeping_workers
 from gitvec.storage.paths import StrPath
 
@@ -52,7 +52,7 @@ def scan(
     query = CommitQuery(
         revisions=revisions, commits=commits, patch=patch, since=since, max_count=max_count, paths=paths
     )
-    loaded = load_classifier(model)
+    loaded = load_scorer(model)
     # The commits outside the selection that `related` reads find the workers' caches warm.
     with select_commits(repo, query, cache=cache) as (repository, selection), keeping_workers() as workers:
         known = None
@@ -63,8 +63,7 @@ def scan(
         example = _example_vector(like, repository, loaded, cache) if like else None
         history = repository if selection.store else None
         with closing(assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress)) as assessed:
-            # The workers have their first batches once a result is in, and go on while this process reads the history.
-            first = workers.run(list, islice(assessed, 1))
+            first = workers.run(list, islice(assessed, 1))  # The workers go on while this process looks for copies.
             copies = find_copies(history, selection.ids) if history else None
             records, sketches = scored(chain(first, assessed), selection, loaded, history, code_only, example)
         records.sort(key=partial(rank, by_similarity=bool(like)))
@@ -92,8 +91,11 @@ def scored(
     example: NDArray[np.float32] | None = None,
 ) -> tuple[list[ScanRecord], dict[str, Sketch]]:
     """Return each commit's record with its final score, in order, and the sketches of the commits that were read."""
-    kept, sketches = [], {}
-    for assessment in assessed:
+    kept, sketches, assessed = [], {}, iter(assessed)
+    # The workers have their first batches once a result is in, and go on while this process reads the history.
+    first = list(islice(assessed, 1))
+    background = read_background(history, selection.ids)
+    for assessment in chain(first, assessed):
         record = assessment.record
         if record.commit in selection.merges:
             record = replace(record, own_changes=True)
@@ -102,7 +104,7 @@ def scored(
             if example is not None:
                 record = replace(record, similarity=round(float(_normalised(assessment.vector) @ example), 6))
         kept.append(replace(assessment, record=record, vector=None))
-    return [completed.record for completed in complete(kept, model, history, code_only=code_only)], sketches
+    return [completed.record for completed in complete(kept, model, background, code_only=code_only)], sketches
 
 
 def rank(record: ScanRecord, by_similarity: bool = False) -> tuple[bool, float]:

@@ -8,11 +8,11 @@ from typing import Any
 
 from gitvec.commits.records import RepoScan
 from gitvec.commits.scan import scan
-from gitvec.commits.scores.scoring import load_kernels
+from gitvec.commits.scores.scoring import load_kernels, load_scorer
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.git.repository import Source, is_url
-from gitvec.model.loading import DETECTOR, load_classifier
+from gitvec.model.loading import DETECTOR
 from gitvec.runtime.workers import Progress, is_distributed, side_by_side
 from gitvec.sources.listing import Listed, as_listed, possible_names
 
@@ -29,7 +29,7 @@ def scan_many(
 ) -> Iterator[RepoScan]:
     """Yield each source's scan, in order. A source's `revision` is its range, and `options` are those of `scan`."""
     listed = as_listed(sources)
-    options["model"] = load_classifier(options.get("model", DETECTOR))
+    options["model"] = load_scorer(options.get("model", DETECTOR))
     named = [(source, names[0]) for source, names in zip(listed, possible_names(listed), strict=True)]
     work = partial(_scan_one, revisions, options)
     if not is_distributed():

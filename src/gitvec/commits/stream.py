@@ -1,6 +1,6 @@
 """Run a function over many commits, on all cores."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -14,6 +14,7 @@ from gitvec.runtime.workers import Progress, map_batches, starts_workers, watche
 from gitvec.syntax.files import is_wanted
 
 Result = TypeVar("Result")
+BatchWork = Callable[[Iterable[Commit], ObjectReader | None], Iterable[Result]]
 
 TRIAL = Commit("", files=[FileChange(path, b"int a;", b"int b = c;") for path in ("a.java", "a.scala")])
 """Working on this tiny commit loads or compiles the kernels, which the workers then inherit."""
@@ -45,22 +46,33 @@ def map_commits(
     progress: Progress | None = None,
 ) -> Generator[Result, None, None]:
     """Yield the result of `work` for each commit, in order. It runs in the workers, with a reader of their blobs."""
+    return map_commit_batches(selection, partial(_each, work), jobs=jobs, progress=progress)
+
+
+def map_commit_batches(
+    selection: Selection, work: BatchWork[Result], *, jobs: int | None = None, progress: Progress | None = None
+) -> Generator[Result, None, None]:
+    """As `map_commits`, for work that is quicker with several commits at hand."""
     if selection.commits and starts_workers():
-        work(TRIAL, None)
+        list(work([TRIAL], None))
     items: Sequence[str | Commit] = selection.commits
     return map_batches(
         partial(_work, replace(selection, commits=()), work),
         items,
-        crashed=lambda item: work(replace(_header(selection.store, item), problem=Reason.CRASH), None),
+        crashed=lambda item: next(iter(work([replace(_header(selection.store, item), problem=Reason.CRASH)], None))),
         batch_size=_BATCH,
         jobs=jobs,
         progress=progress,
     )
 
 
-def _work(
-    selection: Selection, work: Callable[[Commit, ObjectReader | None], Result], items: Sequence[str | Commit]
+def _each(
+    work: Callable[[Commit, ObjectReader | None], Result], commits: Iterable[Commit], reader: ObjectReader | None
 ) -> list[Result]:
+    return [work(commit, reader) for commit in commits]
+
+
+def _work(selection: Selection, work: BatchWork[Result], items: Sequence[str | Commit]) -> list[Result]:
     store = selection.store and worker_store(selection.store)
     reader = worker_reader(store) if store else None
     if store and reader:
@@ -68,7 +80,7 @@ def _work(
         commits = read_commits(store, reader, ids, is_wanted, selection.paths, selection.merges)
     else:
         commits = [item for item in items if isinstance(item, Commit)]
-    return [work(commit, reader) for commit in watched(commits)]
+    return list(work(watched(commits), reader))
 
 
 def _header(store: ObjectStore | None, item: str | Commit) -> Commit:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from gitvec.commits.scores.scoring import load_kernels
+from gitvec.commits.scores.scoring import load_kernels, load_scorer
 from gitvec.dependencies.baseline import read_baseline, reviewed_commits
 from gitvec.dependencies.changes import Question, questions
 from gitvec.dependencies.dependency import Skip
@@ -25,7 +25,7 @@ from gitvec.dependencies.upstream.memory import Memory
 from gitvec.errors import GitvecError
 from gitvec.git.process import redact
 from gitvec.git.repository import Source
-from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
+from gitvec.model.loading import DETECTOR, ModelSource
 from gitvec.runtime.workers import Progress, keeping_workers, side_by_side
 from gitvec.services.deps_dev import DepsDev
 from gitvec.services.lookups import NotCachedError
@@ -98,7 +98,7 @@ def audit(
     listed, verdicts = Sources(sources), read_baseline(baseline) if baseline else {}
     database = Database.read(Path(advisories)) if advisories else None
     scanner = Scanner(
-        model=load_classifier(model),
+        model=load_scorer(model),
         code_only=code_only,
         unreleased=unreleased,
         max_commits=max_commits,

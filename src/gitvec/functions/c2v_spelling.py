@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.runtime.jit import kernel
+from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax.forest import START, STOP, Forest
 from gitvec.syntax.miner import LEFT, PATH, RIGHT
 from gitvec.syntax.text.lexer import Bytes, stands_at
@@ -83,14 +83,14 @@ def _clean(text: Bytes, row: Bytes) -> None:
     _write_word(_BLANK, row)
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _write_word(word: Bytes, row: Bytes) -> None:
     for position, byte in enumerate(word):
         row[position] = byte
     row[-1] = len(word)
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _spell(contexts: NDArray[np.uint32], table: Table, out: Bytes) -> int:
     """Write the contexts, and return their size."""
     # Unsigned positions spare Numba its check for negative ones.

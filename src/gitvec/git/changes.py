@@ -24,6 +24,10 @@ class FileChange:
     fragment: tuple[int, int, str] | None = None
     """For one hunk of a patch: how many lines precede it in the old and the new file, and its heading."""
 
+    def with_texts(self, before: bytes, after: bytes) -> "FileChange":
+        """A scan does this for every file, and `dataclasses.replace` takes three times as long."""
+        return FileChange(self.path, before, after, self.executable, self.submodule, self.marked, self.fragment)
+
     def blobs(self) -> list[str]:
         """Return the ids of the versions that have yet to be read."""
         return [side for side in (self.before, self.after) if isinstance(side, str)]

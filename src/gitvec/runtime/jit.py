@@ -1,15 +1,22 @@
 """Compile kernels with Numba, keep them on disk, and load them quickly."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
+from subprocess import DEVNULL, Popen
 from typing import Any, TypeVar
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 LAST_KNOWN_NUMBA = (0, 68)
 """This module uses private parts of Numba only up to this version. Raise it when the tests pass."""
+
+_on_miss = ContextVar[Callable[[], None] | None]("on_miss", default=None)
 
 
 def kernel(*, borrows: bool = False, **options: Any) -> Callable[[Function], Function]:
@@ -18,9 +25,7 @@ def kernel(*, borrows: bool = False, **options: Any) -> Callable[[Function], Fun
     A kernel that neither makes nor returns an array only `borrows` those that it is given. It need not count references
     to them, which can take most of the time of a loop that calls other kernels.
     """
-    is_known = numba.version_info.short <= LAST_KNOWN_NUMBA
-    if borrows and is_known:
-        options["_nrt"] = False
+    options |= _options(borrows)
 
     def decorate(function: Function) -> Function:
         dispatcher: Any
@@ -29,11 +34,51 @@ def kernel(*, borrows: bool = False, **options: Any) -> Callable[[Function], Fun
         except RuntimeError:  # Numba can write neither beside the source, nor in the home folder or NUMBA_CACHE_DIR.
             return numba.njit(**options)(function)  # type: ignore[no-any-return]
         # With NUMBA_DISABLE_JIT set, Numba hands back the plain function.
-        if dispatcher is not function and is_known:
+        if dispatcher is not function and _is_known():
             dispatcher._cache.load_overload = partial(_load_quickly, dispatcher._cache.load_overload)
         return dispatcher  # type: ignore[no-any-return]
 
     return decorate
+
+
+def helper(*, borrows: bool = False, **options: Any) -> Callable[[Function], Function]:
+    """A part of kernels, which compiles sooner since it gets no entry for Python. Python runs it uncompiled."""
+    return register_jitable(**options, **_options(borrows))
+
+
+@contextmanager
+def compiling_meanwhile(trial: Callable[[], object]) -> Iterator[None]:
+    """If this block has to compile a kernel, let another process fill the cache with those that `trial` calls.
+
+    Numba compiles on one core, and a first run would spend most of its time on that.
+    """
+    processes: list[Popen[bytes]] = []
+
+    def start() -> None:
+        _on_miss.set(None)
+        # With -P, no module is imported from the current folder, which may be an untrusted repository.
+        command = [sys.executable, "-P", "-c", f"from {trial.__module__} import {trial.__name__} as trial; trial()"]
+        with suppress(OSError):  # Whatever the other process fails to do, this one does later.
+            processes.append(Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL))
+
+    token = _on_miss.set(start)
+    try:
+        yield
+        for process in processes:
+            process.wait()
+    finally:
+        _on_miss.reset(token)
+        for process in processes:
+            with process:
+                process.kill()
+
+
+def _options(borrows: bool) -> dict[str, bool]:
+    return {"no_cfunc_wrapper": True} | ({"_nrt": False} if borrows and _is_known() else {})
+
+
+def _is_known() -> bool:
+    return bool(numba.version_info.short <= LAST_KNOWN_NUMBA)
 
 
 def _load_quickly(load: Callable[[Any, Any], Any], signature: Any, context: Any) -> Any:
@@ -45,6 +90,9 @@ def _load_quickly(load: Callable[[Any, Any], Any], signature: Any, context: Any)
 
     context.refresh = partial(rtsys.initialize, context)
     try:
-        return load(signature, context)
+        loaded = load(signature, context)
     finally:
         del context.refresh
+    if loaded is None and (on_miss := _on_miss.get()):
+        on_miss()
+    return loaded

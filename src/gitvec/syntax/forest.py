@@ -1,13 +1,15 @@
 """Flat trees: the units of a file as integer arrays in preorder, with shared kinds and operators."""
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from itertools import accumulate, chain
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.runtime.jit import kernel
+from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax.grammar import (
     ERROR_ID,
     IS_OPERATED,
@@ -62,21 +64,38 @@ class Forest:
 
 def flatten(grammar: Grammar, units: Sequence[Walked], texts: Sequence[bytes]) -> Forest:
     """Build the flat trees of walked units; `texts` has the source of each."""
-    size = sum(len(unit.walk) for unit in units) // 4
+    walks = b"".join([struct.pack(f"={len(unit.walk)}i", *unit.walk) for unit in units])  # NumPy takes twice as long.
+    sources = {id(text): text for text in texts}
+    starts = dict(zip(sources, accumulate(map(len, sources.values()), initial=0), strict=False))
+    places = [(len(unit.walk), starts[id(text)], len(text)) for unit, text in zip(units, texts, strict=True)]
+    arrays = _flatten(
+        np.frombuffer(walks, np.int32),
+        as_array(b"".join(sources.values())),
+        np.fromiter(chain(*places), np.int64).reshape(-1, 3),
+        grammar.table,
+    )
+    return Forest(grammar, *arrays)
+
+
+@kernel()
+def _flatten(
+    walks: NDArray[np.int32], texts: NDArray[np.uint8], places: NDArray[np.int64], table: NDArray[np.int64]
+) -> tuple[NDArray[Any], ...]:
+    """Return the arrays of a `Forest`. `places` has each walk's length, and the start and the length of its text."""
+    size, count, step = len(walks) // 4, int(np.int64(0)), 0
     nodes = np.empty((size, _COLUMNS), np.int32)
     tokens, details = np.zeros(size, np.uint64), np.empty(size, np.uint64)
     features = np.zeros((size, FEATURES), np.uint32)
-    roots, fingerprints = np.empty(len(units), np.int32), np.empty(len(units), np.uint64)
-    count = 0
-    for index, (unit, text) in enumerate(zip(units, texts, strict=True)):
-        roots[index] = first = count
-        walk, source = np.fromiter(unit.walk, np.int32, len(unit.walk)), as_array(text)
-        count = _link(walk, source, grammar.table, nodes, details, first, index)
-        fingerprints[index] = _label(source, grammar.table, nodes, details, tokens, features, first, count)
-    return Forest(grammar, nodes[:count], tokens[:count], features[:count], details[:count], roots, fingerprints)
+    roots, fingerprints = np.empty(len(places), np.int32), np.empty(len(places), np.uint64)
+    for unit in range(len(places)):
+        walk, text = walks[step : step + places[unit, 0]], texts[places[unit, 1] : places[unit, 1] + places[unit, 2]]
+        first, step = count, step + len(walk)
+        roots[unit], count = first, _link(walk, text, table, nodes, details, first, unit)
+        fingerprints[unit] = _label(text, table, nodes, details, tokens, features, first, count)
+    return nodes[:count], tokens[:count], features[:count], details[:count], roots, fingerprints
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _link(
     walk: NDArray[np.int32],
     text: NDArray[np.uint8],
@@ -131,7 +150,7 @@ def _link(
     return count
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _label(
     text: NDArray[np.uint8],
     table: NDArray[np.int64],

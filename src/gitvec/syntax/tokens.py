@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.runtime.jit import kernel
+from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax.grammar import MACRO, QUOTED, SPACELESS
 
 SUBTOKENS = 5
@@ -22,14 +22,14 @@ _CLASSES[ord("0") : ord("9") + 1] = _DIGIT
 _SPACE, _BACKSLASH, _NEWLINE, _DOUBLE_QUOTE, _QUOTE = b" \\\n\"'"
 
 
-@kernel()
+@helper()
 def mix(first: np.uint64, second: np.uint64) -> np.uint64:
     """Combine two hashes; their order matters."""
     value = (first * _PRIME + second + _OFFSET) * _GOLDEN
     return (value ^ (value >> _SHIFT)) * _GOLDEN
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def whole_hash(text: NDArray[np.uint8], start: int, stop: int, reading: int) -> np.uint64:
     """Hash a terminal, ignoring only what formatting can change."""
     value = _OFFSET

@@ -12,11 +12,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 
 import gitvec
-from gitvec.commits.scores.assessing import assess
-from gitvec.commits.stream import TRIAL
+from gitvec.commits.scores.scoring import load_kernels, load_scorer
 from gitvec.errors import GitvecError
 from gitvec.indexes.store import Index
-from gitvec.model.loading import ModelSource, load_classifier
+from gitvec.model.loading import ModelSource
 from gitvec.report.pages import page
 from gitvec.runtime import workers
 from gitvec.web.bad_input import refuse, require_text
@@ -39,7 +38,7 @@ def create_app(access: Access, reviews: Reviews, jobs: Jobs, setup: Setup) -> Fa
     for kind in (GitvecError, RequestValidationError):
         app.add_exception_handler(kind, refuse)
     store = Index(setup.index) if setup.index else None
-    assess(setup.model, TRIAL, None)
+    load_kernels(setup.model)
     for routes in (
         job_routes(jobs, reviews),
         commit_routes(reviews, setup),
@@ -75,7 +74,7 @@ def run(
     if not access.remote and not ipaddress.ip_address(address[0]).is_loopback:
         raise GitvecError(f"listening on {host} needs a token of your own; set GITVEC_TOKEN to a long secret")
     workers.fork_from_server("gitvec.web.preload")
-    setup, stored = Setup(load_classifier(model), jobs, judge, index), Reviews(reviews)
+    setup, stored = Setup(load_scorer(model), jobs, judge, index), Reviews(reviews)
     background = Jobs(stored, setup)
     app = create_app(access, stored, background, setup)
     try:

@@ -54,6 +54,11 @@ def test_the_words_around_the_code():
     }
 
 
+def test_statements_that_change_places_are_recognised_without_parsing(monkeypatch):
+    monkeypatch.setattr("gitvec.commits.reading.hunks.find_edit", None)
+    assert not read({"Store.java": (java("use(index); check(index);"), java("check(index); use(index);"))}).skipped
+
+
 def test_repeated_edits_and_long_additions_leave_room_for_a_fix():
     files = {
         f"A{number}.java": (java(f"old(); f({number});"), java(f"renamed(); f({number});")) for number in range(99)

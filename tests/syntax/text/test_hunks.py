@@ -111,7 +111,6 @@ def test_echoed_words_and_moved_lines_are_marked():
     assert tokens[tokens[:, FLAGS] & ECHOED > 0, 0].tolist() == hashed(b"size size")
     tokens = change(b"lock();\na;\nb;\nc;\n", b"a;\nb;\nc;\nlock();\n").tokens
     assert tokens[tokens[:, FLAGS] & MOVED > 0, 0].tolist() == hashed(b"lock(); lock();")
-    assert not hunks.changes_words(tokens)
     assert (hunks.changed_sides(tokens)[:HEADER_ROWS] == KEPT).all()
 
 

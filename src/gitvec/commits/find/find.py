@@ -20,13 +20,13 @@ from gitvec.commits.find.records import Backport, FindRecord
 from gitvec.commits.find.releases import Marks, Releases
 from gitvec.commits.find.terms import tokens
 from gitvec.commits.records import Assessment, ScanRecord
-from gitvec.commits.scores.scoring import assessments
-from gitvec.commits.scores.second_stage import complete
+from gitvec.commits.scores.scoring import assessments, load_scorer
+from gitvec.commits.scores.second_stage import Background, complete
 from gitvec.commits.stream import Selection
 from gitvec.errors import GitvecError
 from gitvec.git.repository import ALL_REFS, Repository, Source, location, open_repository
 from gitvec.model.base import Model
-from gitvec.model.loading import DETECTOR, ModelSource, load_classifier
+from gitvec.model.loading import DETECTOR, ModelSource
 from gitvec.runtime.workers import Progress, keeping_workers
 from gitvec.storage.paths import StrPath
 
@@ -57,7 +57,7 @@ def find(
     """
     if top < 1:
         raise GitvecError(f"the number of hits must be at least 1, not {top}")
-    flaws, loaded = _flaws(advisory, text, advisories, cache), load_classifier(model)
+    flaws, loaded = _flaws(advisory, text, advisories, cache), load_scorer(model)
     source = "." if repo is None else repo
     records: list[FindRecord] = []
     with open_repository(source, cache=cache) as repository:
@@ -91,7 +91,7 @@ class Finder:
     def scored(self, candidates: Sequence[Candidate]) -> list[ScanRecord]:
         """The detector is not shown the history, which would take longer to read than the whole search."""
         selection = Selection([self.history.id(it.commits[0]) for it in candidates], self.repository.store)
-        return [completed.record for completed in complete(self.assess(selection), self.model, None)]
+        return [completed.record for completed in complete(self.assess(selection), self.model, Background())]
 
     def hits(self, search: Search, eligible: Marks, top: int) -> list[FindRecord]:
         candidates = search.candidates(eligible, max(SHORT_LIST, 2 * top))

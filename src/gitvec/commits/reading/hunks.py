@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.commits.reading.comparison import compare_files
 from gitvec.commits.reading.edit import find_edit, plain_change
+from gitvec.commits.reading.layout import lay_out
 from gitvec.commits.reading.sources import SourceChange
-from gitvec.commits.reading.texts import changelog_lines, surrounding_texts
+from gitvec.commits.reading.texts import Place, changelog_lines, surrounding_texts
 from gitvec.commits.records import UnreadFile
 from gitvec.errors import Reason, SkipError
 from gitvec.git.changes import Commit
@@ -20,26 +21,9 @@ from gitvec.runtime import limits
 from gitvec.syntax.files import is_test
 from gitvec.syntax.fragment import completed
 from gitvec.syntax.miner import Extraction
-from gitvec.syntax.text.hunks import (
-    ADDED,
-    MARGIN,
-    REMOVED,
-    SIDE,
-    FileHunks,
-    Tokens,
-    add_path_words,
-    changed_sides,
-    changes_words,
-    file_hunks,
-    owners,
-    starts,
-)
+from gitvec.syntax.text.hunks import ADDED, MARGIN, REMOVED, FileHunks, Tokens, add_path_words, file_hunks
 from gitvec.syntax.text.lexer import lex_change
-from gitvec.syntax.text.plain import TextChange, obeyed_change, same_layout, text_kind
-
-_MOST_WITH_MINOR = 24
-"""Minor hunks, the repeats of an edit and the rest of a long addition, only fill a commit up to this many."""
-_OPENING_HUNKS = 2
+from gitvec.syntax.text.plain import TextChange, changes_words, obeyed_change, same_layout, text_kind
 
 
 @dataclass(frozen=True)
@@ -52,12 +36,23 @@ class CommitHunks:
     tokens: Tokens = field(default_factory=lambda: np.empty(0, np.uint32))
     lines: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
     """For each token, `FileHunks.lines`."""
-    hunk_sources: Sequence[SourceChange] = ()
-    """The file of each hunk."""
-    texts: dict[str, str] = field(default_factory=dict)
-    """The words around the code, by their place."""
     sizes: Sequence[float] = ()
     """The values of `SIZE_FACTS`."""
+    files: Sequence[FileHunks] = ()
+    """All the hunks of each source."""
+    places: Sequence[Place] = ()
+    """Where each hunk first changes something."""
+    changelog: Sequence[bytes] = ()
+
+    @property
+    def hunk_sources(self) -> list[SourceChange]:
+        """The file of each hunk."""
+        return [place.source for place in self.places]
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """The words around the code, by their place."""
+        return surrounding_texts([*zip(self.sources, self.files, strict=True)], self.places, self.changelog)
 
 
 def commit_hunks(
@@ -66,59 +61,52 @@ def commit_hunks(
     compared = compare_files(commit, reader, max_bytes, partial(_source_hunks, most))
     if not (changed := compared.changed):
         return CommitHunks(commit, compared.skipped, compared.unread)
-    sources = [source for source, _ in changed]
+    sources, files = zip(*changed, strict=True)
     for source, found in changed:
         add_path_words(found.tokens, source.path)
-    tokens = np.concatenate([found.tokens for _, found in changed])
-    lines = np.concatenate([found.lines for _, found in changed])
-    depths = np.concatenate([found.depths for _, found in changed])
-    file_of = np.repeat(np.arange(len(changed)), [len(found.depths) for _, found in changed])
-    in_test = np.array([is_test(source.path) for source in sources])[file_of]
-    hunk_of, sides = owners(tokens), changed_sides(tokens)
+    file_of = [file for file, found in enumerate(files) for _ in range(len(found.depths))]
+    tests = [is_test(source.path) for source in sources]
+    in_test = [tests[file] for file in file_of]
+    layout = lay_out(
+        np.concatenate([found.tokens for found in files]),
+        np.concatenate([found.lines for found in files]),
+        np.concatenate([found.depths for found in files]),
+        np.array(in_test, bool),
+        most,
+    )
 
-    is_repeat = _repeats(tokens, sides)
-    is_minor = is_repeat | (depths >= _OPENING_HUNKS)
-    order = np.lexsort((depths, in_test, is_minor))[: min(most, max(int((~is_minor).sum()), _MOST_WITH_MINOR))]
-    ranks = np.full(len(depths), len(depths))
-    ranks[order] = np.arange(len(order))
-    rows = np.argsort(ranks[hunk_of], kind="stable")[: np.count_nonzero(ranks[hunk_of] < len(order))]
-
-    cut_short = set(file_of[~is_minor & (ranks == len(depths))].tolist())
-    cut_short.update(file for file, (_, found) in enumerate(changed) if len(found.depths) == most)
+    cut_short = {file_of[hunk] for hunk in layout.left_out}
+    cut_short.update(file for file, found in enumerate(files) if len(found.depths) == most)
     unread = [*compared.unread, *(UnreadFile(sources[file].path, Reason.HUNK_COUNT) for file in sorted(cut_short))]
 
     changelog, paths = changelog_lines(commit, reader), {source.path for source in sources}
-    by_side = np.bincount(sides + SIDE * in_test[hunk_of], minlength=2 * SIDE)
+    code_tokens, test_tokens = layout.counts
     sizes = {
         "files": len(paths),
         "test files": sum(map(is_test, paths)),
         "new files": sum(not source.before for source in sources),
         "files without a grammar": len({source.path for source in sources if not source.language}),
         "other files": len({file.path for file in commit.files} - paths),
-        "hunks": np.count_nonzero(~in_test),
-        "repeated hunks": np.count_nonzero(is_repeat),
-        "tokens added": by_side[ADDED],
-        "tokens removed": by_side[REMOVED],
-        "tokens added in tests": by_side[SIDE + ADDED],
-        "tokens removed in tests": by_side[SIDE + REMOVED],
+        "hunks": in_test.count(False),
+        "repeated hunks": layout.repeats,
+        "tokens added": code_tokens[ADDED],
+        "tokens removed": code_tokens[REMOVED],
+        "tokens added in tests": test_tokens[ADDED],
+        "tokens removed in tests": test_tokens[REMOVED],
         "changelog lines": len(changelog),
     }
-    # A removed token's line is one of the old version, so the last token before it that is not removed stands in.
-    new_lines = lines[np.maximum.accumulate(np.arange(len(sides)) * (sides != REMOVED))]
-    edited, outside_tests = np.flatnonzero(sides), order[~in_test[order]]
-    firsts = edited[np.searchsorted(edited, starts(tokens)[outside_tests])]
-    first_lines = np.where(sides[firsts] == REMOVED, new_lines[firsts] + 1, lines[firsts])
-    places = [(changed[file][1], line) for file, line in zip(file_of[outside_tests], first_lines.tolist(), strict=True)]
+    chosen = [file_of[hunk] for hunk in layout.chosen]
     return CommitHunks(
         commit,
         None,
         list(dict.fromkeys(unread)),
-        sources,
-        tokens[rows],
-        lines[rows],
-        [sources[file] for file in file_of[order].tolist()],
-        surrounding_texts(changed, places, changelog),
+        list(sources),
+        layout.tokens,
+        layout.lines,
         [float(sizes[name]) for name in SIZE_FACTS],
+        files,
+        [Place(sources[file], files[file], line) for file, line in zip(chosen, layout.first_lines, strict=True)],
+        changelog,
     )
 
 
@@ -129,12 +117,12 @@ def _source_hunks(most: int, source: SourceChange) -> FileHunks | None:
         before, after = completed(source.language, before), completed(source.language, after)
     kind = text_kind(source.path, source.after or source.before)
     old, new = lex_change(before, after, kind, MARGIN)
+    if changes_words(old, new):
+        return file_hunks(old, new, kind, most)
     is_plain = source.language and source.language.plainly_lexed and not source.fragment
     if is_plain and same_layout(old, new) and not obeyed_change(before, after, kind):
         return None
     found = file_hunks(old, new, kind, most)
-    if changes_words(found.tokens):
-        return found
     try:
         change = find_edit(source, Extraction())
     except SkipError:
@@ -147,11 +135,3 @@ def _source_hunks(most: int, source: SourceChange) -> FileHunks | None:
     if text := change if isinstance(change, TextChange) else plain_change(source):
         return file_hunks(text.old, text.new, kind, most)
     return file_hunks(*lex_change(source.before, source.after, kind, MARGIN, exact=True), kind, most)
-
-
-def _repeats(tokens: Tokens, sides: NDArray[np.uint32]) -> NDArray[np.bool_]:
-    """Mark the hunks that add and remove the same tokens as an earlier one."""
-    changes = np.add.reduceat(tokens[:, 0].astype(np.uint64) * sides**3, starts(tokens))
-    is_repeat = np.ones(len(changes), bool)
-    is_repeat[np.unique(changes, return_index=True)[1]] = False
-    return is_repeat

@@ -129,14 +129,14 @@ def _load(
 def _loaded(change: FileChange, reader: ObjectReader | None) -> FileChange | None:
     """Return a change with the text of both sides, or None if that text shows it to be documentation."""
     try:
-        before, after = (read_side(side, change, reader) for side in (change.before, change.after))
+        before, after = read_side(change.before, change, reader), read_side(change.after, change, reader)
     except SkipError as skip:
         if skip.reason != Reason.MISSING and files.is_documentation(change.path, change.executable):
             return None
         raise
     if files.needs_content(change.path) and files.changes_only_prose(change.path, before, after):
         return None
-    return replace(change, before=before, after=after)
+    return change.with_texts(before, after)
 
 
 def _sources(loaded: Sequence[FileChange]) -> list[SourceChange]:

@@ -1,27 +1,31 @@
 """What a model makes of one commit on its own: its vector, its scores and their evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from gitvec.commits.backports import hunk_sketch, sketch
 from gitvec.commits.reading.difference import difference
-from gitvec.commits.reading.hunks import commit_hunks
+from gitvec.commits.reading.hunks import CommitHunks, commit_hunks
 from gitvec.commits.reading.sources import SourceChange
-from gitvec.commits.reading.texts import changelog_text
-from gitvec.commits.records import Announcement, Assessment, ScanRecord, UnreadFile
+from gitvec.commits.reading.texts import Place, changelog_text
+from gitvec.commits.records import Announcement, Assessment, Evidence, ScanRecord, UnreadFile
 from gitvec.commits.scores.evidence import Span, strongest, terminal_spans
 from gitvec.commits.scores.hunk_evidence import hunk_spans
 from gitvec.errors import Reason
 from gitvec.git.changes import Commit, printable_path
 from gitvec.git.objects import ObjectReader
 from gitvec.model.base import Model
-from gitvec.model.hunks.network import HunkModel
+from gitvec.model.hunks.network import HunkModel, HunkPrediction
 from gitvec.model.patch2vec import ContextModel
 from gitvec.model.words import announces_fix
+from gitvec.syntax.files import is_test
 
 DIGITS = 6
 _SUBJECT_CHARACTERS = 1000
 _LEAST_WEIGHT = 0.05
+_GROUP_COMMITS, _GROUP_BYTES = 32, 2**21
+_GLANCED_HUNKS = 12
 
 
 @dataclass(frozen=True)
@@ -34,25 +38,49 @@ class Study:
     texts: dict[str, str] = field(default_factory=dict)
 
 
-def assess(model: Model, commit: Commit, reader: ObjectReader | None) -> Assessment:
-    return study(model, commit, reader).assessment
+def assess(model: Model, commits: Iterable[Commit], reader: ObjectReader | None) -> Iterator[Assessment]:
+    return (found.assessment for found in studies(model, commits, reader))
+
+
+def glance(commits: Iterable[Commit], reader: ObjectReader | None) -> Iterator[Assessment]:
+    """Give each commit no score, but the sketch that a hunk model would. The evidence only guesses at its functions."""
+    for commit in commits:
+        found = commit_hunks(commit, reader)
+        guesses = tuple(map(_guessed_evidence, found.places[:_GLANCED_HUNKS]))
+        record = ScanRecord(commit.id, None, None, "", None, guesses, found.skipped, tuple(found.unread))
+        yield Assessment(record, sketch=None if found.skipped else hunk_sketch(found.tokens))
 
 
 def study(model: Model, commit: Commit, reader: ObjectReader | None) -> Study:
-    if isinstance(model, HunkModel):
-        return _by_hunks(model, commit, reader)
-    assert isinstance(model, ContextModel)
-    return _by_contexts(model, commit, reader)
+    return next(studies(model, [commit], reader))
 
 
-def _by_hunks(model: HunkModel, commit: Commit, reader: ObjectReader | None) -> Study:
-    found = commit_hunks(commit, reader)
-    record = _record(commit, found.skipped, found.unread, found.texts.get("changelog", ""))
-    if found.skipped:
-        return Study(Assessment(record))
-    prediction = model.predict(found.tokens, found.sizes)
-    if model.config.positive is None:  # A pretext model gives vectors alone.
-        return Study(Assessment(record, prediction.vector))
+def studies(model: Model, commits: Iterable[Commit], reader: ObjectReader | None) -> Iterator[Study]:
+    if not isinstance(model, HunkModel):
+        assert isinstance(model, ContextModel)
+        yield from (_by_contexts(model, commit, reader) for commit in commits)
+        return
+    group, size = [], 0
+    for commit in commits:
+        group.append(commit_hunks(commit, reader))
+        size += sum(len(source.before) + len(source.after) for source in group[-1].sources)
+        if len(group) == _GROUP_COMMITS or size > _GROUP_BYTES:
+            yield from _by_hunks(model, group)
+            group, size = [], 0
+    yield from _by_hunks(model, group)
+
+
+def _by_hunks(model: HunkModel, group: Sequence[CommitHunks]) -> list[Study]:
+    """Each step takes all the commits in turn, so that its code and weights stay in the processor's cache."""
+    records = [_record(one.commit, one.skipped, one.unread, one.texts.get("changelog", "")) for one in group]
+    predictions = [None if one.skipped else model.predict(one.tokens, one.sizes) for one in group]
+    by_code = list(map(partial(_by_code, model), group, records, predictions))
+    return list(map(partial(_with_words, model), group, by_code, predictions))
+
+
+def _by_code(model: HunkModel, found: CommitHunks, record: ScanRecord, prediction: HunkPrediction | None) -> Study:
+    if not prediction or model.config.positive is None:  # A pretext model gives vectors alone.
+        return Study(Assessment(record, prediction.vector if prediction else None))
     code, calibration = model.log_odds(prediction.logits), model.config.calibration
     spans = hunk_spans(found, prediction, calibration.slope * code + calibration.intercept)
     # `score` waits for the history, which is never cached.
@@ -66,12 +94,21 @@ def _by_hunks(model: HunkModel, commit: Commit, reader: ObjectReader | None) -> 
         label=model.label(prediction.logits, code_score),
         weakness=model.weakness(prediction) if code_score >= calibration.weakness_score else None,
     )
-    texts = found.texts | {"message": commit.message}
-    inputs = [*model.surroundings.text_logits(texts), *found.sizes] if model.surroundings else []
-    told = model.weakness(prediction, commit.message) if model.reads_weakness_words else None
-    logits = prediction.logits.tolist()
-    assessment = Assessment(record, prediction.vector, hunk_sketch(found.tokens), logits, inputs, told)
-    return Study(assessment, found.sources, spans, texts)
+    assessment = Assessment(record, prediction.vector, hunk_sketch(found.tokens), prediction.logits.tolist())
+    return Study(assessment, found.sources, spans, found.texts | {"message": found.commit.message})
+
+
+def _with_words(model: HunkModel, found: CommitHunks, begun: Study, prediction: HunkPrediction | None) -> Study:
+    if not (prediction and begun.assessment.logits):
+        return begun
+    inputs = [*model.surroundings.text_logits(begun.texts), *found.sizes] if model.surroundings else []
+    told = model.weakness(prediction, found.commit.message) if model.reads_weakness_words else None
+    return replace(begun, assessment=replace(begun.assessment, inputs=inputs, told_weakness=told))
+
+
+def _guessed_evidence(place: Place) -> Evidence:
+    path, function = place.source.path, place.heading().decode() or None
+    return Evidence(printable_path(path), function, place.line + 1, place.line + 1, 0.0, "added", is_test(path))
 
 
 def _by_contexts(model: ContextModel, commit: Commit, reader: ObjectReader | None) -> Study:

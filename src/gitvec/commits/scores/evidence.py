@@ -1,7 +1,8 @@
 """Trace a score back to the changed terminals, and through them to lines."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -32,6 +33,9 @@ class Span:
     function: str | None = None
     is_named: bool = False
     """Whether `function` is certain. If not, it is looked up for the few spans that become evidence."""
+
+
+_FIELDS = attrgetter(*Span.__slots__)
 
 
 def terminal_spans(found: Difference, model: ContextModel, prediction: Prediction) -> Iterator[Span]:
@@ -70,13 +74,14 @@ def strongest(spans: Iterable[Span], least_weight: float = 0) -> tuple[Evidence,
         if (
             last
             and last.source is span.source
-            and (last.removed, last.function) == (span.removed, span.function)
             and last.start_line <= span.start_line <= last.end_line + _LINE_GAP
+            and last.removed == span.removed
+            and last.function == span.function
         ):
             last.end_line = max(last.end_line, span.end_line)
             last.contribution += span.contribution
         else:
-            joined.append(replace(span))
+            joined.append(Span(*_FIELDS(span)))
     joined.sort(key=lambda span: -span.contribution)
     total = sum(span.contribution for span in joined if span.contribution > 0)
     # A test can give a fix away, but the reader is looking for the fix.

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -26,29 +25,42 @@ class Completed:
     merge_message: str = ""
 
 
-def complete(
-    assessments: Sequence[Assessment],
-    model: Model,
-    repository: Repository | None,
-    *,
-    code_only: bool = False,
-    remember: bool = False,
-) -> list[Completed]:
-    """Without `repository`, as for a patch, the history counts as unknown.
+@dataclass(frozen=True)
+class Background:
+    """What the history says about some commits. Of any other, as of a patch, nothing is known."""
 
-    With `remember`, the history is kept for the next call, since reading it takes far longer than one commit.
-    """
+    facts: dict[str, list[float]] = field(default_factory=dict)
+    merge_messages: dict[str, str] = field(default_factory=dict)
+
+
+def read_background(repository: Repository | None, commits: Sequence[str], *, remember: bool = False) -> Background:
+    """With `remember`, the history is kept for the next call, since reading it takes far longer than one commit."""
+    if not (repository and commits):
+        return Background()
+    read = Circumstances.remembered if remember else Circumstances
+    try:
+        oldest = min((entry.time for entry in repository.entries(commits)), default=0)
+        circumstances = read(repository, oldest, commits)
+    except GitError:  # A damaged branch must not stop the scan of another.
+        return Background()
+    return Background(
+        {commit: circumstances.facts(commit) for commit in commits}, circumstances.merge_messages(commits)
+    )
+
+
+def complete(
+    assessments: Sequence[Assessment], model: Model, background: Background, *, code_only: bool = False
+) -> list[Completed]:
     scored = [assessment for assessment in assessments if assessment.logits]
-    circumstances = _circumstances(repository, [assessment.record for assessment in scored], remember)
-    merges = circumstances.merge_messages([one.record.commit for one in scored]) if circumstances else {}
+    merges = {one.record.commit: background.merge_messages.get(one.record.commit, "") for one in scored}
     inputs, scores = {}, {}
     if code_only:
         scores = {one.record.commit: one.record.code_score or 0 for one in scored}
     elif isinstance(model, HunkModel) and (surroundings := model.surroundings):
         for one in scored:
             commit, own = one.record.commit, list(one.inputs)
-            own[TEXTS.index("merge")] = surroundings.text_logit("merge", merges.get(commit, ""))
-            inputs[commit] = own + (circumstances.facts(commit) if circumstances else [math.nan] * len(HISTORY_FACTS))
+            own[TEXTS.index("merge")] = surroundings.text_logit("merge", merges[commit])
+            inputs[commit] = own + background.facts.get(commit, [math.nan] * len(HISTORY_FACTS))
         codes = [model.log_odds(np.array(one.logits, np.float32)) for one in scored]
         found = model.scores(codes, [*inputs.values()])
         scores = {commit: round(score, DIGITS) for commit, score in zip(inputs, found, strict=True)}
@@ -65,16 +77,3 @@ def complete(
                 record = replace(record, weakness=one.told_weakness if is_likely else None)
         completed.append(Completed(record, inputs.get(record.commit, ()), merge))
     return completed
-
-
-def _circumstances(
-    repository: Repository | None, records: Sequence[ScanRecord], remember: bool
-) -> Circumstances | None:
-    if not (repository and records):
-        return None
-    oldest = min(int(datetime.fromisoformat(record.date).timestamp()) if record.date else 0 for record in records)
-    read = Circumstances.remembered if remember else Circumstances
-    try:
-        return read(repository, oldest, [record.commit for record in records])
-    except GitError:  # A damaged branch must not stop the scan of another.
-        return None

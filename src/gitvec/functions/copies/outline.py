@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.runtime.jit import kernel
+from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax.text.lexer import CODE, KIND, LINE, REGION, START, STOP, WORD, Bytes, Lexed, lex
 from gitvec.syntax.tokens import as_array
 
@@ -110,7 +110,7 @@ def _outline(
     return marks[: place + MARGIN], rows, partners, indents
 
 
-@kernel()
+@helper()
 def _place(ordered: NDArray[np.uint64], value: np.uint64) -> int:
     """Return where `value` is, if it is there. Loading a kernel that calls `np.searchsorted` would import SciPy."""
     low, high = 0, len(ordered) - 1

@@ -23,7 +23,7 @@ from gitvec.functions.copies.outline import (
     Numbers,
     outline,
 )
-from gitvec.runtime.jit import kernel
+from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax import files
 from gitvec.syntax.text.lexer import LINE, START, Bytes, Lexed
 
@@ -130,7 +130,7 @@ def _functions(
     return found[:count]
 
 
-@kernel()
+@helper()
 def _defined_name(marks: Bytes, partners: Numbers, indents: Numbers, definer: int, traits: int) -> int:
     """Return the name after a keyword such as `def`: the last part of `self.name` or `<T> List<T>.name`."""
     place, name = definer + 1, 0
@@ -152,7 +152,7 @@ def _defined_name(marks: Bytes, partners: Numbers, indents: Numbers, definer: in
     return name or (definer + 1 if traits & _INDENTED else 0)  # Ruby can define an operator.
 
 
-@kernel()
+@helper()
 def _body(marks: Bytes, partners: Numbers, indents: Numbers, place: int, indent: int, traits: int) -> int:
     """Return the brace or the sign that opens the body of a function whose keyword is at `place`."""
     sign = FAT_ARROW if traits & _SEMICOLONS else _EQUALS
@@ -171,7 +171,7 @@ def _body(marks: Bytes, partners: Numbers, indents: Numbers, place: int, indent:
     return 0
 
 
-@kernel()
+@helper()
 def _bare_name(marks: Bytes, bracket: int, traits: int) -> int:
     """Return the name before a bracket, unless what precedes it shows a call or an annotation."""
     name = _other_angle(marks, bracket - 1) - 1 if marks[bracket - 1] in (_GREATER, TWO_ANGLES) else bracket - 1
@@ -180,7 +180,7 @@ def _bare_name(marks: Bytes, bracket: int, traits: int) -> int:
     return name if marks[name] in (NAME, END) and not is_call else 0
 
 
-@kernel()
+@helper()
 def _bare_body(marks: Bytes, partners: Numbers, bracket: int, traits: int) -> int:
     """Return where the body opens, if only what may end a header stands between the parameters and it."""
     place = partners[bracket]
@@ -211,7 +211,7 @@ def _bare_body(marks: Bytes, partners: Numbers, bracket: int, traits: int) -> in
     return 0
 
 
-@kernel()
+@helper()
 def _arrow_start(marks: Bytes, partners: Numbers, arrow: int) -> int:
     """Return where an arrow function's parameters begin. A type may stand between them and the arrow."""
     for place in range(arrow - 1, max(arrow - _LONGEST_HEADER, MARGIN), -1):
@@ -223,7 +223,7 @@ def _arrow_start(marks: Bytes, partners: Numbers, arrow: int) -> int:
     return arrow - 1
 
 
-@kernel()
+@helper()
 def _assigned_name(marks: Bytes, partners: Numbers, start: int) -> int:
     sign = start - 2 if marks[start - 1] == NAME else start - 1  # That name is `async`.
     if marks[sign] == _COLON:
@@ -245,7 +245,7 @@ def _assigned_name(marks: Bytes, partners: Numbers, start: int) -> int:
     return name if marks[name] >= NAME else 0
 
 
-@kernel()
+@helper()
 def _expression_end(marks: Bytes, partners: Numbers, indents: Numbers, arrow: int, indent: int) -> int:
     """Return the last mark of what follows an arrow, or 0 if that may be the result of a function's type."""
     place, is_value = arrow + 1, marks[arrow + 1] == _LESS
@@ -257,7 +257,7 @@ def _expression_end(marks: Bytes, partners: Numbers, indents: Numbers, arrow: in
     return place - 1 if is_value else 0
 
 
-@kernel()
+@helper()
 def _other_angle(marks: Bytes, start: int) -> int:
     """Return the other end of the type arguments that begin or end at `start`, or `start` if they are none."""
     step, depth, place = 1 if marks[start] == _LESS else -1, 0, start
@@ -269,7 +269,7 @@ def _other_angle(marks: Bytes, start: int) -> int:
     return start
 
 
-@kernel()
+@helper()
 def _statement_start(marks: Bytes, partners: Numbers, place: int) -> int:
     """Go back over a header's result type, modifiers and annotations."""
     for _ in range(_LONGEST_HEADER):
@@ -279,7 +279,7 @@ def _statement_start(marks: Bytes, partners: Numbers, place: int) -> int:
     return place
 
 
-@kernel()
+@helper()
 def _indented_end(marks: Bytes, partners: Numbers, indents: Numbers, place: int, indent: int) -> int:
     """Return the last mark before the next line that is indented no further than the header."""
     while True:

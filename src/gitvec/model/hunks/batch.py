@@ -49,30 +49,28 @@ class HunkBatch:
 def encode_hunks(commits: Sequence[Tokens], vocabulary: Vocabulary, multiple: int = 1) -> HunkBatch:
     """The number of positions is rounded up to a `multiple`."""
     tokens = np.concatenate(commits)
+    features, spans = spread(tokens, vocabulary.rows(tokens), multiple)
     counts = np.array([len(starts(commit)) for commit in commits])
-    hunks = int(counts.sum())
-    size = -(-(len(tokens) + _GAP * (hunks + 1)) // multiple) * multiple
-    rows, flags, spans = np.zeros((size, FLAGS), np.int32), np.zeros(size, np.int32), np.empty((hunks, 2), np.intp)
-    _spread(tokens, vocabulary.rows(tokens), rows, flags, spans)
-    return HunkBatch(rows, flags, spans, counts)
+    return HunkBatch(features[:, :FLAGS].copy(), features[:, FLAGS].copy(), spans, counts)
 
 
 @kernel()
-def _spread(
-    tokens: Tokens, known: NDArray[np.int32], rows: NDArray[np.int32], flags: NDArray[np.int32], spans: NDArray[np.intp]
-) -> None:
-    """Fill in a batch. `known` has the vocabulary's row for each value of `tokens`."""
-    if tokens[0, FLAGS] < FIRST:
+def spread(tokens: Tokens, known: NDArray[np.int32], multiple: int) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """Return a batch's rows with its flags as the last column, and its spans. `known` is the vocabulary's rows."""
+    if not len(tokens) or tokens[0, FLAGS] < FIRST:
         raise ValueError("the tokens do not begin with a hunk")
-    hunk = -1
+    spans, hunk = np.empty((len(starts(tokens)), 2), np.intp), -1
+    size = -(-(len(tokens) + _GAP * (len(spans) + 1)) // multiple) * multiple
+    features = np.zeros((size, FLAGS + 1), np.int32)
     for token in range(len(tokens)):
         if tokens[token, FLAGS] >= FIRST:
             hunk += 1
             spans[hunk, 0] = token + _GAP * (hunk + 1)
         position = token + _GAP * (hunk + 1)
         for column in range(FLAGS):
-            rows[position, column] = known[token, column]
-        flags[position], spans[hunk, 1] = tokens[token, FLAGS] % FLAG_VALUES + 1, position + 1
+            features[position, column] = known[token, column]
+        features[position, FLAGS], spans[hunk, 1] = tokens[token, FLAGS] % FLAG_VALUES + 1, position + 1
+    return features, spans
 
 
 @kernel()

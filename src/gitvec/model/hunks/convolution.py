@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.model.kernels import Floats, add_rows
-from gitvec.runtime.jit import kernel
+from gitvec.model.kernels import Floats
+from gitvec.runtime.jit import helper, kernel
 
 Rows = NDArray[np.int32]
 
@@ -28,18 +28,14 @@ class Convolution:
     bias: Floats
 
 
-def convolve(table: Floats, features: Rows, layers: Sequence[Convolution]) -> tuple[Floats, Rows]:
-    """Return the distinct states after the last layer, and each position's row among them.
+def convolve(states: Floats, rows: Rows, layers: Sequence[Convolution]) -> tuple[Floats, Rows]:
+    """Take the distinct states and each position's row among them, and return the same after the last layer.
 
-    A position starts as the sum of the rows of `table` that `features` names for it. One that names none is empty,
-    and stays zero. The sequence must begin and end with as many empty positions as any layer reaches.
+    Row 0 is the empty state, which is zero and stays so. The sequence must begin and end with as many empty positions
+    as any layer reaches.
     """
-    found, rows = distinct(features)
-    states = np.zeros((len(found), table.shape[1]), np.float32)
-    add_rows(table, found, states)
     for layer in layers:
-        windows, rows = distinct(_windows(rows, layer.reach))
-        states = _next_states(states, states @ layer.weights, layer.bias, windows)
+        states, rows = _next_states(states, states @ layer.weights, layer.bias, rows, layer.reach)
     return states, rows
 
 
@@ -72,7 +68,7 @@ def _are_equal(keys: Rows, first: int, second: int) -> bool:
     return equal
 
 
-@kernel()
+@helper()
 def _windows(rows: Rows, reach: int) -> Rows:
     """Return the three states that each position reads. Row 0 is the empty state, and reads only itself."""
     windows = np.zeros((len(rows), 3), np.int32)
@@ -84,7 +80,8 @@ def _windows(rows: Rows, reach: int) -> Rows:
 
 
 @kernel()
-def _next_states(states: Floats, products: Floats, bias: Floats, windows: Rows) -> Floats:
+def _next_states(states: Floats, products: Floats, bias: Floats, rows: Rows, reach: int) -> tuple[Floats, Rows]:
+    windows, rows = distinct(_windows(rows, reach))
     width = len(bias)
     found = np.empty((len(windows), width), np.float32)
     for column in range(width):
@@ -95,4 +92,4 @@ def _next_states(states: Floats, products: Floats, bias: Floats, windows: Rows) 
         for column in range(width):
             update = own[column] + bias[column] + before[column] + after[column]
             target[column] = state[column] + (update if update > 0 else np.float32(0))
-    return found
+    return found, rows

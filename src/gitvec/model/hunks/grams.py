@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gitvec.model.folder import Weights
 from gitvec.model.hunks.convolution import distinct
-from gitvec.runtime.jit import kernel
+from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax.text.hunks import FLAGS, HEADER_KIND, KEPT, KIND_BIT, KINDS, MOVED, SIDE, Tokens
 from gitvec.syntax.text.lexer import SYMBOL, WORD
 from gitvec.syntax.tokens import mix
@@ -40,7 +40,7 @@ class Grams:
         return self._bias + max(whole, best - MARGIN)
 
 
-@kernel()
+@helper()
 def feature_value(slots: NDArray[np.int32]) -> float:
     """Each feature counts less in a larger commit."""
     return float((len(slots) + _SMALLEST_SIZE) ** -0.5)

@@ -7,6 +7,7 @@ log-odds are averaged with those of the linear model in `grams.py`, which a mode
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ from numpy.typing import NDArray
 
 from gitvec.model.base import Model
 from gitvec.model.folder import Config, Weights
-from gitvec.model.hunks.batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, encode_hunks, peaks, table_rows
+from gitvec.model.hunks import steps
+from gitvec.model.hunks.batch import DILATIONS, FLAG_TRAITS, SIZE_PENALTY
 from gitvec.model.hunks.convolution import Convolution, convolve
 from gitvec.model.hunks.grams import Grams
 from gitvec.model.hunks.surroundings import SIZE_FACTS, Numbers, Surroundings, loudest_words
@@ -22,9 +24,8 @@ from gitvec.model.hunks.traits import commit_traits
 from gitvec.model.hunks.weakness_words import WeaknessWords
 from gitvec.model.kernels import Floats
 from gitvec.model.vocabulary import Vocabulary
-from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, SIDE, Tokens, owners, starts
+from gitvec.syntax.text.hunks import COLUMNS, FIRST, FLAGS, SIDE, Tokens, starts
 
-NORM_EPSILON = 1e-5
 _HUNKS_AT_ONCE = 32
 _NOT_LAYERS = {"prose", "token_slots", "grams.weight", "weakness_words.slots", "weakness_words.weight"}
 
@@ -50,13 +51,17 @@ class HunkModel(Model):
         self._grams = Grams(weights) if "grams.weight" in weights else None
         self._weakness_words = WeaknessWords(weights) if "weakness_words.slots" in weights else None
         self._layers = layers = {name: weights[name].astype(np.float32) for name in weights.keys() - _NOT_LAYERS}
-        tokens = layers.pop("tokens.weight")
-        if len(tokens) != len(self._vocabulary.known) + 1:
+        words, flags = layers["tokens.weight"], (FLAG_TRAITS[:, :, None] * layers["flags"]).sum(1)
+        if len(words) != len(self._vocabulary.known) + 1:
             raise ValueError("the table does not match the vocabulary")
-        flags = (FLAG_TRAITS[:, :, None] * layers["flags"]).sum(1)
-        self._table = np.empty((len(tokens) * SIDE + len(flags), tokens.shape[1]), np.float32)
-        np.multiply(tokens[:, None], layers["sides"], out=self._table[: -len(flags)].reshape(len(tokens), SIDE, -1))
-        self._table[-len(flags) :] = flags
+        # Kernels do not check the bounds of their arrays.
+        if not (
+            layers["sides"].shape == (SIDE, words.shape[1]) == (SIDE, flags.shape[1])
+            and layers["channels.bias"].shape == layers["channels.weight"].shape[:1]
+            and len(layers["verdicts.weight"]) > steps.BULK
+        ):
+            raise ValueError("the layers do not match each other")
+        self._tables = words, layers["sides"], flags
         self._convolutions = []
         for layer, reach in enumerate(DILATIONS):
             taps, bias = (layers[f"convolutions.{layer}.{part}"] for part in ("weight", "bias"))
@@ -70,24 +75,30 @@ class HunkModel(Model):
 
     def predict(self, tokens: Tokens, sizes: Sequence[float] = ()) -> HunkPrediction:
         """Without the commit's `SIZE_FACTS`, its traits are left out of the log-odds."""
-        parts = [self._read(part) for part in np.split(tokens, starts(tokens)[_HUNKS_AT_ONCE::_HUNKS_AT_ONCE])]
-        hunks, saliences = map(np.concatenate, zip(*parts, strict=True))
-        fixes, attention, bulk = self._linear("verdicts", hunks).T
-        shares, log_odds = _softmax(SHARPNESS * fixes), np.logaddexp.reduce(SHARPNESS * fixes) / SHARPNESS
+        bounds = [*starts(tokens).tolist(), len(tokens)]
+        parts = [self._read(tokens[start:stop]) for start, stop in pairwise([*bounds[:-1:_HUNKS_AT_ONCE], len(tokens)])]
+        hunks, saliences = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        verdicts = self._linear("verdicts", hunks)
+        log_odds, shares, vector, of_fixes = steps.combine(hunks, verdicts)
         if self._grams:
-            log_odds = (log_odds + self._grams.log_odds(tokens, tokens[owners(tokens) == fixes.argmax()])) / 2
+            best = verdicts[:, steps.FIX].argmax()
+            log_odds = (log_odds + self._grams.log_odds(tokens, tokens[bounds[best] : bounds[best + 1]])) / 2
         else:  # Nothing else in such a model sees the commit as a whole.
-            size = np.logaddexp(0, bulk).sum()
-            log_odds = log_odds - SIZE_PENALTY * size / (1 + size)
+            size = np.logaddexp(0, verdicts[:, steps.BULK]).sum()
+            log_odds -= SIZE_PENALTY * size / (1 + size)
         if sizes and (penalties := self.config.calibration.penalties):
-            log_odds = log_odds - np.dot(penalties, commit_traits(tokens, sizes))
-        vector = _softmax(attention) @ hunks
+            log_odds -= sum(
+                penalty * trait for penalty, trait in zip(penalties, commit_traits(tokens, sizes), strict=True)
+            )
         others = self._linear("head", vector)
         if self.config.positive is not None:
-            logits = np.insert(others - np.logaddexp.reduce(others), self._positive, log_odds)
+            logits = (others - np.logaddexp.reduce(others)).tolist()
+            logits.insert(self._positive, log_odds)
         else:
-            logits = np.append(others, log_odds)[: len(self.config.outputs)]
-        return HunkPrediction(vector, logits, self._linear("weakness", shares @ hunks), shares, saliences)
+            logits = [*others, log_odds][: len(self.config.outputs)]
+        return HunkPrediction(
+            vector, np.array(logits, np.float32), self._linear("weakness", of_fixes), shares, saliences
+        )
 
     def scores(self, code_log_odds: Sequence[float], inputs: Sequence[Sequence[float]] | Numbers) -> list[float]:
         """Return `score` for commits whose second stage has these inputs."""
@@ -106,29 +117,19 @@ class HunkModel(Model):
         logits = prediction.weakness_logits
         if self._weakness_words and message:
             logits = logits[: len(names)] + self._weakness_words.logits(message)
-        beliefs = _softmax(logits)[: len(names)]
-        return names[int(beliefs.argmax())] if beliefs.max() >= self.config.calibration.weakness_belief else None
+        beliefs = steps.softmax(logits, 1.0)[0].tolist()[: len(names)]
+        belief = max(beliefs)
+        return names[beliefs.index(belief)] if belief >= self.config.calibration.weakness_belief else None
 
     def _read(self, tokens: Tokens) -> tuple[Floats, NDArray[np.float64]]:
         """Return each hunk's vector and each token's salience."""
-        batch = encode_hunks([tokens], self._vocabulary)
-        features, is_token = table_rows(batch.rows, batch.flags, len(self._vocabulary.known) + 1), batch.flags > 0
-        states, rows = convolve(self._table, features, self._convolutions)
+        states, rows, spans = steps.embed(tokens, self._vocabulary.rows(tokens), *self._tables)
+        states, rows = convolve(states, rows, self._convolutions)
         channels = states @ self._layers["channels.weight"].T
-        positions = peaks(channels, rows, batch.spans)
-        pooled = channels[rows[positions], np.arange(channels.shape[1])] + self._layers["channels.bias"]
-        pooled = (pooled - pooled.mean(1, keepdims=True)) / np.sqrt(pooled.var(1, keepdims=True) + NORM_EPSILON)
+        pooled, positions = steps.pool(channels, rows, spans, self._layers["channels.bias"])
         hunks = np.maximum(self._linear("hunk", pooled), 0)
-
-        # A channel's part in its hunk's log-odds goes to the token at which that channel peaked.
-        slopes = ((hunks > 0) * self._layers["verdicts.weight"][0]) @ self._layers["hunk.weight"]
-        credits = np.maximum(slopes * (pooled - pooled.min(1, keepdims=True)), 0)
-        saliences = np.bincount(positions.ravel(), credits.ravel(), len(is_token))[is_token].astype(np.float64)
-        return hunks, saliences
+        slopes = ((hunks > 0) * self._layers["verdicts.weight"][steps.FIX]) @ self._layers["hunk.weight"]
+        return hunks, steps.saliences(slopes, pooled, positions, spans)
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
         return inputs @ self._layers[f"{name}.weight"].T + self._layers[f"{name}.bias"]
-
-
-def _softmax(logits: Floats) -> Floats:
-    return np.exp(logits - np.logaddexp.reduce(logits))  # type: ignore[no-any-return]

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-
-import numpy as np
+from functools import cache
 
 from gitvec.model.hunks.surroundings import SIZE_FACTS
 from gitvec.syntax.text.hunks import FLAGS, Tokens, starts
@@ -21,7 +20,10 @@ def commit_traits(tokens: Tokens, sizes: Sequence[float]) -> tuple[float, float]
     `sizes` has the values of `SIZE_FACTS`.
     """
     # A file may merely be named like a test, so the hunks must read like one too.
-    only_tests = (
-        not sizes[_HUNKS_OUTSIDE_TESTS] and np.isin(tokens[:, 1:FLAGS], subtokens(_TEST_WORDS, len(_TEST_WORDS))).any()
-    )
+    only_tests = not sizes[_HUNKS_OUTSIDE_TESTS] and not _test_words().isdisjoint(tokens[:, 1:FLAGS].ravel().tolist())
     return float(only_tests), math.log(max(len(starts(tokens)) / _FREE_HUNKS, 1))
+
+
+@cache
+def _test_words() -> frozenset[int]:
+    return frozenset(subtokens(_TEST_WORDS, len(_TEST_WORDS)).tolist())

@@ -5,18 +5,20 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.runtime.jit import kernel
+from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax.text.lexer import CODE, COMMENT, Bytes, regions_of, stands_at
 from gitvec.syntax.tokens import as_array
 
-_NEWLINE, _SPACE, _SEMICOLON, _AT, _BACKSLASH, _OPEN, _CLOSE = b"\n ;@\\{}"
+_NEWLINE, _TAB, _SPACE, _SEMICOLON, _AT, _BACKSLASH, _OPEN, _CLOSE = b"\n\t ;@\\{}"
 _NESTING = np.zeros(256, np.int64)
 _NESTING[list(b"([{")], _NESTING[list(b")]}")] = 1, -1
+_IS_BRACE = np.isin(np.arange(256), [_OPEN, _CLOSE])
 _MAY_BEGIN = np.zeros(256, np.bool_)
 _MAY_BEGIN[list(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_@$")] = True
 _CONTINUATIONS = tuple(as_array(word) for word in b"else elif except catch finally while".split())
 _IMPORTS = re.compile(rb"(?:\s*+(?:package|import)\s[\w\s.*]*+;)*+")
 _DEEPEST = 100
+_CHUNK = np.uint64(64)
 # Columns of the stack of open blocks: where in the excerpt a block starts and where its first statement ends, how many
 # other brackets are open in it, and its indentation.
 _START, _FIRST_END, _BRACKETS, _INDENT = range(4)
@@ -39,7 +41,7 @@ def excerpt_around(text: bytes, kind: str, row: int, *, indented: bool) -> tuple
 
 
 def bare_code(text: bytes, kind: str) -> bytes:
-    """Return a file without its comments and its opening imports. Every line keeps its number."""
+    """Return a file without its comments, its indentation and its opening imports. Every line keeps its number."""
     code = _uncommented(as_array(text), regions_of(text, kind)).tobytes()
     start = _IMPORTS.match(code).end()  # type: ignore[union-attr]
     return b"\n" * code.count(b"\n", 0, start) + code[start:]
@@ -47,24 +49,33 @@ def bare_code(text: bytes, kind: str) -> bytes:
 
 @kernel()
 def _uncommented(text: Bytes, regions: Bytes) -> Bytes:
-    """Each comment leaves a space and its line feeds."""
-    out, size, was_code = np.empty(len(text), np.uint8), np.uint64(0), True
+    """Outside strings, each run of comments and spaces leaves its line feeds and at most one space."""
+    out, size, was_gap = np.empty(len(text), np.uint8), np.uint64(0), False
     for position in range(len(text)):
-        byte, is_code = text[position], regions[position] != COMMENT
-        out[size] = byte if is_code or byte == _NEWLINE else _SPACE
-        size += np.uint64(is_code | was_code | (byte == _NEWLINE))
-        was_code = is_code
+        byte, region = text[position], regions[position]
+        is_gap = (region == COMMENT) | ((region == CODE) & ((byte == _SPACE) | (byte == _TAB) | (byte == _NEWLINE)))
+        out[size] = _SPACE if is_gap & (byte != _NEWLINE) else byte
+        size += np.uint64((byte == _NEWLINE) | (not (is_gap & was_gap)))
+        was_gap = is_gap
     return out[:size]
 
 
 @kernel()
 def _line_bounds(text: Bytes, row: int) -> tuple[int, int]:
-    start = 0
-    for position, byte in enumerate(text):
-        if byte == _NEWLINE:
+    start = np.uint64(0)
+    while start + _CHUNK <= len(text):
+        lines = 0
+        for offset in range(_CHUNK):  # A loop of fixed length without an exit reads many bytes at a step.
+            lines += text[start + offset] == _NEWLINE
+        if lines >= row:
+            break
+        start, row = start + _CHUNK, row - lines
+    line_start = 0
+    for position in range(np.int64(start), len(text)):
+        if text[position] == _NEWLINE:
             if not row:
-                return start, position + 1
-            start, row = position + 1, row - 1
+                return line_start, position + 1
+            line_start, row = position + 1, row - 1
     return len(text), len(text)
 
 
@@ -81,8 +92,8 @@ def _prune(
     found, previous, opener, opens_line = -1, _SPACE, _SPACE, True
     while position < len(text):
         byte, region, end = text[position], regions[position], position + 1
-        while region != CODE and end < len(text) and regions[end] == region:
-            end += 1
+        if region != CODE:
+            end = _region_end(regions, position)
         is_wanted = position < stop and end > start
         if region != COMMENT and byte > _SPACE:
             indent = size - line_begin
@@ -125,10 +136,34 @@ def _prune(
         if text[end - 1] == _NEWLINE:
             opens_line, line_begin = True, size
         floor, position = size if is_wanted else floor, end
+        if byte == _OPEN and region == CODE and not indented and not is_wanted:
+            # Most of a file lies in blocks that would only be taken back.
+            position = _block_end(text[: start if position <= start else len(text)], regions, position)
     return size, -1 if blocks[depth, _BRACKETS] or (depth and not indented) else found
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
+def _region_end(regions: Bytes, start: int) -> int:
+    for position in range(np.uint64(start), np.uint64(len(regions))):
+        if regions[position] != regions[start]:
+            return int(np.int64(position))
+    return len(regions)
+
+
+@helper(borrows=True)
+def _block_end(text: Bytes, regions: Bytes, start: int) -> int:
+    """Return the position of the brace that closes the block in which `start` lies, or `start` if there is none."""
+    depth = 1
+    for position in range(np.uint64(start), np.uint64(len(text))):
+        byte = text[position]
+        if _IS_BRACE[byte] and regions[position] == CODE:
+            depth += 1 if byte == _OPEN else -1
+            if not depth:
+                return int(np.int64(position))
+    return start
+
+
+@helper(borrows=True)
 def _continues(text: Bytes, position: int) -> bool:
     """Whether a line goes on with the statement before it, as `else` does."""
     found = False

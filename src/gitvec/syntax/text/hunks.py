@@ -8,17 +8,22 @@ import os
 import zlib
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.runtime.jit import kernel
+from gitvec.runtime.hash_table import hash_table, slot_of
+from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax import align
-from gitvec.syntax.text.lexer import KIND, LINE, REGION, START, STOP, SYMBOL, WORD, Bytes, Lexed, lex
+from gitvec.syntax.text.lexer import KIND, LINE, REGION, START, STOP, WORD, Bytes, Lexed, lex
 from gitvec.syntax.tokens import as_array, feature, mix, subtoken_hashes, subtokens
 
 Tokens = NDArray[np.uint32]
 """Hunks laid end to end, with a row for each token: the hashes of its text and of three subtokens, then its flags."""
+
+_Version = tuple[Bytes, NDArray[np.int32], NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint64]]
+"""The text, the lexer's tokens and hashes, and what `_line_hashes` makes of them."""
 
 FLAGS, COLUMNS = 4, 5
 
@@ -50,7 +55,7 @@ _WHOLE_FILE = 99
 _TEST_WORDS = b"test tests testing spec specs unit unittest fixtures testdata testsuite case it"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class FileHunks:
     old: Lexed
     new: Lexed
@@ -63,15 +68,21 @@ class FileHunks:
 
 def file_hunks(old: Lexed, new: Lexed, kind: str, most: int) -> FileHunks:
     """Return up to `most` hunks, and none if the tokens are the same. `kind` is the file's type."""
-    edits, moved = _edits(old, new)
-    places = np.empty((min(most * (_LONGEST + 2 * _JOIN), _most_rows(edits)), 3), np.int32)
-    places = places[: _cut(edits, len(old.tokens), len(new.tokens), most, places)]
-    tokens, lines = np.zeros((len(places), COLUMNS), np.uint32), np.zeros(len(places), np.int32)
-    words = np.empty(_MOST_SUBTOKENS, np.uint32)
-    for side, lexed, moved_lines in ((REMOVED, old, moved[0]), (ADDED, new, moved[1])):
-        _describe(places, side, as_array(lexed.text), lexed.tokens, lexed.hashes, moved_lines, words, tokens, lines)
-    _finish(places, zlib.crc32(kind.encode(errors="replace")), tokens)
-    return FileHunks(old, new, tokens, lines, places[:, _DEPTH].take(starts(tokens)))
+    old_starts, old_lines, new_starts, new_lines = _lines(old.tokens, old.hashes, new.tokens, new.hashes)
+    changed_lines, edits = align.hunks(old_lines.tolist(), new_lines.tolist()), []
+    old_token, new_token = old_starts.item, new_starts.item
+    for start, stop, new_start, new_stop in changed_lines:
+        block = old_token(start), old_token(stop), new_token(new_start), new_token(new_stop)
+        edits += _within(old.hashes, new.hashes, block)
+    found = _hunks(
+        (as_array(old.text), old.tokens, old.hashes, old_starts, old_lines),
+        (as_array(new.text), new.tokens, new.hashes, new_starts, new_lines),
+        np.fromiter(chain(*changed_lines, *edits), np.int64).reshape(-1, 4),
+        len(changed_lines),
+        zlib.crc32(kind.encode(errors="replace")),
+        most,
+    )
+    return FileHunks(old, new, *found)
 
 
 @kernel()
@@ -94,16 +105,6 @@ def changed_sides(tokens: Tokens) -> NDArray[np.uint32]:
     return sides
 
 
-@kernel()
-def changes_words(tokens: Tokens) -> bool:
-    """Whether the words and numbers that were added are other than those that were removed."""
-    sides, balance = changed_sides(tokens), np.int64(0)
-    for row in range(len(tokens)):
-        if sides[row] != KEPT and tokens[row, FLAGS] // KIND_BIT % KINDS != SYMBOL:
-            balance += np.int64(tokens[row, 0]) * (1 if sides[row] == ADDED else -1)
-    return bool(balance)
-
-
 @cache
 def word_hashes(words: bytes) -> NDArray[np.uint32]:
     """Return what the first column holds for each of some words."""
@@ -121,8 +122,8 @@ def owners(tokens: Tokens) -> NDArray[np.intp]:
 
 def add_path_words(tokens: Tokens, path: str) -> None:
     """Write words of a file's name and folders into the header of each of its hunks."""
-    folders, _, name = os.fsencode(path).rpartition(b"/")
-    _write_headers(tokens, _telling_words(name.rpartition(b".")[0] or name), _telling_words(folders))
+    folders, _, name = path.rpartition("/")
+    _write_headers(tokens, _telling_words(name.rpartition(".")[0] or name), _telling_words(folders))
 
 
 def without_paths(tokens: Tokens) -> Tokens:
@@ -141,12 +142,13 @@ def _write_headers(tokens: Tokens, name: NDArray[np.uint32], folders: NDArray[np
 
 
 @lru_cache(maxsize=8192)
-def _telling_words(text: bytes) -> NDArray[np.uint32]:
+def _telling_words(part: str) -> NDArray[np.uint32]:
     """Return the first and the last two words of a file's name, or of its folders.
 
     Words such as "test" are left out, so that a file's content decides whether it is one.
     """
-    words = [word for word in subtokens(text, len(text)).tolist() if word not in _test_words()]
+    text, test_words = os.fsencode(part), _test_words()
+    words = [word for word in subtokens(text, len(text)).tolist() if word not in test_words]
     return np.array([*words[:1], *words[1:][-2:], 0, 0, 0][:3], np.uint32)
 
 
@@ -167,28 +169,6 @@ def reverted(tokens: Tokens) -> Tokens:
     return flipped[np.lexsort((sides, np.cumsum(opens_run)))]
 
 
-def _edits(old: Lexed, new: Lexed) -> tuple[NDArray[np.int64], list[NDArray[np.bool_]]]:
-    """Return the stretches of tokens that differ, and for each version which of its lines only moved."""
-    (old_starts, old_lines), (new_starts, new_lines) = _lines(old.tokens, old.hashes), _lines(new.tokens, new.hashes)
-    found: list[align.Hunk] = []
-    changed_lines = align.hunks(old_lines.tolist(), new_lines.tolist())
-    for start, stop, new_start, new_stop in changed_lines:
-        block = int(old_starts[start]), int(old_starts[stop]), int(new_starts[new_start]), int(new_starts[new_stop])
-        found += _within(old.hashes, new.hashes, block)
-    moved = [np.zeros(len(side.tokens), bool) for side in (old, new)]
-    removed = {line: place for start, stop, _, _ in changed_lines for place, line in _numbered(old_lines, start, stop)}
-    for _, _, start, stop in changed_lines if removed else ():
-        for place, line in _numbered(new_lines, start, stop):
-            if (origin := removed.get(line)) is not None:
-                moved[0][old_starts[origin] : old_starts[origin + 1]] = True
-                moved[1][new_starts[place] : new_starts[place + 1]] = True
-    return np.array(found, np.int64).reshape(-1, 4), moved
-
-
-def _numbered(lines: NDArray[np.uint64], start: int, stop: int) -> "enumerate[int]":
-    return enumerate(lines[start:stop].tolist(), start)
-
-
 def _within(old: NDArray[np.uint64], new: NDArray[np.uint64], block: align.Hunk) -> list[align.Hunk]:
     """Narrow changed lines down to their changed tokens, unless the two sides have little in common."""
     start, stop, new_start, new_stop = block
@@ -201,25 +181,82 @@ def _within(old: NDArray[np.uint64], new: NDArray[np.uint64], block: align.Hunk)
     return [(start + a, start + b, new_start + c, new_start + d) for a, b, c, d in found]
 
 
-def _most_rows(edits: NDArray[np.int64]) -> int:
-    changed = sum(stop - start + new_stop - new_start for start, stop, new_start, new_stop in edits.tolist())
-    return changed + (len(edits) + changed // _LONGEST * 2) * (_BEFORE + _AFTER + _JOIN + 2 * HEADER_ROWS)
-
-
 @kernel()
-def _lines(tokens: NDArray[np.int32], hashes: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+def _lines(
+    old: NDArray[np.int32], old_hashes: NDArray[np.uint64], new: NDArray[np.int32], new_hashes: NDArray[np.uint64]
+) -> tuple[NDArray[np.int64], NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint64]]:
+    old_starts, old_lines = _line_hashes(old, old_hashes)
+    new_starts, new_lines = _line_hashes(new, new_hashes)
+    return old_starts, old_lines, new_starts, new_lines
+
+
+@helper()
+def _line_hashes(tokens: NDArray[np.int32], hashes: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
     """Return the first token of each line that has any, then the number of tokens; and each such line's hash."""
-    firsts, lines, count = np.empty(len(tokens) + 1, np.int64), np.zeros(len(tokens), np.uint64), 0
+    firsts, lines = np.empty(len(tokens) + 1, np.int64), np.empty(len(tokens), np.uint64)
+    count, line, value = 0, -1, np.uint64(0)
     for row in range(len(tokens)):
-        if row == 0 or tokens[row, LINE] != tokens[row - 1, LINE]:
-            firsts[count] = row
-            count += 1
-        lines[count - 1] = mix(lines[count - 1], hashes[row])
+        opens_line, line = tokens[row, LINE] != line, tokens[row, LINE]
+        firsts[count] = row
+        count += opens_line
+        lines[count - 1] = value = mix(np.uint64(0) if opens_line else value, hashes[row])
     firsts[count] = len(tokens)
     return firsts[: count + 1], lines[:count]
 
 
-@kernel(borrows=True)
+@kernel()
+def _hunks(
+    old: _Version, new: _Version, stretches: NDArray[np.int64], line_stretches: int, kind: int, most: int
+) -> tuple[Tokens, NDArray[np.int32], NDArray[np.int32]]:
+    """Return the arrays of `FileHunks`. `stretches` has the stretches of lines that differ, then those of tokens."""
+    changed_lines, edits = stretches[:line_stretches], stretches[line_stretches:]
+    places = np.empty((min(most * (_LONGEST + 2 * _JOIN), _most_rows(edits)), 3), np.int32)
+    places = places[: _cut(edits, len(old[1]), len(new[1]), most, places)]
+    tokens, lines = np.zeros((len(places), COLUMNS), np.uint32), np.zeros(len(places), np.int32)
+    words = np.empty(_MOST_SUBTOKENS, np.uint32)
+    old_moved, new_moved = _moved(old[3], old[4], new[3], new[4], changed_lines)
+    for side, version, moved in ((REMOVED, old, old_moved), (ADDED, new, new_moved)):
+        _describe(places, side, version[0], version[1], version[2], moved, words, tokens, lines)
+    _finish(places, kind, tokens)
+    firsts = starts(tokens)
+    depths = np.empty(len(firsts), np.int32)
+    for hunk, row in enumerate(firsts):
+        depths[hunk] = places[row, _DEPTH]
+    return tokens, lines, depths
+
+
+@helper(borrows=True)
+def _most_rows(edits: NDArray[np.int64]) -> int:
+    changed = 0
+    for edit in range(len(edits)):
+        changed += edits[edit, 1] - edits[edit, 0] + edits[edit, 3] - edits[edit, 2]
+    return changed + (len(edits) + changed // _LONGEST * 2) * (_BEFORE + _AFTER + _JOIN + 2 * HEADER_ROWS)
+
+
+@helper()
+def _moved(
+    old_starts: NDArray[np.int64],
+    old_lines: NDArray[np.uint64],
+    new_starts: NDArray[np.int64],
+    new_lines: NDArray[np.uint64],
+    changed_lines: NDArray[np.int64],
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Mark in each version the tokens of the lines that only moved. Of equal removed lines, the last one did."""
+    old, new = np.zeros(old_starts[-1], np.bool_), np.zeros(new_starts[-1], np.bool_)
+    removed = hash_table(len(old_lines))
+    for stretch in range(len(changed_lines)):
+        for line in range(changed_lines[stretch, 0], changed_lines[stretch, 1]):
+            removed[slot_of(removed, old_lines, old_lines[line])] = line
+    for stretch in range(len(changed_lines)):
+        for line in range(changed_lines[stretch, 2], changed_lines[stretch, 3]):
+            origin = removed[slot_of(removed, old_lines, new_lines[line])]
+            if origin >= 0:
+                old[old_starts[origin] : old_starts[origin + 1]] = True
+                new[new_starts[line] : new_starts[line + 1]] = True
+    return old, new
+
+
+@helper(borrows=True)
 def _cut(edits: NDArray[np.int64], old_size: int, new_size: int, most: int, places: NDArray[np.int32]) -> int:
     """Lay out the edits with the kept tokens around them, in hunks of bounded length. Return the number of rows.
 
@@ -251,13 +288,13 @@ def _cut(edits: NDArray[np.int64], old_size: int, new_size: int, most: int, plac
     return _append(places, count, KEPT, kept_from, min(kept_from + _AFTER, new_size)) if hunks else 0
 
 
-@kernel()
+@helper()
 def _size(changed: int, own: int, other: int) -> int:
     """Round a number of tokens to its power of two. A new or deleted file has a size of its own."""
     return _WHOLE_FILE if own and not other else int(np.log2(2 * changed + 1))
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _open(places: NDArray[np.int32], count: int, sizes: tuple[int, int], depth: int) -> int:
     places[count, _SIDE], places[count, _INDEX], places[count, _DEPTH] = KEPT, _HEADER, depth
     places[count + 1, _SIDE], places[count + 1, _INDEX] = REMOVED, _HEADER - sizes[0]
@@ -265,7 +302,7 @@ def _open(places: NDArray[np.int32], count: int, sizes: tuple[int, int], depth: 
     return count + HEADER_ROWS
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _append(places: NDArray[np.int32], count: int, side: int, start: int, stop: int) -> int:
     for index in range(start, stop):
         places[count, _SIDE], places[count, _INDEX] = side, index
@@ -273,7 +310,7 @@ def _append(places: NDArray[np.int32], count: int, side: int, start: int, stop: 
     return count
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _describe(
     places: NDArray[np.int32],
     side: int,
@@ -300,7 +337,7 @@ def _describe(
         tokens[row, FLAGS] = flags + (MOVED if own != KEPT and moved[index] else 0)
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _finish(places: NDArray[np.int32], kind: int, tokens: Tokens) -> None:
     """Fill in the header rows, and mark the echoed words."""
     first = 0

@@ -5,15 +5,17 @@ nothing counts as a comment, so no change can be hidden in one.
 """
 
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gitvec.runtime.jit import kernel
+from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax.tokens import as_array, mix
 
 Bytes = NDArray[np.uint8]
+_Cut = tuple[NDArray[np.int32], NDArray[np.uint64]]
+"""`Lexed.tokens` and `Lexed.hashes`."""
 
 # The region that a byte lies in.
 CODE, STRING, COMMENT = range(3)
@@ -84,12 +86,16 @@ _NEWLINE, _SPACE, _SLASH, _STAR, _HASH, _DASH, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE
 _LESS, _GREATER, _QUESTION, _EQUALS, _TILDE, _COLON, _OPEN, _CLOSE, _ZERO, _NINE, _A, _Z = b"<>?=~:[]09AZ"
 _BLOCK_END, _LINE_END, _CODE_START, _CODE_END = map(as_array, (b"*/", b"\n", b"<?", b"?>"))
 _MARKUP_START, _MARKUP_END = as_array(b"<!--"), as_array(b"-->")
+_ONE, _HASH_FACTOR = np.uint64(1), np.uint64(1_000_003)
 _CHUNK = 128
 _LONGEST_OPENER = 16
 """The most marks before a here-document's name. Without a limit, a long run of them would take quadratic time."""
+_recent: list[tuple[int, bytes, Bytes]] = [(0, b"", np.zeros(0, np.uint8))] * 127
+"""The style, text and regions of files that were lexed lately."""
+_LARGE_BYTES, _MOST_LARGE = 2**17, 11
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Lexed:
     text: bytes
     regions: Bytes
@@ -100,9 +106,9 @@ class Lexed:
     span: slice
     """The bytes that were cut into tokens."""
 
-    def comments(self) -> list[bytes]:
-        """Return each line of each comment."""
-        return _comment_text(as_array(self.text)[self.span], self.regions[self.span]).tobytes().split(b"\n")
+    def comments(self) -> bytes:
+        """Return the comments, with a line feed between any two that code keeps apart."""
+        return _comment_text(as_array(self.text), self.regions, self.span.start, self.span.stop).tobytes()
 
 
 def file_type(path: str) -> str:
@@ -112,14 +118,19 @@ def file_type(path: str) -> str:
 
 def lex(text: bytes, kind: str, *, exact: bool = False) -> Lexed:
     """`kind` is a `file_type`. With `exact`, comments, white space and the kind of quotes count too."""
-    return _lex(text, _regions(text, 0 if exact else _STYLES.get(kind, 0)), 0, len(text), exact)
+    regions = _regions(text, 0 if exact else _STYLES.get(kind, 0))
+    return Lexed(text, regions, *_tokens(as_array(text), regions, 0, len(text), exact), slice(0, len(text)))
 
 
 def lex_change(before: bytes, after: bytes, kind: str, margin: int, *, exact: bool = False) -> tuple[Lexed, Lexed]:
     """Lex two versions from at least `margin` tokens before their first difference to as many after their last."""
-    old, new = (_regions(text, 0 if exact else _STYLES.get(kind, 0)) for text in (before, after))
-    head, tail = _shared_ends(as_array(before), old, as_array(after), new, margin)
-    return _lex(before, old, head, len(before) - tail, exact), _lex(after, new, head, len(after) - tail, exact)
+    style = 0 if exact else _STYLES.get(kind, 0)
+    old, new = _regions(before, style), _regions(after, style)
+    head, tail, old_tokens, new_tokens = _changed_tokens(as_array(before), old, as_array(after), new, margin, exact)
+    return (
+        Lexed(before, old, *old_tokens, slice(head, len(before) - tail)),
+        Lexed(after, new, *new_tokens, slice(head, len(after) - tail)),
+    )
 
 
 def regions_of(text: bytes, kind: str) -> Bytes:
@@ -127,11 +138,15 @@ def regions_of(text: bytes, kind: str) -> Bytes:
     return _regions(text, _STYLES.get(kind, 0))
 
 
-@lru_cache(maxsize=16)
 def _regions(text: bytes, style: int) -> Bytes:
     """One commit's old version of a file is often the new version of the commit that is read next."""
-    regions = np.zeros(len(text), np.uint8)
-    _mark_regions(as_array(text), style, _may_open(style), regions)
+    # Hashing a text would take half as long as marking it, so its length finds its place.
+    place = len(text) % (len(_recent) if len(text) < _LARGE_BYTES else _MOST_LARGE)
+    known_style, known, regions = _recent[place]
+    if style != known_style or text != known:
+        regions = np.zeros(len(text), np.uint8)
+        _mark_regions(as_array(text), style, _may_open(style), regions)
+        _recent[place] = style, text, regions
     return regions
 
 
@@ -140,27 +155,37 @@ def _may_open(style: int) -> NDArray[np.bool_]:
     return np.isin(np.arange(256), [byte for traits, some in _OPENERS.items() if style & traits for byte in some])
 
 
-def _lex(text: bytes, regions: Bytes, start: int, stop: int, exact: bool) -> Lexed:
-    tokens, hashes = np.empty((stop - start, 5), np.int32), np.empty(stop - start, np.uint64)
-    count = _cut_tokens(as_array(text)[:stop], regions, start, exact, tokens, hashes)
-    return Lexed(text, regions, tokens[:count].copy(), hashes[:count].copy(), slice(start, stop))
+@kernel()
+def _changed_tokens(
+    old: Bytes, old_regions: Bytes, new: Bytes, new_regions: Bytes, margin: int, exact: bool
+) -> tuple[int, int, _Cut, _Cut]:
+    """Return how many bytes are left out at each end, and the tokens of each version between them."""
+    head, tail = _shared_ends(old, old_regions, new, new_regions, margin)
+    old_tokens = _tokens(old, old_regions, head, len(old) - tail, exact)
+    return head, tail, old_tokens, _tokens(new, new_regions, head, len(new) - tail, exact)
 
 
 @kernel()
-def _comment_text(text: Bytes, regions: Bytes) -> Bytes:
-    """Return the comments, with a line feed between any two that code keeps apart."""
-    out, size = np.empty(len(text), np.uint8), 0
-    for position in range(len(text)):
-        if regions[position] == COMMENT:
+def _tokens(text: Bytes, regions: Bytes, start: int, stop: int, exact: bool) -> _Cut:
+    tokens, hashes = np.empty((stop - start, 5), np.int32), np.empty(stop - start, np.uint64)
+    count = _cut_tokens(text[:stop], regions, start, exact, tokens, hashes)
+    return tokens[:count].copy(), hashes[:count].copy()
+
+
+@kernel()
+def _comment_text(text: Bytes, regions: Bytes, start: int, stop: int) -> Bytes:
+    out, size = np.empty(stop - start, np.uint8), 0
+    for position in range(start, stop):
+        if regions[np.uint64(position)] == COMMENT:
             if size and regions[position - 1] != COMMENT:
                 out[size] = _NEWLINE
                 size += 1
-            out[size] = text[position]
+            out[np.uint64(size)] = text[np.uint64(position)]
             size += 1
     return out[:size]
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _shared_ends(old: Bytes, old_regions: Bytes, new: Bytes, new_regions: Bytes, margin: int) -> tuple[int, int]:
     """Count the bytes of the whole lines that two versions share at each end, less `margin` tokens."""
     shorter, head, tail = min(len(old), len(new)), 0, 0
@@ -187,7 +212,7 @@ def _shared_ends(old: Bytes, old_regions: Bytes, new: Bytes, new_regions: Bytes,
     return head, tail
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _chunks_match(old: Bytes, old_regions: Bytes, start: int, new: Bytes, new_regions: Bytes, new_start: int) -> bool:
     """A loop of fixed length without an exit compares many bytes at a step."""
     differences = np.uint8(0)
@@ -225,7 +250,7 @@ def _mark_regions(text: Bytes, style: int, may_open: NDArray[np.bool_], regions:
         position = max(stop, position + 1)
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _next_opener(text: Bytes, start: int, may_open: NDArray[np.bool_]) -> int:
     """Return the position of the next byte that may open a string or a comment, or the end of the text."""
     # Unsigned positions, here and in the other loops over every byte, spare Numba its check for negative ones.
@@ -235,7 +260,7 @@ def _next_opener(text: Bytes, start: int, may_open: NDArray[np.bool_]) -> int:
     return len(text)
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _comment_end(text: Bytes, start: int, style: int) -> int:
     """Return where the comment that begins at `start` ends, or `start` if none begins there."""
     byte, following = text[start], text[start + 1] if start + 1 < len(text) else 0
@@ -263,7 +288,7 @@ def _comment_end(text: Bytes, start: int, style: int) -> int:
     return start
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _string_end(text: Bytes, start: int, style: int, previous: int) -> int:
     """Return where the string that begins at `start` ends, or `start` if none begins there."""
     quote, size = text[start], len(text)
@@ -296,7 +321,7 @@ def _string_end(text: Bytes, start: int, style: int, previous: int) -> int:
     return min(position, size)
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _heredoc_end(text: Bytes, start: int) -> int:
     """Return the end of a here-document whose name is in capitals, or `start` if there is none."""
     size, first = len(text), start + 2
@@ -319,7 +344,7 @@ def _heredoc_end(text: Bytes, start: int) -> int:
     return size
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _starts_statement(text: Bytes, position: int, previous: int) -> bool:
     """Whether only a string's prefix stands before `position` on its line, and no expression is left open."""
     prefix = position > 0 and _IS_WORD[text[position - 1]]
@@ -331,7 +356,7 @@ def _starts_statement(text: Bytes, position: int, previous: int) -> bool:
     return bool(prefix or previous == _COLON or not (_BEFORE_VALUE[previous] or previous == _BACKSLASH))
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def stands_at(text: Bytes, position: int, mark: Bytes) -> bool:
     matched = 0
     while matched < len(mark) and position + matched < len(text) and text[position + matched] == mark[matched]:
@@ -339,7 +364,7 @@ def stands_at(text: Bytes, position: int, mark: Bytes) -> bool:
     return matched == len(mark)
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _after(text: Bytes, start: int, mark: Bytes) -> int:
     """Return the position after the next `mark`, or the end of the text."""
     last, length = mark[-1], len(mark)  # A comment has many stars, and few slashes.
@@ -349,35 +374,33 @@ def _after(text: Bytes, start: int, mark: Bytes) -> int:
     return len(text)
 
 
-@kernel(borrows=True)
+@helper(borrows=True)
 def _cut_tokens(
     text: Bytes, regions: Bytes, start: int, exact: bool, tokens: NDArray[np.int32], hashes: NDArray[np.uint64]
 ) -> int:
     """Write a row for each token outside comments from `start` on, and return how many there are."""
-    size, line, count = len(text), 0, 0
-    for position in range(np.uint64(start)):
-        line += text[position] == _NEWLINE
-    while start < size:
-        byte, stop, kind = text[start], start + 1, SYMBOL
-        if regions[start] == COMMENT or (byte <= _SPACE and not exact):
+    size, position, line, count = np.uint64(len(text)), np.uint64(start), 0, np.uint64(0)
+    for earlier in range(position):
+        line += text[earlier] == _NEWLINE
+    while position < size:
+        first, byte, kind = position, text[position], SYMBOL
+        position += _ONE
+        if regions[first] == COMMENT or (byte <= _SPACE and not exact):
             line += byte == _NEWLINE
-            start = stop
             continue
+        # Formatters exchange the two kinds of quotes.
+        value = np.uint64(_DOUBLE_QUOTE if byte == _QUOTE and regions[first] == STRING else byte)
         if _IS_WORD[byte]:
             kind = NUMBER if _ZERO <= byte <= _NINE else WORD
-            while stop < size and _IS_WORD[text[stop]]:
-                stop += 1
-        elif stop < size and _IS_PAIR[byte, text[stop]]:
-            stop += 2 if stop + 1 < size and text[stop] == text[stop + 1] == _EQUALS else 1
-        value = np.uint64(0)
-        for position in range(start, stop):
-            value = value * np.uint64(1_000_003) + np.uint64(text[position])
-        if byte == _QUOTE and regions[start] == STRING:  # Formatters exchange the two kinds of quotes.
-            value = np.uint64(_DOUBLE_QUOTE)
+            while position < size and _IS_WORD[text[position]]:
+                value, position = value * _HASH_FACTOR + text[position], position + _ONE
+        elif position < size and _IS_PAIR[byte, text[position]]:
+            value, position = value * _HASH_FACTOR + text[position], position + _ONE
+            if position < size and text[position - _ONE] == text[position] == _EQUALS:
+                value, position = value * _HASH_FACTOR + text[position], position + _ONE
         hashes[count] = mix(value, np.uint64(0))
-        tokens[count, START], tokens[count, STOP], tokens[count, LINE] = start, stop, line
-        tokens[count, KIND], tokens[count, REGION] = kind, regions[start]
-        count += 1
+        tokens[count, START], tokens[count, STOP], tokens[count, LINE] = first, position, line
+        tokens[count, KIND], tokens[count, REGION] = kind, regions[first]
+        count += _ONE
         line += byte == _NEWLINE
-        start = stop
-    return count
+    return int(np.int64(count))

@@ -12,8 +12,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from gitvec.runtime.jit import kernel
 from gitvec.syntax.files import true_suffix
-from gitvec.syntax.text.lexer import COMMENT, LINE, START, STOP, STRING, Bytes, Lexed, file_type, lex
+from gitvec.syntax.text.lexer import COMMENT, KIND, LINE, START, STOP, STRING, SYMBOL, Bytes, Lexed, file_type, lex
 from gitvec.syntax.tokens import as_array
 
 _C = "c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tcc m mm"
@@ -85,7 +86,7 @@ _BLOCK_SCALAR = re.compile(
     rb"(?P<lines>(?P<indent> ++).*+\n(?:(?P=indent).*+\n|[ \t]*+\n)*+)"
 )
 _LIST_MARKS = re.compile(rb"(?:- +)*")
-_SPACE, _TAB, _STAR, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE = b" \t*\\'\""
+_SPACE, _TAB, _RETURN, _STAR, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE = b" \t\r*\\'\""
 _GAP_FACTOR, _DEPTH_FACTOR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
 
@@ -125,19 +126,32 @@ def obeyed_change(before: bytes, after: bytes, kind: str) -> TextChange | None:
 
 def same_layout(old: Lexed, new: Lexed) -> bool:
     """Whether two texts differ only in comments, blank lines and the width of the spaces outside strings."""
-    if compared(old, new) or b"\r" in old.text or b"\r" in new.text:
+    if compared(old, new) or _RETURN in old.text or _RETURN in new.text:
         return False
     return _layout(old) == _layout(new)
 
 
+def changes_words(old: Lexed, new: Lexed) -> bool:
+    """Whether the words and numbers differ, or their order does. No formatter touches those."""
+    return _word_hash(old.tokens, old.hashes) != _word_hash(new.tokens, new.hashes)
+
+
 def compared(old: Lexed, new: Lexed) -> TextChange | None:
-    return None if np.array_equal(old.hashes, new.hashes) else TextChange(old, new)
+    return None if old.hashes.tobytes() == new.hashes.tobytes() else TextChange(old, new)
 
 
 def selected(lexed: Lexed, wanted: NDArray[np.bool_]) -> Lexed:
     """Keep the tokens whose first byte is `wanted`."""
     rows = wanted[lexed.tokens[:, START]]
     return replace(lexed, tokens=lexed.tokens[rows], hashes=lexed.hashes[rows])
+
+
+@kernel(borrows=True)
+def _word_hash(tokens: NDArray[np.int32], hashes: NDArray[np.uint64]) -> int:
+    value = np.uint64(0)
+    for row in range(len(tokens)):
+        value = value * _GAP_FACTOR + hashes[row] if tokens[row, KIND] != SYMBOL else value
+    return int(np.int64(value))
 
 
 def _for_lexer(text: bytes, kind: str) -> bytes:

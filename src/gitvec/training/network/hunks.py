@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gitvec.model.hunks.batch import DILATIONS, FLAG_TRAITS, SHARPNESS, SIZE_PENALTY, HunkBatch, peaks, table_rows
-from gitvec.model.hunks.network import NORM_EPSILON
+from gitvec.model.hunks.steps import NORM_EPSILON
 from gitvec.model.settings import MOST_WEAKNESSES, Architecture
 from gitvec.syntax.text.hunks import SIDE
 from gitvec.training.network.pooling import sum_rows
