@@ -108,8 +108,14 @@ def _added_comments(found: FileHunks) -> list[bytes]:
 
 
 def _test_names(found: FileHunks) -> Iterator[bytes]:
-    for line in _added_lines(found.old.text, found.new.text):
-        yield from map(b"".join, _TEST_NAME.findall(line[:_LINE_BYTES]))
+    """A file of tests can be very long, so only a line with a new name is looked for outside the part that changed."""
+    old, new, named = found.old, found.new, set[bytes]()
+    old_lines = b"\n%s\n" % old.text
+    for line in _added_lines(old.text[old.span], new.text[new.span]):
+        names = [*map(b"".join, _TEST_NAME.findall(line[:_LINE_BYTES]))]
+        if not named.issuperset(names) and b"\n%s\n" % line not in old_lines:
+            named.update(names)
+            yield from names
 
 
 def changelog_text(commit: Commit, reader: ObjectReader | None) -> str:
