@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numba
+import pytest
 
 from gitvec.runtime.jit import LAST_KNOWN_NUMBA
 
@@ -31,6 +32,8 @@ def trial():
     return triple(1)
 """
 TWO_STEPS = """
+import os, sys
+sys.path += [os.path.dirname(__file__), ""]
 import later
 from gitvec.runtime.jit import compiling_meanwhile, kernel
 
@@ -44,9 +47,9 @@ print(later.trial(), sum(later.triple.stats.cache_hits.values()))
 """
 
 
-def run_program(folder, current=None, **settings):
+def run_program(folder, current=None, flags=(), **settings):
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"} | settings
-    command = [sys.executable, folder / "program.py"]
+    command = [sys.executable, *flags, folder / "program.py"]
     return subprocess.run(
         command, cwd=current, env=environment, check=True, capture_output=True, text=True
     ).stdout.split()
@@ -64,8 +67,15 @@ def test_a_first_run_has_another_process_compile_the_next_kernels(tmp_path):
     # The other process must import nothing from the current folder.
     (untrusted := tmp_path / "untrusted").mkdir()
     (untrusted / "later.py").write_text("open('ran', 'w')")
-    assert run_program(tmp_path, untrusted, PYTHONPATH=str(tmp_path)) == ["42", "3", "1"]
+    assert run_program(tmp_path, untrusted, ["-I"], PYTHONPATH=".") == ["42", "3", "1"]
     assert not (untrusted / "ran").exists()
+
+
+@pytest.mark.parametrize("embedding", ["sys.executable = None", "sys.executable = '/bin/false'", "sys.frozen = True"])
+def test_a_program_that_embeds_python_compiles_on_its_own(tmp_path, embedding):
+    (tmp_path / "later.py").write_text(LATER)
+    (tmp_path / "program.py").write_text(f"import sys\n{embedding}{TWO_STEPS}")
+    assert run_program(tmp_path) == ["42", "3", "0"]
 
 
 def test_a_kernel_runs_where_no_folder_can_be_written(tmp_path):

@@ -1,11 +1,13 @@
 """Compile kernels with Numba, keep them on disk, and load them quickly."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
-from subprocess import DEVNULL, Popen
+from pathlib import Path
+from subprocess import DEVNULL, Popen, TimeoutExpired
 from typing import Any, TypeVar
 
 import numba
@@ -16,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 LAST_KNOWN_NUMBA = (0, 68)
 """This module uses private parts of Numba only up to this version. Raise it when the tests pass."""
 
+_LONGEST_WAIT_SECONDS = 30
 _on_miss = ContextVar[Callable[[], None] | None]("on_miss", default=None)
 
 
@@ -56,8 +59,12 @@ def compiling_meanwhile(trial: Callable[[], object]) -> Iterator[None]:
 
     def start() -> None:
         _on_miss.set(None)
-        # With -P, no module is imported from the current folder, which may be an untrusted repository.
-        command = [sys.executable, "-P", "-c", f"from {trial.__module__} import {trial.__name__} as trial; trial()"]
+        # A frozen program or a server that embeds Python names itself here, or nothing.
+        if getattr(sys, "frozen", False) or not Path(sys.executable or "").name.lower().startswith("python"):
+            return
+        # It imports from where this process does, but not from the current folder, which may be untrusted.
+        program = f"import sys; sys.path[:] = sys.argv[1:]; import {trial.__module__} as it; it.{trial.__name__}()"
+        command = [sys.executable, "-I", "-B", "-c", program, *filter(os.path.isabs, sys.path)]
         with suppress(OSError):  # Whatever the other process fails to do, this one does later.
             processes.append(Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL))
 
@@ -65,7 +72,8 @@ def compiling_meanwhile(trial: Callable[[], object]) -> Iterator[None]:
     try:
         yield
         for process in processes:
-            process.wait()
+            with suppress(TimeoutExpired):
+                process.wait(_LONGEST_WAIT_SECONDS)
     finally:
         _on_miss.reset(token)
         for process in processes:
