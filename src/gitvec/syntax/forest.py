@@ -82,6 +82,7 @@ def _flatten(
     walks: NDArray[np.int32], texts: NDArray[np.uint8], places: NDArray[np.int64], table: NDArray[np.int64]
 ) -> tuple[NDArray[Any], ...]:
     """Return the arrays of a `Forest`. `places` has each walk's length, and the start and the length of its text."""
+    # Numba would compile `_link` once more for a plain literal.
     size, count, step = len(walks) // 4, int(np.int64(0)), 0
     nodes = np.empty((size, _COLUMNS), np.int32)
     tokens, details = np.zeros(size, np.uint64), np.empty(size, np.uint64)

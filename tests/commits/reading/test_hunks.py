@@ -54,6 +54,24 @@ def test_the_words_around_the_code():
     }
 
 
+def test_a_test_that_the_file_had_already_is_not_named():
+    start = "def set_up():\n" + "".join(f"    step({number})\n" for number in range(100))
+    found = read({"test_store.py": (start, f"{start}def set_up():\n    pass\ndef test_negative():\n    pass\n")})
+    assert found.texts["tests"] == "test_negative"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.properties", "# {}\n# {}\nx=1\n"),
+        ("a.rb", "=begin\n{}\n{}\n=end\nx = 1\n"),
+        ("A.java", "// {} {}\nint x;\n"),
+    ],
+)
+def test_words_that_change_places_in_a_comment_are_no_change(path, text):
+    assert read({path: (text.format("one", "two"), text.format("two", "one"))}).skipped == Reason.NO_CODE_CHANGE
+
+
 def test_statements_that_change_places_are_recognised_without_parsing(monkeypatch):
     monkeypatch.setattr("gitvec.commits.reading.hunks.find_edit", None)
     assert not read({"Store.java": (java("use(index); check(index);"), java("check(index); use(index);"))}).skipped

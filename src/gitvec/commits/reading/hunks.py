@@ -117,9 +117,10 @@ def _source_hunks(most: int, source: SourceChange) -> FileHunks | None:
         before, after = completed(source.language, before), completed(source.language, after)
     kind = text_kind(source.path, source.after or source.before)
     old, new = lex_change(before, after, kind, MARGIN)
-    if changes_words(old, new):
+    is_plain = bool(source.language and source.language.plainly_lexed and not source.fragment)
+    # In other files, words may have changed places inside a comment that the lexer does not know.
+    if changes_words(old, new, in_order=is_plain):
         return file_hunks(old, new, kind, most)
-    is_plain = source.language and source.language.plainly_lexed and not source.fragment
     if is_plain and same_layout(old, new) and not obeyed_change(before, after, kind):
         return None
     found = file_hunks(old, new, kind, most)

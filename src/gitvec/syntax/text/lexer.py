@@ -90,9 +90,9 @@ _ONE, _HASH_FACTOR = np.uint64(1), np.uint64(1_000_003)
 _CHUNK = 128
 _LONGEST_OPENER = 16
 """The most marks before a here-document's name. Without a limit, a long run of them would take quadratic time."""
-_recent: list[tuple[int, bytes, Bytes]] = [(0, b"", np.zeros(0, np.uint8))] * 127
-"""The style, text and regions of files that were lexed lately."""
-_LARGE_BYTES, _MOST_LARGE = 2**17, 11
+_SLOTS, _SLOTS_FOR_LARGE, _LARGE_BYTES = 127, 11, 2**17
+_recent: list[tuple[int, bytes, Bytes]] = [(0, b"", np.zeros(0, np.uint8))] * _SLOTS
+"""The style, text and regions of files that were lexed lately. Large files share a few slots, to save memory."""
 
 
 @dataclass(slots=True)
@@ -141,7 +141,7 @@ def regions_of(text: bytes, kind: str) -> Bytes:
 def _regions(text: bytes, style: int) -> Bytes:
     """One commit's old version of a file is often the new version of the commit that is read next."""
     # Hashing a text would take half as long as marking it, so its length finds its place.
-    place = len(text) % (len(_recent) if len(text) < _LARGE_BYTES else _MOST_LARGE)
+    place = len(text) % (_SLOTS if len(text) < _LARGE_BYTES else _SLOTS_FOR_LARGE)
     known_style, known, regions = _recent[place]
     if style != known_style or text != known:
         regions = np.zeros(len(text), np.uint8)

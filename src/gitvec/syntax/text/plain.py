@@ -87,7 +87,7 @@ _BLOCK_SCALAR = re.compile(
 )
 _LIST_MARKS = re.compile(rb"(?:- +)*")
 _SPACE, _TAB, _RETURN, _STAR, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE = b" \t\r*\\'\""
-_GAP_FACTOR, _DEPTH_FACTOR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
+_ONE, _GAP_FACTOR, _DEPTH_FACTOR = map(np.uint64, (1, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F))
 
 
 @dataclass(frozen=True)
@@ -131,9 +131,10 @@ def same_layout(old: Lexed, new: Lexed) -> bool:
     return _layout(old) == _layout(new)
 
 
-def changes_words(old: Lexed, new: Lexed) -> bool:
-    """Whether the words and numbers differ, or their order does. No formatter touches those."""
-    return _word_hash(old.tokens, old.hashes) != _word_hash(new.tokens, new.hashes)
+def changes_words(old: Lexed, new: Lexed, *, in_order: bool) -> bool:
+    """Whether the words and numbers differ, or with `in_order` their order does. No formatter touches those."""
+    factor = _GAP_FACTOR if in_order else _ONE
+    return _word_hash(old.tokens, old.hashes, factor) != _word_hash(new.tokens, new.hashes, factor)
 
 
 def compared(old: Lexed, new: Lexed) -> TextChange | None:
@@ -147,10 +148,10 @@ def selected(lexed: Lexed, wanted: NDArray[np.bool_]) -> Lexed:
 
 
 @kernel(borrows=True)
-def _word_hash(tokens: NDArray[np.int32], hashes: NDArray[np.uint64]) -> int:
+def _word_hash(tokens: NDArray[np.int32], hashes: NDArray[np.uint64], factor: np.uint64) -> int:
     value = np.uint64(0)
     for row in range(len(tokens)):
-        value = value * _GAP_FACTOR + hashes[row] if tokens[row, KIND] != SYMBOL else value
+        value = value * factor + hashes[row] if tokens[row, KIND] != SYMBOL else value
     return int(np.int64(value))
 
 
