@@ -46,12 +46,16 @@ def test_a_backport_on_another_branch_gives_its_release_and_gets_the_advisory(re
 
 @pytest.mark.parametrize("cache", [False, True])
 @pytest.mark.parametrize("indent", ["    ", ""])  # Without indentation, only the parser can name a line's function.
+@pytest.mark.parametrize(
+    "mark", ["", "@Override "]
+)  # Going by indentation, a line in `write` then seems to be in `read`.
 @pytest.mark.parametrize(("copied_into", "tag"), [("read", "v1.1"), ("write", None)])
-def test_a_copy_on_another_branch_must_change_the_same_function(repo, copied_into, tag, indent, cache):
+def test_a_copy_on_another_branch_must_change_the_same_function(repo, copied_into, tag, indent, mark, cache):
     def store(guarded):
         guards = {guarded: f"{indent * 2}if (index < 0 || index > size) throw new Invalid(index);\n"}
         body = f"{indent * 2}log(index, 1, 2, 3);\n"
-        methods = (f"{indent}void {name}() {{\n{body}{guards.get(name, '')}{body}}}\n" for name in ("read", "write"))
+        heads = {"read": indent, "write": indent + mark}
+        methods = (f"{heads[name]}void {name}() {{\n{body}{guards.get(name, '')}{body}}}\n" for name in heads)
         return {"Store.java": f"class Store {{\n{''.join(methods)}}}\n"}
 
     base, fix = repo.commit(store(None)), repo.commit(store("read"), "Check the index")

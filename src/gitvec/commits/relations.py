@@ -1,9 +1,9 @@
 """Relate a scan's commits to their backports, inside the scan or not, and so to releases and advisories."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from gitvec.commits.backports import Sketch, connected, group_backports
 from gitvec.commits.records import Assessment, ScanRecord
@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from gitvec.advisories.matching import KnownCommits
 
 
+class Assess(Protocol):
+    """`scoring.assessments` with its model and options filled in."""
+
+    def __call__(self, selection: Selection, /, *, glancing: bool = False) -> Iterable[Assessment]: ...
+
+
 def related(
     records: Sequence[ScanRecord],
     sketches: Mapping[str, Sketch],
@@ -26,7 +32,7 @@ def related(
     excluded: Sequence[str],
     copies: Copies | None,
     known: "KnownCommits | None",
-    assess: Callable[..., Iterable[Assessment]],
+    assess: Assess,
 ) -> list[ScanRecord]:
     """Fill in `backport_of`, `first_tag` and `advisories`. The records must be in the order of their rank."""
     ids = [record.commit for record in records]
@@ -61,10 +67,7 @@ def backport_leaders(records: Sequence[ScanRecord], sketches: Mapping[str, Sketc
 
 
 def _leaders_with(
-    outsiders: Selection,
-    records: Sequence[ScanRecord],
-    sketches: Mapping[str, Sketch],
-    assess: Callable[..., Iterable[Assessment]],
+    outsiders: Selection, records: Sequence[ScanRecord], sketches: Mapping[str, Sketch], assess: Assess
 ) -> dict[str, str]:
     """Return `backport_leaders` of the scanned commits and the outsiders, which come last and so lead none of them.
 

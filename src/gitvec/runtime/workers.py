@@ -201,7 +201,7 @@ def _attempts(work: Callable[[Item], Result], batch: Sequence[tuple[int, Item]])
 
 
 def watched(items: Iterable[Item]) -> Iterator[Item]:
-    """Give each item its own allowance of processor time; the worker dies if one overruns it."""
+    """Renew the allowance of processor time whenever an item is taken; the worker dies if it overruns one."""
     for item in items:
         _arm_watchdog(limits.ITEM_CPU_SECONDS)
         yield item

@@ -8,10 +8,10 @@ from gitvec.commits.backports import hunk_sketch, sketch
 from gitvec.commits.reading.difference import difference
 from gitvec.commits.reading.hunks import CommitHunks, commit_hunks
 from gitvec.commits.reading.sources import SourceChange
-from gitvec.commits.reading.texts import Place, changelog_text
-from gitvec.commits.records import Announcement, Assessment, Evidence, ScanRecord, UnreadFile
+from gitvec.commits.reading.texts import changelog_text
+from gitvec.commits.records import Announcement, Assessment, ScanRecord, UnreadFile
 from gitvec.commits.scores.evidence import Span, strongest, terminal_spans
-from gitvec.commits.scores.hunk_evidence import hunk_spans
+from gitvec.commits.scores.hunk_evidence import first_span, hunk_spans
 from gitvec.errors import Reason
 from gitvec.git.changes import Commit, printable_path
 from gitvec.git.objects import ObjectReader
@@ -43,11 +43,11 @@ def assess(model: Model, commits: Iterable[Commit], reader: ObjectReader | None)
 
 
 def glance(commits: Iterable[Commit], reader: ObjectReader | None) -> Iterator[Assessment]:
-    """Give each commit no score, but the sketch that a hunk model would. The evidence only guesses at its functions."""
+    """Give each commit no score, but the sketch that a hunk model would, and as evidence one line that it changes."""
     for commit in commits:
         found = commit_hunks(commit, reader)
-        guesses = tuple(map(_guessed_evidence, found.places[:_GLANCED_HUNKS]))
-        record = ScanRecord(commit.id, None, None, "", None, guesses, found.skipped, tuple(found.unread))
+        evidence = strongest([first_span(found, _hunk_in_function(found))]) if found.places else ()
+        record = ScanRecord(commit.id, None, None, "", None, evidence, found.skipped, tuple(found.unread))
         yield Assessment(record, sketch=None if found.skipped else hunk_sketch(found.tokens))
 
 
@@ -106,9 +106,10 @@ def _with_words(model: HunkModel, found: CommitHunks, begun: Study, prediction: 
     return replace(begun, assessment=replace(begun.assessment, inputs=inputs, told_weakness=told))
 
 
-def _guessed_evidence(place: Place) -> Evidence:
-    path, function = place.source.path, place.heading().decode() or None
-    return Evidence(printable_path(path), function, place.line + 1, place.line + 1, 0.0, "added", is_test(path))
+def _hunk_in_function(found: CommitHunks) -> int:
+    """Guess which hunk the network would point to. The first often holds only imports."""
+    places = enumerate(found.places[:_GLANCED_HUNKS])
+    return next((hunk for hunk, place in places if not is_test(place.source.path) and place.heading()), 0)
 
 
 def _by_contexts(model: ContextModel, commit: Commit, reader: ObjectReader | None) -> Study:

@@ -38,6 +38,14 @@ def hunk_spans(found: CommitHunks, prediction: HunkPrediction, code_log_odds: fl
     return spans
 
 
+def first_span(found: CommitHunks, hunk: int) -> Span:
+    """Return the first changed line of a hunk of a whole file, with no weight."""
+    sides, source = changed_sides(found.tokens), found.places[hunk].source
+    row = np.argmax((owners(found.tokens) == hunk) & (sides != KEPT))
+    line = int(found.lines[row]) + 1
+    return Span(source, bool(sides[row] == REMOVED), is_test(source.path), line, line, 0)
+
+
 @kernel()
 def _line_weights(
     tokens: Tokens,
