@@ -76,9 +76,7 @@ def _read(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> di
     renaming = [merge for merge, text in listings.items() if re.search(rb"[: ]000000 ", text)]
     patch = "--cc", "-p", "--full-index", "-U1"
     diffs |= _diffs(store, [*listings.keys() - diffs.keys() - {*renaming}], paths, *patch, "--no-renames")
-    # It also reads many other files. One at a time, a missing file makes git repeat none of that work.
-    for merge in renaming:
-        diffs |= _diffs(store, [merge], paths, *patch, "--find-renames")
+    diffs |= _diffs(store, renaming, paths, *patch, "--find-renames")
     return {merge: list(_files(diffs[merge], listings[merge])) for merge in merges if merge in diffs}
 
 
