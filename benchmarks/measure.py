@@ -3,6 +3,7 @@
 import compileall
 import io
 import os
+import signal
 import statistics
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import psutil
 import gitvec
 
 GITVEC = [sys.executable, "-m", "gitvec"]
+TURN_SECONDS = 15
 
 # pip compiles what it installs. A development install may never have been compiled, and would pay for it in every run.
 compileall.compile_dir(os.path.dirname(gitvec.__file__), quiet=1)
@@ -33,6 +35,29 @@ def clocks(command, output=os.devnull, **options):
         subprocess.run(command, stdout=stdout, stderr=subprocess.DEVNULL, check=True, **options)
         wall, after = time.perf_counter() - start, os.times()
     return wall, after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def in_turns(ours, peer):
+    """The mean wall time of our command, and the wall time of a far slower peer.
+
+    A shared machine's speed drifts, so the peer is paused at intervals while ours runs once more.
+    """
+    own, theirs = [seconds(ours)], 0
+    with subprocess.Popen(peer, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.returncode is None:
+                process.send_signal(signal.SIGCONT)
+                start = time.perf_counter()
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(TURN_SECONDS)
+                process.send_signal(signal.SIGSTOP)
+                theirs += time.perf_counter() - start
+                own.append(seconds(ours))
+        finally:
+            process.kill()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, peer)
+    return statistics.mean(own), theirs
 
 
 def milliseconds(call, items):

@@ -1,8 +1,8 @@
-"""Time each command against its peer or its floor, one after the other, and print the tables of docs/speed.md.
+"""Time each command against its peer or its floor, never both at once, and print the tables of docs/speed.md.
 
 CLONES is a folder of OWNER/NAME clones. It needs rack/rack and the projects that are scanned, and its other
-repositories supply the list and the Java files. Run nothing else meanwhile. It takes under seven minutes, most of
-which are the peers'.
+repositories supply the list and the Java files. Run nothing else meanwhile. It takes up to half an hour, most of which
+is the peers'.
 """
 
 import argparse
@@ -13,13 +13,24 @@ import tempfile
 from itertools import pairwise
 from pathlib import Path
 
-from measure import GITVEC, clocks, git, java_extractor, java_files, megabytes, seconds
+from measure import (
+    GITVEC,
+    clocks,
+    git,
+    in_turns,
+    java_extractor,
+    java_files,
+    megabytes,
+    print_header,
+    print_row,
+    seconds,
+)
 
-# The scan was made faster with Struts at hand. The others show how much of that carries over.
+# The scan was made faster with Struts and PDFBox at hand. Tika shows how much of that carries over.
 PROJECTS = {
     "apache/struts": "3eaeed1699ccf2d9a437c49d7e10e714c33ee9fe",
     "apache/pdfbox": "89a917394c762257017c27e0cf5189605776aa57",
-    "undertow-io/undertow": "c8299de",
+    "apache/tika": "2b70202aaec3db48fd5ff4d996d974444a750a11",
 }
 DEPENDENCIES, STRETCH, LISTED_COMMITS = 100, 10, 20
 MOST_LACKED = 100
@@ -28,8 +39,10 @@ HERE = Path(__file__).parent
 
 
 def scan(options, work):
-    columns = [scan_project(options.clones / name, PROJECTS[name], options, work) for name in options.projects]
-    table(["", *options.projects], [[row, *(column[row] for column in columns)] for row in columns[0]])
+    print_header("", "`scan --no-cache`", "MB", "PyDriller", "Times as fast", "`git log -p`", "`scan` from the cache")
+    for name in options.projects:
+        print_row(name, *scan_project(options.clones / name, PROJECTS[name], options, work))
+    print()
 
 
 def one_commit(options, work):
@@ -43,17 +56,13 @@ def scan_project(repo, revision, options, work):
     ids.write_bytes(git(repo, "rev-list", "--no-merges", f"--max-count={count}", revision))
     command = [*GITVEC, "scan", repo, revision, "--max-count", str(count), "--format", "jsonl"]
     seconds(command, env=cache_in(work))  # This fills the cache, and compiles any kernel that is missing.
-    ours = seconds([*command, "--no-cache"], runs=options.runs)
     # PyDriller writes to the repository that it reads, so it gets a clone.
     git(work, "clone", "--quiet", "--shared", "--no-checkout", repo, clone)
-    theirs = seconds([sys.executable, HERE / "pydriller_peer.py", clone, ids])
-    log = ["git", "-C", repo, "log", "-p", "--no-merges", f"-{count}", revision]
-    return {
-        f"`scan --no-cache`, {count:,} commits": f"{ours:.1f} s, {megabytes([*command, '--no-cache'])} MB",
-        "PyDriller, only listing their changed methods": f"{theirs:.0f} s: **{theirs / ours:.1f} times** as long",
-        "`git log -p` of the same commits": f"{seconds(log):.1f} s",
-        "`scan` again, from the cache": f"{seconds(command, env=cache_in(work)):.1f} s",
-    }
+    ours, theirs = in_turns([*command, "--no-cache"], [sys.executable, HERE / "pydriller_peer.py", clone, ids])
+    # Git would stop at a large file of test data that the clone lacks.
+    floor = seconds(["git", "-C", repo, "log", "-p", "--no-walk", "--stdin", "--", "*.java"], input=ids.read_bytes())
+    memory, cached = megabytes([*command, "--no-cache"]), seconds(command, env=cache_in(work))
+    return f"{ours:.1f} s", memory, f"{theirs:.0f} s", f"**{theirs / ours:.1f}**", f"{floor:.1f} s", f"{cached:.1f} s"
 
 
 def listed(options, work):
@@ -108,18 +117,18 @@ def audit_command(folder, upgrades):
 
 
 def contexts(options, work):
+    if not options.jar:
+        return
     tree, count = work / "java", options.scaled(20_000)
     java_files(((clone, "HEAD") for clone in sorted(options.clones.glob("*/*"))), tree, count)
-    ours, rows = [*GITVEC, "contexts"], []
-    peers = {"This version": (lambda folder: [*ours, folder], os.environ)}
-    if options.earlier:
-        peers["The earlier version"] = (lambda folder: [*ours, folder], os.environ | {"PYTHONPATH": options.earlier})
-    if options.jar:
-        peers["JavaExtractor"] = (lambda folder: java_extractor(options.jar, folder), os.environ)
-    for name, (command, environment) in peers.items():
-        seconds(command(next(tree.rglob("*.java")).parent), env=environment)  # This compiles the kernels.
-        rows.append([name, *(f"{time:.1f}" for time in clocks(command(tree), env=environment))])
-    table([f"Contexts of {len([*tree.rglob('*.java')]):,} files", "Seconds", "Processor seconds"], rows)
+    ours = [*GITVEC, "contexts"]
+    seconds([*ours, next(tree.rglob("*.java"))])  # This compiles the kernels.
+    own, theirs = in_turns([*ours, tree], java_extractor(options.jar, tree))
+    rows = [
+        ["`gitvec contexts`", f"{own:.1f} s"],
+        ["JavaExtractor", f"{theirs:.0f} s: **{theirs / own:.1f} times** as long"],
+    ]
+    table(["", f"{len([*tree.rglob('*.java')]):,} files"], rows)
 
 
 def sample(options):
@@ -154,10 +163,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clones", metavar="CLONES", type=lambda path: Path(path).absolute())
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--projects", nargs="+", choices=PROJECTS, default=[*PROJECTS][:2], help="those to scan")
-    parser.add_argument("--jar", help="code2vec's JavaExtractor")
-    parser.add_argument("--earlier", metavar="SRC", help="the src folder of another version of gitvec")
-    parser.add_argument("--runs", type=int, default=3, help="the scan's times are medians of this many")
+    parser.add_argument("--projects", nargs="+", choices=PROJECTS, default=PROJECTS, help="those to scan")
+    parser.add_argument("--jar", help="code2vec's JavaExtractor, without which contexts are not timed")
+    parser.add_argument("--runs", type=int, default=3, help="the shortest times are medians of this many")
     parser.add_argument("--scale", type=float, default=1, help="a factor for the size of every input")
     arguments = parser.parse_args()
     arguments.scaled = lambda size: max(round(size * arguments.scale), 1)
