@@ -72,6 +72,15 @@ def test_words_that_change_places_in_a_comment_are_no_change(path, text):
     assert read({path: (text.format("one", "two"), text.format("two", "one"))}).skipped == Reason.NO_CODE_CHANGE
 
 
+def test_much_data_is_left_unread_and_does_not_crowd_out_a_template(monkeypatch):
+    monkeypatch.setattr("gitvec.commits.reading.sources._DATA_BYTES", 200_000)
+    words = "".join(f"word{number}\n" for number in range(10_000))
+    data = {f"words/{name}.csv": (words, f"{words}{name}\n") for name in "abcd"}
+    found = read(data | {"zone.twig": FIX["page.twig"]})
+    assert [source.path for source in found.sources] == ["words/a.csv", "words/b.csv", "zone.twig"]
+    assert {file.path: file.reason for file in found.unread} == dict.fromkeys([*data][2:], Reason.FILE_COUNT)
+
+
 def test_statements_that_change_places_are_recognised_without_parsing(monkeypatch):
     monkeypatch.setattr("gitvec.commits.reading.hunks.find_edit", None)
     assert not read({"Store.java": (java("use(index); check(index);"), java("check(index); use(index);"))}).skipped

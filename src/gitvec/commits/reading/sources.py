@@ -1,5 +1,6 @@
 """The two versions of each file that a commit changes, and why any of them was not read."""
 
+import math
 import os
 import zlib
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from gitvec.syntax.languages import Language
 
 # The bounds of the sample that is read of vendored and generated files.
 _SAMPLE_FILES, _SAMPLE_BYTES = 40, 4 * 2**20
+# Large files that are not code are mostly data, such as word lists. They share this many bytes of a commit.
+_LARGE_FILE_BYTES, _DATA_BYTES = 2**17, 8 * 2**20
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def read_sources(
     if room < 0:
         raise SkipError(Reason.FILE_COUNT)
     unread += [UnreadFile(change.path, Reason.FILE_COUNT) for change in others[limits.FILES_PER_COMMIT :]]
-    others, _ = _load(others[: limits.FILES_PER_COMMIT], reader, room, unread)
+    others, _ = _load(others[: limits.FILES_PER_COMMIT], reader, room, unread, large_room=_DATA_BYTES)
     unread[:] = dict.fromkeys(unread)
     return _sources(code) + _sources(others)
 
@@ -110,8 +113,12 @@ def _load(
     room: int,
     unread: list[UnreadFile],
     overflow: Reason = Reason.FILE_COUNT,
+    large_room: float = math.inf,
 ) -> tuple[list[FileChange], int]:
-    """Read files until `room` bytes are used up. Return them and the room that is left."""
+    """Read files until `room` bytes are used up. Return them and the room that is left.
+
+    Large files are left out once they have used up `large_room`, while small ones are still read.
+    """
     found = []
     for change in reader.ahead(changes, FileChange.blobs) if reader else changes:
         if room < 0:
@@ -119,8 +126,12 @@ def _load(
             continue
         try:
             if loaded := _loaded(change, reader):
+                size = len(loaded.before) + len(loaded.after)
+                room, is_large = room - size, size > _LARGE_FILE_BYTES
+                if is_large and large_room < 0:
+                    raise SkipError(overflow)
                 found.append(loaded)
-                room -= len(loaded.before) + len(loaded.after)
+                large_room -= size * is_large
         except SkipError as skip:
             unread.append(UnreadFile(change.path, skip.reason))
     return found, room
