@@ -26,7 +26,7 @@ from measure import (
     seconds,
 )
 
-# The scan was made faster with Struts and PDFBox at hand. Tika shows how much of that carries over.
+# The scan was made faster with these at hand, so only another project can show how much of that carries over.
 PROJECTS = {
     "apache/struts": "3eaeed1699ccf2d9a437c49d7e10e714c33ee9fe",
     "apache/pdfbox": "89a917394c762257017c27e0cf5189605776aa57",
