@@ -1,5 +1,6 @@
 """The name of the function at a line of a changed file: the true one, or none."""
 
+import re
 from typing import Literal
 
 from gitvec.commits.reading.edit import parsed_version
@@ -12,6 +13,9 @@ from gitvec.syntax.text.outline import function_around
 from gitvec.syntax.text.plain import text_kind
 from gitvec.syntax.units import is_sound_until, unit_at
 
+_FUNCTION_BODY = re.compile(rb"\)[\s\w]*+\{")
+_LONE_ARGUMENT = re.compile(rb"\w+\((?!void)\w+\)")
+
 
 def function_at(source: SourceChange, line: int, side: Literal["added", "removed"]) -> str | None:
     """Return the function at a line, or outside one the class. Lines count from 1, in the whole file."""
@@ -22,8 +26,11 @@ def function_at(source: SourceChange, line: int, side: Literal["added", "removed
         skipped = source.fragment[:2][version]
         preamble = source.language.preamble if source.language else b""
         return function_around(text, kind, max(line - 1 - skipped, 0), source.fragment[2], preamble)
-    if not source.language:
+    if not source.language or (source.language.preprocessed and not _FUNCTION_BODY.search(text)):
         return function_around(text, kind, line - 1)
+    # C has no nested functions, so its layout names them as well as a parser does, and far sooner.
+    if kind == "c" and (name := function_around(text, kind, line - 1)) and not _is_defining_macro(name, text):
+        return name
     grammar, blocks = load_grammar(source.language), source.language.blocks
     try:
         if blocks and (excerpt := excerpt_around(text, kind, line - 1, indented=blocks == "indentation")):
@@ -39,3 +46,9 @@ def function_at(source: SourceChange, line: int, side: Literal["added", "removed
     if not is_doubtful:
         return unit.name
     return function_around(text, kind, line - 1) or (unit.name if is_sound_until(unit.node, line - 1) else None)
+
+
+def _is_defining_macro(name: str, text: bytes) -> bool:
+    """Whether a name is used as in `PHP_FUNCTION(strlen)`, where the argument names the function."""
+    line = text.find(f"\n{name}(".encode()) + 1  # If no later line begins so, the first one may.
+    return bool(_LONE_ARGUMENT.match(text, line))

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gitvec.syntax.text.lexer import CODE, lex
+import numpy as np
+
+from gitvec.syntax.text.lexer import CODE, regions_of
 from gitvec.syntax.tokens import as_array
 
 _C = frozenset("c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tcc m mm xs inc y cu".split())
@@ -30,13 +32,13 @@ _CLASS = re.compile(r"(?:\w+ +)*(?:class|interface|trait|module|object|contract|
 _CALL = re.compile(r"(operator *(?:\(\)|[^\w\s(]+)|[~#]?[\w$]+) *(?:<[^()]*>)? *\((?=(\x01?))")
 _MACRO = re.compile(r"__\w*|_[A-Z]\w*_|[A-Z\d_]+")
 _PARAMETERS = re.compile(r"[A-Za-z_]\w*[\s*&]+\w|^\s*void\s*$")
-_OLD_STYLE = re.compile(r"(\w+) *\(\s*\w+(?:\s*,\s*\w+)*\s*\)\s*\w[^{}]*;\s*\{")
+_OLD_STYLE = re.compile(r"\b(\w++) *\(\s*\w+(?:\s*,\s*\w+)*\s*\)\s*\w[^{}]*;\s*\{")
 # A line among a constructor's initializers, or among a header's parameters, can look like a header itself.
 _INITIALIZER = re.compile(r"(\)\s*(noexcept\s*)?:|,)\s*\n|\n\s*(,|:[^:])")
 _NO_STATEMENT = re.compile(r"\s*(#|\w+ *:$|$)")
 _CONTINUATION = re.compile(r"\s*([{})\]]|end\b)")
-_HEADER_LINES, _HEADER_CHARACTERS = 40, 1000
-_SPACE = ord(" ")
+_HEADER_LINES, _HEADER_CHARACTERS, _TAB_COLUMNS = 40, 1000, 8
+_SPACE, _ABOVE_SPACE = np.uint8(32), np.uint8(255 - 32)
 
 
 def function_around(text: bytes, kind: str, row: int, heading: str | None = None, preamble: bytes = b"") -> str | None:
@@ -50,8 +52,9 @@ def function_around(text: bytes, kind: str, row: int, heading: str | None = None
     lines = _code_lines(text, kind, preamble)
     for level, place in enumerate(_enclosing(lines, min(row, len(lines) - 1), kind)):
         if place < 0:
-            passed = any(_defined_at(lines, earlier, kind) for earlier in range(row))
-            return _function_name(heading + "{", kind, nested=False) if heading and not passed else None
+            if not heading or any(_defined_at(lines, earlier, kind) for earlier in range(row)):
+                return None
+            return _function_name(heading + "{", kind, nested=False)
         if name := _defined_at(lines, place, kind):
             return name
         if kind not in _C and (found := _CLASS.match(lines[place].lstrip())):
@@ -62,15 +65,18 @@ def function_around(text: bytes, kind: str, row: int, heading: str | None = None
 @lru_cache(maxsize=4)
 def _code_lines(text: bytes, kind: str, preamble: bytes) -> list[str]:
     """Return the lines with their comments and strings blanked."""
-    source = as_array(text).copy()
-    source[(lex(preamble + text, kind).regions[len(preamble) :] != CODE) & (source > _SPACE)] = _SPACE
-    return source.tobytes().decode(errors="replace").split("\n")
+    source, regions = as_array(text), regions_of(preamble + text, kind)[len(preamble) :]
+    highest = (regions == CODE) * _ABOVE_SPACE + _SPACE  # Outside code, only white space stays as it is.
+    return bytes(np.minimum(source, highest)).decode(errors="replace").split("\n")
 
 
 def _enclosing(lines: list[str], row: int, kind: str) -> Iterator[int]:
     """Yield a line and each line that opens a block around it, and last -1 if the text begins inside a block."""
     limit, before_body = _HEADER_CHARACTERS, False
+    deeper = _indents(limit)
     for place in range(row, -1, -1):
+        if lines[place].startswith(deeper):  # Most lines are passed over, so this test is the quickest there is.
+            continue
         line = lines[place][:_HEADER_CHARACTERS].rstrip().expandtabs()
         if not line or ((kind in _C or kind in ("go", "cs")) and _NO_STATEMENT.match(line)):
             continue
@@ -81,14 +87,20 @@ def _enclosing(lines: list[str], row: int, kind: str) -> Iterator[int]:
         before_body = kind in _C and line.startswith("{")
         is_closed = place < row and line.lstrip() in ("}", "};", "});", "end")
         if _CONTINUATION.match(line) and not is_closed:
-            limit = indent + 1
+            deeper = _indents(limit := indent + 1)
             continue
         # A line without code lies in the block that the code before it opens, or else in the same block as that code.
         if not is_closed and (place == row or limit < _HEADER_CHARACTERS or line.endswith(("{", ":", ",", "("))):
             yield place
         if not (limit := indent):
             return
+        deeper = _indents(limit)
     yield -1
+
+
+def _indents(columns: int) -> tuple[str, str]:
+    """Return the spaces and the tabs that indent a line by at least so much."""
+    return " " * columns, "\t" * -(-columns // _TAB_COLUMNS)
 
 
 def _defined_at(lines: list[str], place: int, kind: str) -> str | None:
@@ -100,8 +112,8 @@ def _defined_at(lines: list[str], place: int, kind: str) -> str | None:
         return None
     header = "\n".join(line[:_HEADER_CHARACTERS] for line in lines[place : place + _HEADER_LINES])[:_HEADER_CHARACTERS]
     if kind in _C and not first[0].isspace() and not first.rstrip().endswith(";"):
-        old_style = _OLD_STYLE.search(header)
-        if old_style and not re.search(r"[;{}]", header[: old_style.start()]) and old_style[1] not in _KEYWORDS:
+        old_style = _OLD_STYLE.search(header, 0, header.find("{") + 1)
+        if old_style and not re.search(r"[;}]", header[: old_style.start()]) and old_style[1] not in _KEYWORDS:
             return old_style[1]
     return _function_name(header, kind, nested=first[0].isspace())
 
