@@ -28,6 +28,10 @@ class Language:
     """What must precede a fragment for it to be read as code."""
     plainly_lexed: bool = False
     """Whether the lexer knows every form of its comments and strings, and indentation means nothing in it."""
+    unlexed: bytes = b""
+    """A pattern for its strings and comments that may span lines without the lexer's knowledge."""
+    free_form: bool = False
+    """Whether the spaces and line breaks between its tokens never mean anything."""
     blocks: Literal["braces", "indentation"] | None = "braces"
     """What shows where its blocks end, if that can be told without parsing."""
 
@@ -38,6 +42,13 @@ _JS_FUNCTIONS = (
 )
 _TS_SCOPES = "class_declaration abstract_class_declaration class interface_declaration internal_module"
 _JS_KINDS = {"import": "name"}
+# These are a template inside a template, and the text of JSX.
+_JS_UNLEXED = rb"\$\{(?![^`{}]*+\})|</[\w>]"
+# These are some here-documents, literals such as %w[...] and /.../x, interpolation and =begin.
+_RUBY_UNLEXED = (
+    rb"<<(?:[~-]?['\"`]?[a-z_]|.*<<)|%[qQwWiIrsx]?(?:\((?![^(\n]*\))|\[(?![^\[\n]*\])|\{(?![^{\n]*\}))"
+    rb"|%[qQwWiIrx][^\w\s(\[{]|/[imo]*x\b|\n[ \t]*#[{@$]|=begin"
+)
 
 LANGUAGES = (
     Language(
@@ -53,6 +64,7 @@ LANGUAGES = (
             "switch_expression": "switch",
         },
         plainly_lexed=True,
+        free_form=True,
     ),
     Language(
         "Python",
@@ -71,6 +83,7 @@ LANGUAGES = (
         _JS_FUNCTIONS,
         "class_declaration class",
         _JS_KINDS,
+        unlexed=_JS_UNLEXED,
     ),
     Language(
         "TypeScript",
@@ -79,8 +92,17 @@ LANGUAGES = (
         _JS_FUNCTIONS,
         _TS_SCOPES,
         _JS_KINDS,
+        unlexed=_JS_UNLEXED,
     ),
-    Language("TypeScript", "tree_sitter_typescript:language_tsx", ".tsx", _JS_FUNCTIONS, _TS_SCOPES, _JS_KINDS),
+    Language(
+        "TypeScript",
+        "tree_sitter_typescript:language_tsx",
+        ".tsx",
+        _JS_FUNCTIONS,
+        _TS_SCOPES,
+        _JS_KINDS,
+        unlexed=_JS_UNLEXED,
+    ),
     Language(
         "Go",
         "tree_sitter_go:language",
@@ -98,6 +120,7 @@ LANGUAGES = (
         "function_definition",
         kinds={"parameter_pack_expansion": "spread"},
         preprocessed=True,
+        unlexed=rb'R"\w*\(',
         blocks=None,
     ),
     Language(
@@ -108,6 +131,7 @@ LANGUAGES = (
         "conversion_operator_declaration local_function_statement property_declaration indexer_declaration",
         "class_declaration struct_declaration interface_declaration record_declaration enum_declaration",
         {"variable_declaration": "transparent"},
+        unlexed=rb'@\$?"|""""',
     ),
     Language(
         "PHP",
@@ -117,6 +141,7 @@ LANGUAGES = (
         "class_declaration interface_declaration trait_declaration enum_declaration",
         {"qualified_name": "name", "property_declaration": "declaration"},
         preamble=b"<?php ",
+        unlexed=rb"<<<(?!['\"]?[A-Z])",
     ),
     Language(
         "Ruby",
@@ -125,6 +150,7 @@ LANGUAGES = (
         "method singleton_method",
         "class module singleton_class",
         {"block": "lambda", "body_statement": "block"},
+        unlexed=_RUBY_UNLEXED,
         blocks=None,
     ),
     Language(
@@ -135,6 +161,7 @@ LANGUAGES = (
         "impl_item trait_item mod_item struct_item enum_item",
         {"string_literal": "string"},
         test_scopes="test tests",
+        unlexed=rb'r(?:#+"|"[^"]*\\")',
     ),
     Language(
         "Kotlin",

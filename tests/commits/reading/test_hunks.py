@@ -82,7 +82,7 @@ def test_much_data_is_left_unread_and_does_not_crowd_out_a_template(monkeypatch)
 
 
 def test_statements_that_change_places_are_recognised_without_parsing(monkeypatch):
-    monkeypatch.setattr("gitvec.commits.reading.hunks.find_edit", None)
+    monkeypatch.setattr("gitvec.commits.reading.hunks.find_change", None)
     assert not read({"Store.java": (java("use(index); check(index);"), java("check(index); use(index);"))}).skipped
 
 
@@ -126,7 +126,7 @@ def test_only_comments_and_formatting_give_no_hunk(path, before, after, is_chang
 
 @pytest.mark.parametrize("path", ["A.java", "a.go"])
 def test_comments_and_indentation_are_recognised_without_parsing(path, monkeypatch):
-    monkeypatch.setattr("gitvec.commits.reading.hunks.find_edit", None)
+    monkeypatch.setattr("gitvec.commits.reading.hunks.find_change", None)
     found = read({path: ('/* Old */\nf {\n  g("a") // Why\n}\n', '// New\n\nf {\n\tg("a")\n}\n')})
     assert found.skipped == Reason.NO_CODE_CHANGE
 

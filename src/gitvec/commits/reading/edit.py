@@ -4,6 +4,7 @@ import zlib
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,18 @@ from gitvec.syntax.text.word_trees import word_forest
 from gitvec.syntax.units import changed_units
 
 _versions = VersionParser()
+
+
+class TreeChange(NamedTuple):
+    """The units of both versions whose text differs. The first four fields are those of `Edit`."""
+
+    texts: tuple[bytes, bytes]
+    forest: Forest
+    names: list[str | None]
+    names_are_certain: bool
+    unit_flags: list[int]
+    is_live: NDArray[np.bool_]
+    """Whether each unit differs in more than comments and formatting."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,12 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | TextChange |
 
     None means that the versions differ only in comments and formatting.
     """
+    change = find_change(source, settings)
+    return _mined(source, change, settings) if isinstance(change, TreeChange) else change
+
+
+def find_change(source: SourceChange, settings: Extraction) -> TreeChange | TextChange | None:
+    """As `find_edit`, without mining any path contexts."""
     if not source.language:
         return plain_change(source)
     grammar = load_grammar(source.language)
@@ -110,7 +129,7 @@ def find_edit(source: SourceChange, settings: Extraction) -> Edit | TextChange |
         for index, unit in enumerate(units)
     ]
     certain = not (source.fragment or source.language.preprocessed or roots[0].has_error or roots[1].has_error)
-    return _mined(source, texts, forest, names, certain, unit_flags, is_live, settings)
+    return TreeChange(texts, forest, names, certain, unit_flags, is_live)
 
 
 def plain_change(source: SourceChange) -> TextChange | None:
@@ -123,20 +142,12 @@ def text_edit(source: SourceChange, change: TextChange, settings: Extraction) ->
     passages, test = len(forest.roots) // 2, TEST if is_test(source.path) else 0
     unit_flags = [REMOVED | test] * passages + [test] * passages
     texts, is_live = (change.old.text, change.new.text), np.ones(len(unit_flags), bool)
-    return _mined(source, texts, forest, [None] * len(unit_flags), False, unit_flags, is_live, settings)
+    return _mined(source, TreeChange(texts, forest, [None] * len(unit_flags), False, unit_flags, is_live), settings)
 
 
-def _mined(
-    source: SourceChange,
-    texts: tuple[bytes, bytes],
-    forest: Forest,
-    names: list[str | None],
-    names_are_certain: bool,
-    unit_flags: list[int],
-    is_live: NDArray[np.bool_],
-    settings: Extraction,
-) -> Edit:
-    """Mine the units that changed, which `is_live` marks, and keep the contexts that only one version has."""
+def _mined(source: SourceChange, change: TreeChange, settings: Extraction) -> Edit:
+    """Mine the units that changed, and keep the contexts that only one version has."""
+    texts, forest, names, names_are_certain, unit_flags, is_live = change
     unit_ids = forest.nodes[:, UNIT_ID]
     flags = np.array(unit_flags, np.uint8)[unit_ids]
     scopes = np.array([zlib.crc32((name or "").encode()) for name in names], np.uint64)[unit_ids]

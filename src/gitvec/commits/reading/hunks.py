@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.commits.reading.comparison import compare_files
-from gitvec.commits.reading.edit import find_edit, plain_change
-from gitvec.commits.reading.layout import lay_out
+from gitvec.commits.reading.edit import find_change, plain_change
+from gitvec.commits.reading.layout import deepest_chosen, lay_out
 from gitvec.commits.reading.sources import SourceChange
 from gitvec.commits.reading.texts import Place, changelog_lines, surrounding_texts
 from gitvec.commits.records import UnreadFile
@@ -21,8 +21,9 @@ from gitvec.runtime import limits
 from gitvec.syntax.files import is_test
 from gitvec.syntax.fragment import completed
 from gitvec.syntax.miner import Extraction
+from gitvec.syntax.text.comments import is_understood, same_code_lines
 from gitvec.syntax.text.hunks import ADDED, MARGIN, REMOVED, FileHunks, Tokens, add_path_words, file_hunks
-from gitvec.syntax.text.lexer import lex_change
+from gitvec.syntax.text.lexer import Lexed, lex_change
 from gitvec.syntax.text.plain import TextChange, changes_words, obeyed_change, same_layout, text_kind
 
 
@@ -58,25 +59,16 @@ class CommitHunks:
 def commit_hunks(
     commit: Commit, reader: ObjectReader | None, max_bytes: int = limits.COMMIT_BYTES, most: int = limits.HUNKS
 ) -> CommitHunks:
-    compared = compare_files(commit, reader, max_bytes, partial(_source_hunks, most))
+    compared = compare_files(commit, reader, max_bytes, _FileReader(most).hunks)
     if not (changed := compared.changed):
         return CommitHunks(commit, compared.skipped, compared.unread)
     sources, files = zip(*changed, strict=True)
     for source, found in changed:
         add_path_words(found.tokens, source.path)
-    file_of = [file for file, found in enumerate(files) for _ in range(len(found.depths))]
     tests = [is_test(source.path) for source in sources]
-    in_test = [tests[file] for file in file_of]
-    layout = lay_out(
-        np.concatenate([found.tokens for found in files]),
-        np.concatenate([found.lines for found in files]),
-        np.concatenate([found.depths for found in files]),
-        np.array(in_test, bool),
-        most,
-    )
+    layout = lay_out(files, tests, most)
 
-    cut_short = {file_of[hunk] for hunk in layout.left_out}
-    cut_short.update(file for file, found in enumerate(files) if len(found.depths) == most)
+    cut_short = {*layout.cut_short, *(file for file, found in enumerate(files) if len(found.summaries) == most)}
     unread = [*compared.unread, *(UnreadFile(sources[file].path, Reason.HUNK_COUNT) for file in sorted(cut_short))]
 
     changelog, paths = changelog_lines(commit, reader), {source.path for source in sources}
@@ -87,7 +79,7 @@ def commit_hunks(
         "new files": sum(not source.before for source in sources),
         "files without a grammar": len({source.path for source in sources if not source.language}),
         "other files": len({file.path for file in commit.files} - paths),
-        "hunks": in_test.count(False),
+        "hunks": sum(len(found.summaries) for found, test in zip(files, tests, strict=True) if not test),
         "repeated hunks": layout.repeats,
         "tokens added": code_tokens[ADDED],
         "tokens removed": code_tokens[REMOVED],
@@ -95,7 +87,6 @@ def commit_hunks(
         "tokens removed in tests": test_tokens[REMOVED],
         "changelog lines": len(changelog),
     }
-    chosen = [file_of[hunk] for hunk in layout.chosen]
     return CommitHunks(
         commit,
         None,
@@ -105,27 +96,42 @@ def commit_hunks(
         layout.lines,
         [float(sizes[name]) for name in SIZE_FACTS],
         files,
-        [Place(sources[file], files[file], line) for file, line in zip(chosen, layout.first_lines, strict=True)],
+        [Place(sources[file], files[file], line) for file, line in zip(layout.files, layout.first_lines, strict=True)],
         changelog,
     )
 
 
-def _source_hunks(most: int, source: SourceChange) -> FileHunks | None:
+@dataclass
+class _FileReader:
+    """Reads one commit's files in turn. The more there are, the less of a long addition can be chosen."""
+
+    most: int
+    files: int = 0
+    outside_tests: int = 0
+
+    def hunks(self, source: SourceChange) -> FileHunks | None:
+        test = is_test(source.path)
+        if found := _source_hunks(source, self.most, deepest_chosen(self.files if test else self.outside_tests)):
+            self.files += 1
+            self.outside_tests += not test
+        return found
+
+
+def _source_hunks(source: SourceChange, most: int, deepest: int) -> FileHunks | None:
     """Parsing is slow, so a file is parsed only where its tokens leave in doubt that more than formatting changed."""
     before, after = source.before, source.after
     if source.fragment and source.language:
         before, after = completed(source.language, before), completed(source.language, after)
     kind = text_kind(source.path, source.after or source.before)
     old, new = lex_change(before, after, kind, MARGIN)
-    is_plain = bool(source.language and source.language.plainly_lexed and not source.fragment)
-    # In other files, words may have changed places inside a comment that the lexer does not know.
-    if changes_words(old, new, in_order=is_plain):
-        return file_hunks(old, new, kind, most)
-    if is_plain and same_layout(old, new) and not obeyed_change(before, after, kind):
+    verdict = changes_words(old, new, in_order=False) or _verdict_of_lexer(source, old, new, kind)
+    if verdict is False:
         return None
-    found = file_hunks(old, new, kind, most)
+    found = file_hunks(old, new, kind, most, deepest)
+    if verdict:
+        return found
     try:
-        change = find_edit(source, Extraction())
+        change = find_change(source, Extraction())
     except SkipError:
         if not len(found.tokens):
             raise
@@ -134,5 +140,18 @@ def _source_hunks(most: int, source: SourceChange) -> FileHunks | None:
         return found if change else None
     # Indentation, the kind of quotes or a comment that a tool obeys can be all that a fix changes.
     if text := change if isinstance(change, TextChange) else plain_change(source):
-        return file_hunks(text.old, text.new, kind, most)
-    return file_hunks(*lex_change(source.before, source.after, kind, MARGIN, exact=True), kind, most)
+        return file_hunks(text.old, text.new, kind, most, deepest)
+    return file_hunks(*lex_change(source.before, source.after, kind, MARGIN, exact=True), kind, most, deepest)
+
+
+def _verdict_of_lexer(source: SourceChange, old: Lexed, new: Lexed, kind: str) -> bool | None:
+    """Say whether two versions with the same words differ in more than comments and formatting, or None if in doubt."""
+    if not (language := source.language) or source.fragment or not is_understood(language, old, new):
+        return None
+    if changes_words(old, new, in_order=True):
+        return None if language.preprocessed else True  # In C, moving a whole function is no change.
+    if language.plainly_lexed:
+        is_same = same_layout(old, new, free_form=language.free_form)
+    else:
+        is_same = same_code_lines(old, new)
+    return False if is_same and not obeyed_change(old, new, kind) else None

@@ -1,13 +1,27 @@
 """Choose which of a commit's hunks the network reads, and put those likeliest to matter first."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.runtime.hash_table import hash_table, slot_of
-from gitvec.runtime.jit import helper, kernel
-from gitvec.syntax.text.hunks import COLUMNS, KEPT, REMOVED, SIDE, Tokens, changed_sides, starts
+from gitvec.runtime.jit import kernel
+from gitvec.syntax.text.hunks import (
+    ADDED,
+    COLUMNS,
+    DEPTH,
+    EDIT,
+    HAS_TOKENS,
+    KEPT,
+    REMOVED,
+    SIDE,
+    FileHunks,
+    Summaries,
+    Tokens,
+    changed_sides,
+)
 
 _MOST_WITH_MINOR = 24
 """Minor hunks, the repeats of an edit and the rest of a long addition, only fill a commit up to this many."""
@@ -19,62 +33,73 @@ _IN_TEST, _MINOR = 2**32, 2**33
 class Layout(NamedTuple):
     tokens: Tokens
     lines: NDArray[np.int32]
-    chosen: list[int]
-    """The hunks that `tokens` holds, by their numbers among all."""
+    files: list[int]
+    """The file of each hunk that `tokens` holds."""
     first_lines: list[int]
     """The line of the new version at which each of them first changes something."""
-    left_out: list[int]
-    """The hunks that are not minor, and yet found no room."""
+    cut_short: list[int]
+    """The file of each hunk that is not minor, and yet found no room."""
     repeats: int
     """How many of all the hunks add and remove the same tokens as an earlier one."""
     counts: list[list[int]]
     """The number of tokens on each side, outside tests and in them."""
 
 
-def lay_out(
-    tokens: Tokens, lines: NDArray[np.int32], depths: NDArray[np.int32], in_test: NDArray[np.bool_], most: int
-) -> Layout:
-    """The arrays are those of each file's `FileHunks`, joined. `in_test` has an entry for each hunk."""
-    ranks, repeats, counts = _survey(tokens, depths, in_test)
-    order, major = ranks.argsort(kind="stable"), int(np.count_nonzero(ranks < _MINOR))
-    chosen = order[: min(most, max(major, _MOST_WITH_MINOR))]
-    tokens, lines, first_lines = _gather(tokens, lines, chosen)
-    left_out = order[len(chosen) : major]
-    return Layout(tokens, lines, chosen.tolist(), first_lines.tolist(), left_out.tolist(), repeats, counts.tolist())
+def deepest_chosen(files_ahead: int) -> int:
+    """Return the greatest depth of a hunk that can be chosen, if so many files' first hunks come before it."""
+    return max(_MOST_WITH_MINOR - files_ahead, _OPENING_HUNKS) - 1
+
+
+def lay_out(files: Sequence[FileHunks], tests: Sequence[bool], most: int) -> Layout:
+    """`tests` says of each file whether it is a test."""
+    tokens, lines, summaries = (
+        (files[0].tokens, files[0].lines, files[0].summaries)
+        if len(files) == 1
+        else map(np.concatenate, zip(*((file.tokens, file.lines, file.summaries) for file in files), strict=True))
+    )
+    file_of = np.array([number for number, file in enumerate(files) for _ in range(len(file.summaries))])
+    ranks, major, repeats, counts = _survey(summaries, np.array(tests)[file_of])
+    order = ranks.argsort(kind="stable")
+    chosen = min(most, max(major, _MOST_WITH_MINOR))
+    tokens, lines, first_lines = _gather(tokens, lines, summaries, order[:chosen])
+    ordered = file_of[order].tolist()
+    return Layout(
+        tokens, lines, ordered[:chosen], first_lines.tolist(), ordered[chosen:major], repeats, counts.tolist()
+    )
 
 
 @kernel()
-def _survey(
-    tokens: Tokens, depths: NDArray[np.int32], in_test: NDArray[np.bool_]
-) -> tuple[NDArray[np.int64], int, NDArray[np.int64]]:
-    """Return each hunk's rank, `Layout.repeats` and `Layout.counts`."""
-    sides, firsts = changed_sides(tokens), starts(tokens)
-    ranks, changes = np.empty(len(firsts), np.int64), np.zeros(len(firsts), np.uint64)
-    seen, repeats, counts = hash_table(len(firsts)), 0, np.zeros((2, SIDE), np.int64)
-    for hunk in range(len(firsts)):
-        for row in range(firsts[hunk], _end(firsts, hunk, len(tokens))):
-            side = np.uint64(sides[row])
-            changes[hunk] += tokens[row, 0] * side * side * side
-            counts[int(in_test[hunk]), side] += 1
-        slot = slot_of(seen, changes, changes[hunk])
+def _survey(summaries: Summaries, in_test: NDArray[np.bool_]) -> tuple[NDArray[np.int64], int, int, NDArray[np.int64]]:
+    """Return each hunk's rank, the number of those that are not minor, `Layout.repeats` and `Layout.counts`."""
+    ranks, edits = np.empty(len(summaries), np.int64), np.empty(len(summaries), np.uint64)
+    seen, major, repeats, counts = hash_table(len(summaries)), 0, 0, np.zeros((2, SIDE), np.int64)
+    for hunk in range(len(summaries)):
+        for side in range(SIDE):
+            counts[int(in_test[hunk]), side] += summaries[hunk, side]
+        edits[hunk], depth = summaries[hunk, EDIT], summaries[hunk, DEPTH]
+        slot = slot_of(seen, edits, edits[hunk])
         is_repeat, seen[slot] = seen[slot] >= 0, hunk
+        ranks[hunk] = _MINOR * (is_repeat or depth >= _OPENING_HUNKS) + _IN_TEST * in_test[hunk] + depth
+        major += ranks[hunk] < _MINOR
         repeats += is_repeat
-        ranks[hunk] = _MINOR * (is_repeat or depths[hunk] >= _OPENING_HUNKS) + _IN_TEST * in_test[hunk] + depths[hunk]
-    return ranks, repeats, counts
+    return ranks, major, repeats, counts
 
 
 @kernel()
 def _gather(
-    tokens: Tokens, lines: NDArray[np.int32], chosen: NDArray[np.intp]
+    tokens: Tokens, lines: NDArray[np.int32], summaries: Summaries, chosen: NDArray[np.intp]
 ) -> tuple[Tokens, NDArray[np.int32], NDArray[np.int32]]:
     """Return the tokens and lines of the chosen hunks, and `Layout.first_lines`."""
-    sides, firsts, size = changed_sides(tokens), starts(tokens), 0
+    sides, bounds, size = changed_sides(tokens), np.zeros(len(summaries) + 1, np.int64), 0
+    for hunk in range(len(summaries)):
+        rows = summaries[hunk, KEPT] + summaries[hunk, ADDED] + summaries[hunk, REMOVED]
+        bounds[hunk + 1] = bounds[hunk] + rows * summaries[hunk, HAS_TOKENS]
     for hunk in chosen:
-        size += _end(firsts, hunk, len(tokens)) - firsts[hunk]
+        size += bounds[hunk + 1] - bounds[hunk]
     kept, kept_lines = np.empty((size, COLUMNS), np.uint32), np.empty(size, np.int32)
     first_lines, size = np.full(len(chosen), -1, np.int32), 0
     for place, hunk in enumerate(chosen):
-        for row in range(firsts[hunk], _end(firsts, hunk, len(tokens))):
+        for row in range(bounds[hunk], bounds[hunk + 1]):
             for column in range(COLUMNS):
                 kept[size, column] = tokens[row, column]
             kept_lines[size] = lines[row]
@@ -83,8 +108,3 @@ def _gather(
                 # A removed token's line is one of the old version, so the line after the token before it stands in.
                 first_lines[place] = lines[row - 1] + 1 if sides[row] == REMOVED else lines[row]
     return kept, kept_lines, first_lines
-
-
-@helper(borrows=True)
-def _end(firsts: NDArray[np.intp], hunk: int, rows: int) -> int:
-    return int(firsts[hunk + 1]) if hunk + 1 < len(firsts) else rows

@@ -17,7 +17,7 @@ from gitvec.git.objects import ObjectReader
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.files import is_changelog, is_test
 from gitvec.syntax.text.hunks import FileHunks
-from gitvec.syntax.text.lexer import LINE, START, Bytes
+from gitvec.syntax.text.lexer import Bytes
 from gitvec.syntax.tokens import as_array
 
 _DESCRIBED_FILES, _DESCRIBED_HUNKS, _CHANGELOGS = 12, 6, 3
@@ -46,7 +46,7 @@ class Place(NamedTuple):
     def heading(self) -> bytes:
         """Guess from the indentation which function it lies in. This is far cheaper than parsing."""
         new = self.hunks.new
-        for start, stop in _outer_lines(as_array(new.text), new.tokens, self.line).tolist():
+        for start, stop in _outer_lines(as_array(new.text), self.hunks.openers, self.line).tolist():
             if name := _declared_name(new.text[start : min(stop, start + _LINE_BYTES)]):
                 return name
         return b""
@@ -76,12 +76,12 @@ def _declared_name(line: bytes) -> bytes | None:
 
 
 @kernel()
-def _outer_lines(text: Bytes, tokens: NDArray[np.int32], line: int) -> NDArray[np.int32]:
+def _outer_lines(text: Bytes, openers: NDArray[np.int32], line: int) -> NDArray[np.int32]:
     """Go up from a line, and return the bounds of each line that opens with a letter further left than all below it."""
     row = 0
-    while row + 1 < len(tokens) and tokens[row, LINE] < line:
+    while row + 1 < len(openers) and openers[row, 0] < line:
         row += 1
-    stop = int(tokens[row, START]) if len(tokens) else 0
+    stop = int(openers[row, 1])
     floor, least, count = max(stop - _BYTES_BACK, 0), 0, 0
     bounds = np.empty((_BYTES_BACK, 2), np.int32)
     while stop >= floor:

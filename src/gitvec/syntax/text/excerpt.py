@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.runtime.jit import helper, kernel
-from gitvec.syntax.text.lexer import CODE, COMMENT, Bytes, regions_of, stands_at
+from gitvec.syntax.text.lexer import CODE, COMMENT, NESTING, Bytes, regions_of, stands_at
 from gitvec.syntax.tokens import as_array
 
 _NEWLINE, _TAB, _SPACE, _SEMICOLON, _AT, _BACKSLASH, _OPEN, _CLOSE = b"\n\t ;@\\{}"
-_NESTING = np.zeros(256, np.int64)
-_NESTING[list(b"([{")], _NESTING[list(b")]}")] = 1, -1
 _IS_BRACE = np.isin(np.arange(256), [_OPEN, _CLOSE])
 _MAY_BEGIN = np.zeros(256, np.bool_)
 _MAY_BEGIN[list(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_@$")] = True
@@ -122,7 +120,7 @@ def _prune(
                 size = blocks[depth, _START] if blocks[depth, _START] > floor and not is_wanted else size
                 depth -= 1
             elif region == CODE:
-                blocks[depth, _BRACKETS] += _NESTING[byte]
+                blocks[depth, _BRACKETS] += NESTING[byte]
             previous, opens_line = text[end - 1], False
         if region == COMMENT and not is_wanted:
             out[size] = _NEWLINE if text[end - 1] == _NEWLINE else _SPACE

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from gitvec.runtime.hash_table import hash_table, slot_of
 from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax import align
-from gitvec.syntax.text.lexer import KIND, LINE, REGION, START, STOP, WORD, Bytes, Lexed, lex
+from gitvec.syntax.text.lexer import KIND, LINE, REGION, START, STOP, WORD, Bytes, Lexed, Marked, lex
 from gitvec.syntax.tokens import as_array, feature, mix, subtoken_hashes, subtokens
 
 Tokens = NDArray[np.uint32]
@@ -26,6 +26,12 @@ _Version = tuple[Bytes, NDArray[np.int32], NDArray[np.uint64], NDArray[np.int64]
 """The text, the lexer's tokens and hashes, and what `_line_hashes` makes of them."""
 
 FLAGS, COLUMNS = 4, 5
+
+Summaries = NDArray[np.int64]
+"""A row for each hunk. The columns `KEPT`, `ADDED` and `REMOVED` count its rows on each side, and `changed_sides` says
+which those are. `DEPTH` counts the earlier hunks of the same unbroken addition or removal. `EDIT` is a hash of what it
+adds and removes, and `HAS_TOKENS` says whether its tokens were kept."""
+DEPTH, EDIT, HAS_TOKENS = 3, 4, 5
 
 # The lowest two bits of a token's flags are its side.
 KEPT, ADDED, REMOVED, SIDE = range(4)
@@ -51,23 +57,27 @@ _HEADER = -1
 _LEAST_KEPT = 0.4
 _ALIGNED_TOKENS = 20_000
 _MOST_SUBTOKENS = 12
-_WHOLE_FILE = 99
+_WHOLE_FILE, _ANY_DEPTH = 99, 2**31
 _TEST_WORDS = b"test tests testing spec specs unit unittest fixtures testdata testsuite case it"
 
 
 @dataclass(slots=True)
 class FileHunks:
-    old: Lexed
-    new: Lexed
+    old: Marked
+    new: Marked
     tokens: Tokens
     lines: NDArray[np.int32]
     """Each token's line, from 0: in the old version if it was removed, and else in the new one."""
-    depths: NDArray[np.int32]
-    """For each hunk, how many hunks of the same unbroken addition or removal come before it."""
+    summaries: Summaries
+    openers: NDArray[np.int32]
+    """The line and the first byte of each token that opens a line of the new version, and of its last token."""
 
 
-def file_hunks(old: Lexed, new: Lexed, kind: str, most: int) -> FileHunks:
-    """Return up to `most` hunks, and none if the tokens are the same. `kind` is the file's type."""
+def file_hunks(old: Lexed, new: Lexed, kind: str, most: int, deepest: int = _ANY_DEPTH) -> FileHunks:
+    """Return up to `most` hunks, and none if the tokens are the same. `kind` is the file's type.
+
+    A hunk whose depth is over `deepest` gets a summary, but no tokens.
+    """
     old_starts, old_lines, new_starts, new_lines = _lines(old.tokens, old.hashes, new.tokens, new.hashes)
     changed_lines, edits = align.hunks(old_lines.tolist(), new_lines.tolist()), []
     old_token, new_token = old_starts.item, new_starts.item
@@ -81,8 +91,9 @@ def file_hunks(old: Lexed, new: Lexed, kind: str, most: int) -> FileHunks:
         len(changed_lines),
         zlib.crc32(kind.encode(errors="replace")),
         most,
+        deepest,
     )
-    return FileHunks(old, new, *found)
+    return FileHunks(old.without_tokens(), new.without_tokens(), *found)
 
 
 @kernel()
@@ -206,23 +217,54 @@ def _line_hashes(tokens: NDArray[np.int32], hashes: NDArray[np.uint64]) -> tuple
 
 @kernel()
 def _hunks(
-    old: _Version, new: _Version, stretches: NDArray[np.int64], line_stretches: int, kind: int, most: int
-) -> tuple[Tokens, NDArray[np.int32], NDArray[np.int32]]:
+    old: _Version, new: _Version, stretches: NDArray[np.int64], line_stretches: int, kind: int, most: int, deepest: int
+) -> tuple[Tokens, NDArray[np.int32], Summaries, NDArray[np.int32]]:
     """Return the arrays of `FileHunks`. `stretches` has the stretches of lines that differ, then those of tokens."""
     changed_lines, edits = stretches[:line_stretches], stretches[line_stretches:]
     places = np.empty((min(most * (_LONGEST + 2 * _JOIN), _most_rows(edits)), 3), np.int32)
     places = places[: _cut(edits, len(old[1]), len(new[1]), most, places)]
+    summaries, rows = _summarise(places, old[2], new[2], deepest)
+    places = places[:rows]
     tokens, lines = np.zeros((len(places), COLUMNS), np.uint32), np.zeros(len(places), np.int32)
     words = np.empty(_MOST_SUBTOKENS, np.uint32)
     old_moved, new_moved = _moved(old[3], old[4], new[3], new[4], changed_lines)
     for side, version, moved in ((REMOVED, old, old_moved), (ADDED, new, new_moved)):
         _describe(places, side, version[0], version[1], version[2], moved, words, tokens, lines)
     _finish(places, kind, tokens)
-    firsts = starts(tokens)
-    depths = np.empty(len(firsts), np.int32)
-    for hunk, row in enumerate(firsts):
-        depths[hunk] = places[row, _DEPTH]
-    return tokens, lines, depths
+    return tokens, lines, summaries, _openers(new[1], new[3])
+
+
+@helper()
+def _summarise(
+    places: NDArray[np.int32], old_hashes: NDArray[np.uint64], new_hashes: NDArray[np.uint64], deepest: int
+) -> tuple[Summaries, int]:
+    """Sum up each hunk, and drop from `places` those that lie too deep. Also return how many rows are left."""
+    hunks = 0
+    for row in range(len(places)):
+        hunks += places[row, _INDEX] < 0
+    summaries, hunk, rows = np.zeros((hunks // HEADER_ROWS, HAS_TOKENS + 1), np.int64), -1, 0
+    for row in range(len(places)):
+        side, index = places[row, _SIDE], places[row, _INDEX]
+        if index < 0 and side == KEPT:
+            hunk, depth = hunk + 1, places[row, _DEPTH]
+            summaries[hunk, DEPTH], summaries[hunk, HAS_TOKENS] = depth, depth <= deepest
+        if index < 0 or side == KEPT:
+            summaries[hunk, KEPT] += 1
+        else:
+            summaries[hunk, side] += 1
+            summaries[hunk, EDIT] += feature(new_hashes[index]) if side == ADDED else 8 * feature(old_hashes[index])
+        places[rows, _SIDE], places[rows, _INDEX] = side, index
+        rows += summaries[hunk, HAS_TOKENS]
+    return summaries, rows
+
+
+@helper()
+def _openers(tokens: NDArray[np.int32], firsts: NDArray[np.int64]) -> NDArray[np.int32]:
+    openers = np.zeros((len(firsts), 2), np.int32)
+    for line in range(len(firsts) if len(tokens) else 0):
+        row = min(firsts[line], len(tokens) - 1)
+        openers[line, 0], openers[line, 1] = tokens[row, LINE], tokens[row, START]
+    return openers
 
 
 @helper(borrows=True)

@@ -24,6 +24,10 @@ SYMBOL, WORD, NUMBER = range(3)
 # Columns of `Lexed.tokens`. Lines count from 0.
 START, STOP, LINE, KIND, REGION = range(5)
 
+NESTING = np.zeros(256, np.int64)
+"""How much each byte deepens the brackets."""
+NESTING[list(b"([{")], NESTING[list(b")]}")] = 1, -1
+
 # The traits of which a style is made.
 _SLASHES = 1  # // and /* */
 _HASHES = 2  # a # at the start of a line or after a space
@@ -96,19 +100,29 @@ _recent: list[tuple[int, bytes, Bytes]] = [(0, b"", np.zeros(0, np.uint8))] * _S
 
 
 @dataclass(slots=True)
-class Lexed:
+class Marked:
+    """A text whose strings and comments have been found."""
+
     text: bytes
     regions: Bytes
     """The region of each byte."""
-    tokens: NDArray[np.int32]
-    hashes: NDArray[np.uint64]
-    """Each token's text, hashed."""
     span: slice
     """The bytes that were cut into tokens."""
 
     def comments(self) -> bytes:
         """Return the comments, with a line feed between any two that code keeps apart."""
         return _comment_text(as_array(self.text), self.regions, self.span.start, self.span.stop).tobytes()
+
+
+@dataclass(slots=True)
+class Lexed(Marked):
+    tokens: NDArray[np.int32]
+    hashes: NDArray[np.uint64]
+    """Each token's text, hashed."""
+
+    def without_tokens(self) -> Marked:
+        """The tokens take several times the memory of the text."""
+        return Marked(self.text, self.regions, self.span)
 
 
 def file_type(path: str) -> str:
@@ -119,7 +133,7 @@ def file_type(path: str) -> str:
 def lex(text: bytes, kind: str, *, exact: bool = False) -> Lexed:
     """`kind` is a `file_type`. With `exact`, comments, white space and the kind of quotes count too."""
     regions = _regions(text, 0 if exact else _STYLES.get(kind, 0))
-    return Lexed(text, regions, *_tokens(as_array(text), regions, 0, len(text), exact), slice(0, len(text)))
+    return Lexed(text, regions, slice(0, len(text)), *_tokens(as_array(text), regions, 0, len(text), exact))
 
 
 def lex_change(before: bytes, after: bytes, kind: str, margin: int, *, exact: bool = False) -> tuple[Lexed, Lexed]:
@@ -128,8 +142,8 @@ def lex_change(before: bytes, after: bytes, kind: str, margin: int, *, exact: bo
     old, new = _regions(before, style), _regions(after, style)
     head, tail, old_tokens, new_tokens = _changed_tokens(as_array(before), old, as_array(after), new, margin, exact)
     return (
-        Lexed(before, old, *old_tokens, slice(head, len(before) - tail)),
-        Lexed(after, new, *new_tokens, slice(head, len(after) - tail)),
+        Lexed(before, old, slice(head, len(before) - tail), *old_tokens),
+        Lexed(after, new, slice(head, len(after) - tail), *new_tokens),
     )
 
 

@@ -116,19 +116,22 @@ def text_change(before: bytes, after: bytes, kind: str) -> TextChange | None:
     return change and TextChange(replace(change.old, text=before), replace(change.new, text=after))
 
 
-def obeyed_change(before: bytes, after: bytes, kind: str) -> TextChange | None:
+def obeyed_change(old: Lexed, new: Lexed, kind: str) -> TextChange | None:
     """Return the change to the comments that are more than comments."""
-    if not any(pattern.search(text) for pattern in _obeyed_patterns(kind) for text in (before, after)):
+    parts = [(version.text, version.span.start, version.span.stop) for version in (old, new)]
+    if not any(pattern.search(*part) for pattern in _obeyed_patterns(kind) for part in parts):
         return None
-    old, new = (selected(lex(text, kind, exact=True), _obeyed_bytes(lex(text, kind), kind)) for text in (before, after))
-    return compared(old, new)
+    return compared(*(selected(lex(one.text, kind, exact=True), _obeyed_bytes(one, kind)) for one in (old, new)))
 
 
-def same_layout(old: Lexed, new: Lexed) -> bool:
-    """Whether two texts differ only in comments, blank lines and the width of the spaces outside strings."""
+def same_layout(old: Lexed, new: Lexed, *, free_form: bool) -> bool:
+    """Whether two texts differ only in comments, blank lines and the width of the spaces outside strings.
+
+    With `free_form`, tokens may also have been joined, parted or moved to another line.
+    """
     if compared(old, new) or _RETURN in old.text or _RETURN in new.text:
         return False
-    return _layout(old) == _layout(new)
+    return _strings(old) == _strings(new) and (free_form or _gaps(old) == _gaps(new))
 
 
 def changes_words(old: Lexed, new: Lexed, *, in_order: bool) -> bool:
@@ -162,11 +165,14 @@ def _for_lexer(text: bytes, kind: str) -> bytes:
     return re.sub(comments, lambda found: b" " * len(found[0]), text, flags=re.MULTILINE) if comments else text
 
 
-def _layout(lexed: Lexed) -> list[bytes]:
-    """Return the text of the strings, which tokens follow a gap, and which begin a line."""
-    strings = as_array(lexed.text)[lexed.span][lexed.regions[lexed.span] == STRING]
+def _strings(lexed: Lexed) -> bytes:
+    return bytes(as_array(lexed.text)[lexed.span][lexed.regions[lexed.span] == STRING])
+
+
+def _gaps(lexed: Lexed) -> list[bytes]:
+    """Return which tokens follow a gap, and which begin a line."""
     later, earlier = lexed.tokens[1:], lexed.tokens[:-1]
-    return [part.tobytes() for part in (strings, later[:, START] > earlier[:, STOP], later[:, LINE] > earlier[:, LINE])]
+    return [part.tobytes() for part in (later[:, START] > earlier[:, STOP], later[:, LINE] > earlier[:, LINE])]
 
 
 @lru_cache(maxsize=256)

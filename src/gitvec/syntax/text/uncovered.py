@@ -8,7 +8,8 @@ import numpy as np
 from tree_sitter import Node
 
 from gitvec.syntax.grammar import Grammar
-from gitvec.syntax.text.lexer import STRING, Lexed, lex
+from gitvec.syntax.text.hunks import MARGIN
+from gitvec.syntax.text.lexer import STRING, Lexed, lex, lex_change
 from gitvec.syntax.text.plain import TextChange, compared, obeyed_change, selected, text_change
 from gitvec.syntax.tokens import as_array
 from gitvec.syntax.units import is_comment
@@ -29,11 +30,11 @@ def uncovered_change(
     commented = originals if grammar.language.preprocessed else parsed
     if any(b"\r" in text for text in commented):  # Compilers end a line there, and the grammars do not.
         return text_change(*commented, kind)
-    if compared(lex(parsed[0], kind), lex(parsed[1], kind)):
+    if compared(*lex_change(*parsed, kind, MARGIN)):
         old, new = (_code(grammar, root, text, kind) for root, text in zip(roots, parsed, strict=True))
         if change := compared(old, new):
             return change
-    return obeyed_change(*commented, kind)
+    return obeyed_change(*lex_change(*commented, kind, MARGIN), kind)
 
 
 def _code(grammar: Grammar, root: Node, text: bytes, kind: str) -> Lexed:
