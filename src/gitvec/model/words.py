@@ -2,6 +2,8 @@
 
 import re
 import zlib
+from collections.abc import Sequence
+from functools import lru_cache
 
 SECURITY_WORDS = re.compile(
     r"secur|vulnerab|exploit|attack|malicious|advisory|\b(?:cve|cwe|ghsa|xss|csrf|xsrf|xxe|ssrf|rce|redos|ddos|dos)\b"
@@ -16,6 +18,7 @@ PRIVATE_MERGE = "Merge commit from fork"
 # As in spring-security or org.example.security.Filter. A link to an advisory has its id too.
 _SECURITY_AS_A_NAME = re.compile(r"(?<=\w[-._])security|security(?=[._]\w)|Security(?=[A-Z])")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PROSE_WORD = re.compile(r"[a-z]{2,}")
 _TRAILER = re.compile(r"^\s*([\w-]+-(by|id|on|to)|cc|\(?cherry.picked from).*$", re.IGNORECASE | re.MULTILINE)
 _NOISE = re.compile(r"https?://\S+|\S+@\S+|\b[0-9a-f]{7,}\b")
 _MESSAGE_CHARACTERS = 2000
@@ -35,12 +38,13 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def message_words(message: str) -> list[str]:
+@lru_cache(maxsize=8)  # Several models read the same message.
+def message_words(message: str) -> Sequence[str]:
     """Return what the author says, without trailers, addresses and ids."""
     text = _TRAILER.sub("", message[:_MESSAGE_CHARACTERS])
     text = _NOISE.sub(lambda noise: "security" if has_security_words(noise[0]) else "", text)
     # Unlike names, prose has words like ReDoS and OAuth that must stay whole.
-    return re.findall(r"[a-z]{2,}", text.lower())
+    return tuple(_PROSE_WORD.findall(text.lower()))
 
 
 def word_hash(word: str) -> int:
