@@ -18,6 +18,8 @@ _ORIGINAL = re.compile(
 )
 # A backport without such a line is looked for at least this long before and after the commit.
 _NEAR_SECONDS = 60 * 86_400
+_MOST_FILES = 100
+"""Larger commits are slow to compare, and are seldom backports: most set the version in each of a project's modules."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +87,7 @@ def _entries(repository: Repository, options: Sequence[str], tips: Sequence[str]
 
 def _alike(repository: Repository, ours: Sequence[_Entry], theirs: Sequence[_Entry]) -> list[str]:
     """Return those of `theirs` that are near to one of `ours` in time, and share its subject or its files' names."""
-    names = defaultdict[str, set[str]](set)
+    names = defaultdict[str, list[str]](list)
     with suppress(GitError):
         # In the order of history, git finds most trees in its cache.
         commit, ids = "", dict.fromkeys(entry.id for entry in (*ours, *theirs))
@@ -96,10 +98,10 @@ def _alike(repository: Repository, ours: Sequence[_Entry], theirs: Sequence[_Ent
             if line in ids:
                 commit = line
             else:
-                names[commit].add(line.rpartition("/")[2])
+                names[commit].append(line.rpartition("/")[2])
 
     def keys(entry: _Entry) -> list[object]:
-        return [entry.authorship[2], frozenset(names[entry.id])] if names[entry.id] else []
+        return [entry.authorship[2], frozenset(names[entry.id])] if 0 < len(names[entry.id]) <= _MOST_FILES else []
 
     periods = {(key, entry.time // _NEAR_SECONDS) for entry in ours for key in keys(entry)}
     return [
