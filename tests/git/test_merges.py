@@ -50,6 +50,22 @@ def test_a_merge_that_adds_nothing_is_left_out(repo, theirs, resolved):
     assert len(gitvec.scan(repo, max_count=2)) == 2
 
 
+def test_any_number_of_cores_finds_the_same_merges(repo, monkeypatch):
+    monkeypatch.setattr("gitvec.git.merges._FEWEST_FOR_A_CORE", 1)
+    changing = set()
+    repo.commit({"Store.java": steps()})
+    for number in range(7):
+        repo.git("checkout", "-q", "-B", "side")
+        repo.commit({f"Side{number}.java": java("side();")})
+        repo.git("checkout", "-q", "main")
+        repo.git("merge", "-q", "--no-ff", "--no-commit", "side")
+        merged = repo.commit({"Store.java": steps(s1=f"own({number});")} if number % 3 else {}, "Merge")
+        changing.update([merged] if number % 3 else ())
+    for jobs in (1, 2, 5):
+        with select_commits(repo, CommitQuery(), cache=False, jobs=jobs) as (_, selection):
+            assert (selection.merges, len(selection.ids)) == (changing, 12)
+
+
 @pytest.mark.parametrize("own", ["check(index);", ""], ids=["replaced", "removed"])
 def test_a_merge_scores_as_a_commit_with_only_its_own_change(repo, own):
     both = {"s1": "ours();", "s20": "theirs();"}

@@ -37,7 +37,7 @@ def embed_commits(
     skipped: dict[str, Reason] = {}
 
     def rows() -> Iterator[Any]:
-        with select_commits(repo, query, cache=cache) as (_, selection):
+        with select_commits(repo, query, cache=cache, jobs=jobs) as (_, selection):
             for assessment in assessments(selection, loaded, cache=cache, jobs=jobs, progress=progress):
                 record = assessment.record
                 if record.skipped:

@@ -54,7 +54,7 @@ def scan(
     )
     loaded = load_scorer(model)
     # The commits outside the selection that `related` reads find the workers' caches warm.
-    with select_commits(repo, query, cache=cache) as (repository, selection), keeping_workers() as workers:
+    with select_commits(repo, query, cache=cache, jobs=jobs) as (repository, selection), keeping_workers() as workers:
         known = None
         if advisories is not None:
             from gitvec.advisories.matching import KnownCommits  # Other scans need not pay for its imports.

@@ -11,18 +11,19 @@ from gitvec.errors import GitvecError
 from gitvec.git.query import CommitQuery, list_commits
 from gitvec.git.repository import Repository, Source, open_repository
 from gitvec.runtime import limits
+from gitvec.runtime.workers import own_cores
 from gitvec.storage.paths import StrPath
 from gitvec.syntax.files import language_of
 
 
 @contextmanager
 def select_commits(
-    repo: Source | None, query: CommitQuery, *, cache: bool
+    repo: Source | None, query: CommitQuery, *, cache: bool, jobs: int | None = 1
 ) -> Iterator[tuple[Repository | None, Selection]]:
     if (patch := query.patch) is None:
         with open_repository("." if repo is None else repo, cache=cache) as opened:
             paths = opened.from_root(query.paths)
-            ids, merges = list_commits(opened, replace(query, paths=paths))
+            ids, merges = list_commits(opened, replace(query, paths=paths), own_cores(jobs))
             yield opened, Selection(ids, opened.store, paths, merges)
         return
     from gitvec.git.patch import read_patch  # Other scans need not pay for its imports.

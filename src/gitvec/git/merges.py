@@ -3,9 +3,12 @@
 They are read from git's combined diff, in which each line has one column of +, - or space for each parent.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from weakref import WeakKeyDictionary
 
@@ -16,6 +19,7 @@ from gitvec.git.paths import pathspecs, unquoted
 from gitvec.git.process import GitError
 
 _BATCH = 500
+_FEWEST_FOR_A_CORE = 16
 _MERGE_START = re.compile(rb"^([0-9a-f]{40,64})$", re.MULTILINE)
 _FILE_START = re.compile(rb"^diff --cc (.*)\n", re.MULTILINE)
 _HUNK_START = re.compile(rb"^@@@+ [-\d, ]+\+(\d+).*\n", re.MULTILINE)
@@ -48,14 +52,15 @@ class OwnChange:
 _found = WeakKeyDictionary[ObjectStore, dict[tuple[str, ...], list[OwnChange]]]()
 
 
-def with_own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str]) -> set[str]:
+def with_own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str], cores: int = 1) -> set[str]:
     """Return the merges that have changes of their own, or that cannot be read and so may have."""
-    found = set[str]()
-    for start in range(0, len(merges), _BATCH):
-        batch = merges[start : start + _BATCH]
-        changes = own_changes(store, batch, paths)
-        found.update(merge for merge in batch if merge not in changes or changes[merge])
-        _found.setdefault(store, {}).update(((merge, *paths), own) for merge, own in changes.items() if own)
+    size = max(min(math.ceil(len(merges) / cores), _BATCH // cores), _FEWEST_FOR_A_CORE)
+    batches, found = [merges[start : start + size] for start in range(0, len(merges), size)], set(merges)
+    with ThreadPoolExecutor(cores) as threads:  # Git does the work, in processes of its own.
+        in_order = threads.map if min(cores, len(batches)) > 1 else map
+        for changes in in_order(partial(own_changes, store, paths=paths), batches):
+            found -= {merge for merge, own in changes.items() if not own}
+            _found.setdefault(store, {}).update(((merge, *paths), own) for merge, own in changes.items() if own)
     return found
 
 

@@ -38,7 +38,7 @@ class CommitQuery:
             raise GitvecError("a patch is scanned whole; leave out the range, commits, date, count and paths")
 
 
-def list_commits(repository: Repository, query: CommitQuery) -> tuple[list[str], frozenset[str]]:
+def list_commits(repository: Repository, query: CommitQuery, cores: int = 1) -> tuple[list[str], frozenset[str]]:
     """Return the named commits and then those of the range, newest first, and the merges that the range adds.
 
     A range holds a merge only if it has changes of its own. The query's paths must start from the root.
@@ -51,7 +51,7 @@ def list_commits(repository: Repository, query: CommitQuery) -> tuple[list[str],
     is_merge = {entry.id: query.from_range and entry.is_merge for entry in named if entry.time >= oldest}
     if revisions or names is None:
         tips = repository.tips(revisions)
-        if not (in_range := dict(islice(_in_range(repository, tips, query, oldest), query.max_count))):
+        if not (in_range := dict(islice(_in_range(repository, tips, query, oldest, cores), query.max_count))):
             _refuse_reversed(repository, revisions, tips)
         # A commit that is both named and in the range counts as named.
         is_merge |= in_range | is_merge
@@ -64,7 +64,7 @@ def names_one_commit(revisions: str) -> bool:
 
 
 def _in_range(
-    repository: Repository, tips: Sequence[str], query: CommitQuery, oldest: float
+    repository: Repository, tips: Sequence[str], query: CommitQuery, oldest: float, cores: int
 ) -> Iterator[tuple[str, bool]]:
     """Yield each commit's id and whether it is a merge. With `max_count`, list only as many as are taken."""
     listed, page = 0, -1 if query.max_count is None or query.since else query.max_count + _MERGES_AT_ONCE
@@ -79,7 +79,8 @@ def _in_range(
             others = [place for place, entry in enumerate(recent) if not entry.is_merge][:wanted]
             count = min(others[-1] + 1 if len(others) == wanted else len(recent), wanted + _MERGES_AT_ONCE)
             chunk, recent = recent[:count], recent[count:]
-            changing = with_own_changes(repository.store, [entry.id for entry in chunk if entry.is_merge], query.paths)
+            merges = [entry.id for entry in chunk if entry.is_merge]
+            changing = with_own_changes(repository.store, merges, query.paths, cores)
             found = [(entry.id, entry.is_merge) for entry in chunk if not entry.is_merge or entry.id in changing]
             taken += len(found)
             yield from found

@@ -80,6 +80,11 @@ def starts_workers() -> bool:
     return not (_is_attempt.get() or is_distributed())
 
 
+def own_cores(jobs: int | None) -> int:
+    """Return how many of this machine's cores this process may keep busy before it starts any workers."""
+    return _job_count(jobs) if starts_workers() else 1
+
+
 def fork_from_server(preload: str) -> None:
     """Start workers from a server process that has imported `preload`.
 

@@ -219,8 +219,8 @@ def _is_generated(header: bytes) -> bool:
 
 
 def is_minified(text: bytes) -> bool:
-    # An ordinary file has enough lines in its first quarter alone.
-    if len(text) < _MINIFIED_BYTES or _MINIFIED_MEAN_LINE * text.count(b"\n", 0, len(text) // 4) > len(text):
+    # An ordinary file has enough lines in its first eighth alone.
+    if len(text) < _MINIFIED_BYTES or _MINIFIED_MEAN_LINE * text.count(b"\n", 0, len(text) // 8) > len(text):
         return False
     # Minifiers drop the spaces around operators too, which tells their work from one long string.
     return len(text) > _MINIFIED_MEAN_LINE * (text.count(b"\n") + 1) and (
