@@ -1,6 +1,7 @@
 """`gitvec index`, all three views, against code2vec's JavaExtractor merely extracting contexts.
 
 The peer gets the Java files on disk, with a process for each repository. gitvec reads the repositories.
+A shared machine's speed drifts, so the peer's work is split into rounds, and gitvec runs after each.
 
 Usage: index_peer.py LIST JAVA_EXTRACTOR.jar
 """
@@ -10,11 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import GITVEC, clocks, export_java, java_extractor
+from measure import GITVEC, clocks, export_java, java_extractor, print_header, print_row
 
 import gitvec
 
-RUNS = 3
+ROUNDS = 5
 OPTIONS = ([], ["--no-functions"], ["--no-functions", "--model", "words"])
 
 
@@ -32,10 +33,14 @@ def ours(arguments):
 if __name__ == "__main__":
     listing, jar = sys.argv[1:]
     ours([Path(__file__).parents[1] / "tests/fixtures"])  # This downloads the encoder and compiles the kernels.
-    theirs = [*map(sum, zip(*(peer(source, jar) for source in gitvec.read_list(listing)), strict=True))]
-    print("| | Seconds | Processor seconds | Times as fast |\n|---|---|---|---|")
-    print(f"| JavaExtractor | {theirs[0]:.1f} | {theirs[1]:.1f} | |")
-    for options in OPTIONS:
-        runs = [ours(["--list", listing, *options]) for _ in range(RUNS)]
-        wall, processor = map(statistics.median, zip(*runs, strict=True))
-        print(f"| `{' '.join(['gitvec index', *options])}` | {wall:.2f} | {processor:.2f} | {theirs[0] / wall:.1f} |")
+    sources, peers, own = gitvec.read_list(listing), [], [[] for _ in OPTIONS]
+    for first in range(ROUNDS):
+        peers += [peer(source, jar) for source in sources[first::ROUNDS]]
+        for runs, options in zip(own, OPTIONS, strict=True):
+            runs.append(ours(["--list", listing, *options]))
+    theirs = [*map(sum, zip(*peers, strict=True))]
+    print_header("", "Seconds", "Processor seconds", "Times as fast")
+    print_row("JavaExtractor", *(f"{time:.1f}" for time in theirs), "")
+    for runs, options in zip(own, OPTIONS, strict=True):
+        wall, processor = map(statistics.mean, zip(*runs, strict=True))
+        print_row(f"`{' '.join(['gitvec index', *options])}`", wall, processor, f"{theirs[0] / wall:.1f}")

@@ -90,6 +90,13 @@ def seconds_and_megabytes(command):
     return time.perf_counter() - start, round(peak / 1e6)
 
 
+def print_table(titles, rows):
+    print_header(*titles)
+    for row in rows:
+        print_row(*row)
+    print()
+
+
 def print_header(*titles):
     print_row(*titles)
     print("|---" * len(titles) + "|")

@@ -1,7 +1,7 @@
 """Time each command against its peer or its floor, never both at once, and print the tables of docs/speed.md.
 
 CLONES is a folder of OWNER/NAME clones. It needs rack/rack and the projects that are scanned, and its other
-repositories supply the list and the Java files. Run nothing else meanwhile. It takes up to half an hour, most of which
+repositories supply the list and the Java files. Run nothing else meanwhile. It takes up to an hour, most of which
 is the peers'.
 """
 
@@ -21,16 +21,19 @@ from measure import (
     java_extractor,
     java_files,
     megabytes,
-    print_header,
-    print_row,
+    print_table,
     seconds,
 )
 
-# The scan was made faster with these at hand, so only another project can show how much of that carries over.
 PROJECTS = {
+    # The scan was made faster with these at hand.
     "apache/struts": "3eaeed1699ccf2d9a437c49d7e10e714c33ee9fe",
     "apache/pdfbox": "89a917394c762257017c27e0cf5189605776aa57",
     "apache/tika": "2b70202aaec3db48fd5ff4d996d974444a750a11",
+    # These show how much of that carries over, so never profile them.
+    "apache/activemq": "c3580e79d292c213f34f4f503600f85ce1d08490",
+    "cloudfoundry/uaa": "13dc87a60ea2d4f3fc37f6b74fea5c9b86606474",
+    "rclone/rclone": "64ab1ac32260238eefca3c61327f5faf1c6e106f",
 }
 DEPENDENCIES, STRETCH, LISTED_COMMITS = 100, 10, 20
 MOST_LACKED = 100
@@ -39,10 +42,9 @@ HERE = Path(__file__).parent
 
 
 def scan(options, work):
-    print_header("", "`scan --no-cache`", "MB", "PyDriller", "Times as fast", "`git log -p`", "`scan` from the cache")
-    for name in options.projects:
-        print_row(name, *scan_project(options.clones / name, PROJECTS[name], options, work))
-    print()
+    titles = "", "`scan --no-cache`", "MB", "PyDriller", "Times as fast", "`git log -p`", "`scan` from the cache"
+    rows = ([name, *scan_project(options.clones / name, PROJECTS[name], options, work)] for name in options.projects)
+    print_table(titles, rows)
 
 
 def one_commit(options, work):
@@ -60,7 +62,8 @@ def scan_project(repo, revision, options, work):
     git(work, "clone", "--quiet", "--shared", "--no-checkout", repo, clone)
     ours, theirs = in_turns([*command, "--no-cache"], [sys.executable, HERE / "pydriller_peer.py", clone, ids])
     # Git would stop at a large file of test data that the clone lacks.
-    floor = seconds(["git", "-C", repo, "log", "-p", "--no-walk", "--stdin", "--", "*.java"], input=ids.read_bytes())
+    log = ["git", "-C", repo, "log", "-p", "--no-walk", "--stdin", "--", "*.java", "*.go"]
+    floor = seconds(log, input=ids.read_bytes())
     memory, cached = megabytes([*command, "--no-cache"]), seconds(command, env=cache_in(work))
     return f"{ours:.1f} s", memory, f"{theirs:.0f} s", f"**{theirs / ours:.1f}**", f"{floor:.1f} s", f"{cached:.1f} s"
 
@@ -72,7 +75,7 @@ def listed(options, work):
     ours = seconds([*GITVEC, "scan", "--list", listing, "--max-count", str(LISTED_COMMITS), "--no-cache"])
     size = f"{len(clones)} repositories of {LISTED_COMMITS} commits"
     rows = [["`scan --list`", f"{ours:.1f} s: {ours / floor:.1f} times"], ["`git log -p` in each", f"{floor:.1f} s"]]
-    table(["", size], rows)
+    print_table(["", size], rows)
 
 
 def audit(options, work):
@@ -100,7 +103,7 @@ def audit(options, work):
         ("The same audit again", apart, "apart"),
     ]
     rows = [[name, *(f"{time:.1f}" for time in clocks(run, env=cache_in(work / at)))] for name, run, at in runs]
-    table(["", "Seconds", "Processor seconds"], rows)
+    print_table(["", "Seconds", "Processor seconds"], rows)
 
 
 def audit_command(folder, upgrades):
@@ -128,7 +131,7 @@ def contexts(options, work):
         ["`gitvec contexts`", f"{own:.1f} s"],
         ["JavaExtractor", f"{theirs:.0f} s: **{theirs / own:.1f} times** as long"],
     ]
-    table(["", f"{len([*tree.rglob('*.java')]):,} files"], rows)
+    print_table(["", f"{len([*tree.rglob('*.java')]):,} files"], rows)
 
 
 def sample(options):
@@ -151,11 +154,6 @@ def commits_in(repo, line):
 
 def cache_in(folder):
     return os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
-
-
-def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":
