@@ -73,7 +73,7 @@ def test_words_that_change_places_in_a_comment_are_no_change(path, text):
 
 
 def test_much_data_is_left_unread_and_does_not_crowd_out_a_template(monkeypatch):
-    monkeypatch.setattr("gitvec.commits.reading.sources._DATA_BYTES", 200_000)
+    monkeypatch.setattr("gitvec.runtime.limits.DATA_BYTES", 200_000)
     words = "".join(f"word{number}\n" for number in range(10_000))
     data = {f"words/{name}.csv": (words, f"{words}{name}\n") for name in "abcd"}
     found = read(data | {"zone.twig": FIX["page.twig"]})

@@ -14,11 +14,6 @@ from gitvec.runtime import limits
 from gitvec.syntax import files
 from gitvec.syntax.languages import Language
 
-# The bounds of the sample that is read of vendored and generated files.
-_SAMPLE_FILES, _SAMPLE_BYTES = 40, 4 * 2**20
-# Large files that are not code are mostly data, such as word lists. They share this many bytes of a commit.
-_LARGE_FILE_BYTES, _DATA_BYTES = 2**17, 8 * 2**20
-
 
 @dataclass(frozen=True)
 class SourceChange:
@@ -49,7 +44,7 @@ def read_sources(
     if room < 0:
         raise SkipError(Reason.FILE_COUNT)
     unread += [UnreadFile(change.path, Reason.FILE_COUNT) for change in others[limits.FILES_PER_COMMIT :]]
-    others, _ = _load(others[: limits.FILES_PER_COMMIT], reader, room, unread, large_room=_DATA_BYTES)
+    others, _ = _load(others[: limits.FILES_PER_COMMIT], reader, room, unread, large_room=limits.DATA_BYTES)
     unread[:] = dict.fromkeys(unread)
     return _sources(code) + _sources(others)
 
@@ -60,10 +55,10 @@ def read_excluded(
     """Return a sample of the vendored and generated files that `unread` names, and take those off that list."""
     excluded = {file.path for file in unread if file.reason == Reason.EXCLUDED}
     candidates = sorted((change for change in changes if change.path in excluded), key=_sampling_order)
-    paths = set(list(dict.fromkeys(change.path for change in candidates))[:_SAMPLE_FILES])
+    paths = set(list(dict.fromkeys(change.path for change in candidates))[: limits.SAMPLED_FILES])
     sample = [replace(change, marked=False) for change in candidates if change.path in paths]
     unread[:] = [file for file in unread if file.path not in paths]
-    loaded, _ = _load(sample, reader, _SAMPLE_BYTES, unread, Reason.EXCLUDED)
+    loaded, _ = _load(sample, reader, limits.SAMPLED_BYTES, unread, Reason.EXCLUDED)
     return [
         replace(source, language=None) if files.is_minified(source.after or source.before) else source
         for source in _sources(loaded)
@@ -127,7 +122,7 @@ def _load(
         try:
             if loaded := _loaded(change, reader):
                 size = len(loaded.before) + len(loaded.after)
-                room, is_large = room - size, size > _LARGE_FILE_BYTES
+                room, is_large = room - size, size > limits.LARGE_FILE_BYTES
                 if is_large and large_room < 0:
                     raise SkipError(overflow)
                 found.append(loaded)
