@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax.forest import START, STOP, Forest
 from gitvec.syntax.miner import LEFT, PATH, RIGHT
-from gitvec.syntax.text.lexer import Bytes, stands_at
+from gitvec.syntax.text.regions import Bytes, stands_at
 from gitvec.syntax.tokens import as_array
 
 Table = NDArray[np.uint8]

@@ -22,7 +22,7 @@ from gitvec.syntax.grammar import Grammar, load_grammar
 from gitvec.syntax.miner import LEFT, Extraction, mine
 from gitvec.syntax.parser import parse
 from gitvec.syntax.text.excerpt import bare_code
-from gitvec.syntax.text.lexer import file_type
+from gitvec.syntax.text.regions import file_type
 from gitvec.syntax.tokens import HIDDEN_NAME
 from gitvec.syntax.units import Unit, named_functions
 

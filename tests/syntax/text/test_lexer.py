@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lexing import KINDS, texts, words
 
-from gitvec.syntax.text.lexer import COMMENT, LINE, START, STRING, file_type, lex, lex_change
+from gitvec.syntax.text.lexer import LINE, START, lex, lex_change
+from gitvec.syntax.text.regions import COMMENT, STRING, file_type
 
 TOKEN = rb"[\w\x80-\xff]+|===?|!==|[-+*/|&:<>!]==?|&&|\|\||->|=>|::|<<|>>|\+\+|--|\.\.|[^\x00-\x20]"
 SQL_REGION = re.compile(rb"""(?P<comment>/\*.*?(?:\*/|\Z)|--[^\n]*\n?)|(["'])(?:\\.?|(?!\2)[^\n\\])*\2?""", re.DOTALL)

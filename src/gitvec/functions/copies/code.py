@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from gitvec.runtime.jit import kernel
 from gitvec.syntax import files
-from gitvec.syntax.text.lexer import CODE, KIND, LINE, REGION, WORD, Lexed, lex
+from gitvec.syntax.text.lexer import KIND, LINE, REGION, WORD, Lexed, lex
 from gitvec.syntax.text.plain import text_kind
+from gitvec.syntax.text.regions import CODE
 
 Hashes = NDArray[np.uint32]
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.runtime.jit import helper, kernel
-from gitvec.syntax.text.lexer import CODE, KIND, LINE, REGION, START, STOP, WORD, Bytes, Lexed, lex
+from gitvec.syntax.text.lexer import KIND, LINE, REGION, START, STOP, WORD, Lexed, lex
+from gitvec.syntax.text.regions import CODE, Bytes
 from gitvec.syntax.tokens import as_array
 
 Numbers = NDArray[np.int32]

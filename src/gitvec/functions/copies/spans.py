@@ -25,7 +25,8 @@ from gitvec.functions.copies.outline import (
 )
 from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax import files
-from gitvec.syntax.text.lexer import LINE, START, Bytes, Lexed
+from gitvec.syntax.text.lexer import LINE, START, Lexed
+from gitvec.syntax.text.regions import Bytes
 
 # The traits of a language.
 _BARE = 1  # `name(...) {` needs no keyword

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from gitvec.model.words import PRIVATE_MERGE, SECURITY_WORDS, message_words, name_words, word_hash
 from gitvec.runtime.jit import helper, kernel
-from gitvec.syntax.text.lexer import Bytes
+from gitvec.syntax.text.regions import Bytes
 from gitvec.syntax.tokens import as_array
 
 SLOTS = 2**20

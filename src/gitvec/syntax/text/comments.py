@@ -10,7 +10,8 @@ import numpy as np
 
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.languages import Language
-from gitvec.syntax.text.lexer import CODE, COMMENT, NESTING, STRING, Bytes, Lexed
+from gitvec.syntax.text.lexer import Lexed
+from gitvec.syntax.text.regions import CODE, COMMENT, NESTING, STRING, Bytes
 from gitvec.syntax.tokens import as_array
 
 _NEWLINE, _SPACE, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE = b"\n \\'\""

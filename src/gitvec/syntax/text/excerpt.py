@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitvec.runtime.jit import helper, kernel
-from gitvec.syntax.text.lexer import CODE, COMMENT, NESTING, Bytes, regions_of, stands_at
+from gitvec.syntax.text.regions import CODE, COMMENT, NESTING, Bytes, regions_of, stands_at
 from gitvec.syntax.tokens import as_array
 
 _NEWLINE, _TAB, _SPACE, _SEMICOLON, _AT, _BACKSLASH, _OPEN, _CLOSE = b"\n\t ;@\\{}"

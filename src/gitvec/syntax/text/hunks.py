@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from gitvec.runtime.hash_table import hash_table, slot_of
 from gitvec.runtime.jit import helper, kernel
 from gitvec.syntax import align
-from gitvec.syntax.text.lexer import KIND, LINE, REGION, START, STOP, WORD, Bytes, Lexed, Marked, lex
+from gitvec.syntax.text.lexer import KIND, LINE, REGION, START, STOP, WORD, Lexed, Marked, lex
+from gitvec.syntax.text.regions import Bytes
 from gitvec.syntax.tokens import as_array, feature, mix, subtoken_hashes, subtokens
 
 Tokens = NDArray[np.uint32]

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gitvec.syntax.text.lexer import CODE, regions_of
+from gitvec.syntax.text.regions import CODE, regions_of
 from gitvec.syntax.tokens import as_array
 
 _C = frozenset("c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tcc m mm xs inc y cu".split())

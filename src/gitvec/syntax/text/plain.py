@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.files import true_suffix
-from gitvec.syntax.text.lexer import COMMENT, KIND, LINE, START, STOP, STRING, SYMBOL, Bytes, Lexed, file_type, lex
+from gitvec.syntax.text.lexer import KIND, LINE, START, STOP, SYMBOL, Lexed, lex
+from gitvec.syntax.text.regions import COMMENT, STRING, Bytes, file_type
 from gitvec.syntax.tokens import as_array
 
 _C = "c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tcc m mm"
@@ -99,7 +100,7 @@ class TextChange:
 
 
 def text_kind(path: str, text: bytes) -> str:
-    """Return the `lexer.file_type` whose rules a file follows, going by its name and its first line."""
+    """Return the `regions.file_type` whose rules a file follows, going by its name and its first line."""
     return _kind_by_name(path) or true_suffix(path, text)[1:] or file_type(path)
 
 

@@ -9,8 +9,9 @@ from tree_sitter import Node
 
 from gitvec.syntax.grammar import Grammar
 from gitvec.syntax.text.hunks import MARGIN
-from gitvec.syntax.text.lexer import STRING, Lexed, lex, lex_change
+from gitvec.syntax.text.lexer import Lexed, lex, lex_change
 from gitvec.syntax.text.plain import TextChange, compared, obeyed_change, selected, text_change
+from gitvec.syntax.text.regions import STRING
 from gitvec.syntax.tokens import as_array
 from gitvec.syntax.units import is_comment
 

@@ -11,8 +11,9 @@ from gitvec.syntax.align import hunks
 from gitvec.syntax.forest import DEPTH, Forest, flatten
 from gitvec.syntax.grammar import Grammar, load_grammar
 from gitvec.syntax.languages import LANGUAGES
-from gitvec.syntax.text.lexer import CODE, LINE, NUMBER, Lexed
+from gitvec.syntax.text.lexer import LINE, NUMBER, Lexed
 from gitvec.syntax.text.plain import TextChange
+from gitvec.syntax.text.regions import CODE
 
 # These bound the work for a file of any size: its passages, and the changed tokens on one side of each.
 _MOST_PASSAGES, _MOST_TOKENS = 50, 400
