@@ -1,5 +1,7 @@
 """A whole commit as hunks, and the words around its code."""
 
+import random
+
 import pytest
 from histories import java
 from hypothesis import given, settings
@@ -144,3 +146,16 @@ def test_any_change_is_scored_with_lines_that_exist_or_is_skipped(hunk_model, ki
         for span in found.spans:
             text = span.source.before if span.removed else span.source.after
             assert span.end_line <= text.count(b"\n") + text.count(b"\r")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_guessed_function_is_the_nearest_one_further_left(seed):
+    draw = random.Random(seed)
+    lines = [(draw.choice([0, 2, 4, 6]), draw.choice([f"def f{row}():", "if a:", "] + b"])) for row in range(12)]
+    before = "".join(" " * indent + code + "\n" for indent, code in lines)
+    expected, least = b"", 6
+    for indent, code in reversed(lines):
+        if indent < least and code[0].isalpha():
+            expected, least = expected or (code[4:-3].encode() if code.startswith("def") else b""), max(indent, 1)
+    (place,) = read({"a.py": (before, f"{before}      added\n")}).places
+    assert place.heading() == expected

@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,9 @@ import pytest
 from gitvec.syntax.files import language_of
 from gitvec.syntax.grammar import load_grammar
 from gitvec.syntax.parser import parse
-from gitvec.syntax.text.excerpt import excerpt_around
+from gitvec.syntax.text.excerpt import _block_end, excerpt_around
+from gitvec.syntax.text.regions import regions_of
+from gitvec.syntax.tokens import as_array
 from gitvec.syntax.units import unit_at
 
 SAMPLES = sorted((Path(__file__).parents[2] / "fixtures").glob("sample.*"))
@@ -69,3 +72,17 @@ def test_an_excerpt_names_the_same_function_as_its_file(path):
             root = parse(grammar, excerpt[0]).root_node
             assert not root.has_error
             assert unit_at(grammar, root, *excerpt).name == unit_at(grammar, whole, text, row).name
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_block_ends_at_its_own_brace(seed):
+    draw = random.Random(seed)
+
+    def body(depth):
+        parts = draw.choices(["a;", '"}"', "/* { */", "'{'", None if depth else "b"], k=draw.randrange(6))
+        return "".join(part or f"{{{body(depth - 1)}}}" for part in parts)
+
+    inside = body(4)
+    for rest, end in (("} c; {}", len(inside)), ("", 0)):
+        text = (inside + rest).encode()
+        assert _block_end(as_array(text), regions_of(text, "java"), 0) == end

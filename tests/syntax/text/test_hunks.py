@@ -123,3 +123,15 @@ def test_large_changes_take_little_time(separator, step):
     tokens = change(separator.join(old), separator.join(new), most=256).tokens
     assert len(hunks.starts(tokens)) == (256 if step == 1 else 2)
     assert time.process_time() - started < 8
+
+
+def test_an_added_line_has_moved_if_the_same_line_was_removed():
+    for seed in SEEDS:
+        draw, words = random.Random(seed), [f"w{number}" for number in range(30)]
+        old, new = ([[word] * 3 for word in draw.sample(words, 20)] for _ in range(2))
+        tokens = change(written(old), written(new)).tokens
+        on_both_sides = {word for word in hashed(written(old)) if word in hashed(written(new))}
+        for wanted in (ADDED, REMOVED):
+            changed = tokens[hunks.changed_sides(tokens) == wanted]
+            moved = changed[:, FLAGS] & MOVED > 0
+            assert moved.any() and moved.tolist() == [word in on_both_sides for word in changed[:, 0].tolist()], seed
