@@ -38,11 +38,10 @@ def related(
     ids = [record.commit for record in records]
     patches = (commit for commit in selection.commits if isinstance(commit, Commit))
     pairs = [(commit.id, original) for commit in patches for original in stated_originals(commit.message)]
-    outside = set(known.present if known else ())
-    if copies:
-        pairs += copies.pairs
-        outside.update(copies.candidates)
-    unread = sorted(outside.difference(ids)) if repository and sketches else []
+    pairs += copies.pairs if copies else ()
+    # The candidates are in the order of history, in which git finds most of their files in its cache.
+    outside, inside = dict.fromkeys([*(copies.candidates if copies else ()), *(known.present if known else ())]), {*ids}
+    unread = [commit for commit in outside if commit not in inside] if repository and sketches else []
     outsiders = Selection(unread, repository.store if repository else None, selection.paths)
     leaders = _leaders_with(outsiders, records, sketches, assess) if unread else backport_leaders(records, sketches)
     groups = _groups(set(pairs), leaders)
@@ -73,10 +72,11 @@ def _leaders_with(
 
     An outsider's score is not wanted. It is assessed only if a glance finds the same change, but not the same function.
     """
-    glanced = list(assess(outsiders, glancing=True))
+    glanced = sorted(assess(outsiders, glancing=True), key=lambda one: one.record.commit)
     sketches = {**sketches, **{one.record.commit: one.sketch for one in glanced if one.sketch is not None}}
     twins = _twins([*records, *(one.record for one in glanced)], sketches)
-    doubtful = sorted({one.commit for pair in twins if not _meet(*pair) for one in pair if one.score is None})
+    doubted = {one.commit for pair in twins if not _meet(*pair) for one in pair if one.score is None}
+    doubtful = [commit for commit in outsiders.ids if commit in doubted]
     sure = {one.record.commit: one.record for one in assess(replace(outsiders, commits=doubtful))}
     return {
         twin.commit: leader.commit
