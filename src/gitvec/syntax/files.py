@@ -45,7 +45,7 @@ _PROSE_CHANGELOG = re.compile(
     r"|(changelogs/(fragments|unreleased)|release[-_]?notes|\.changes|\.chloggen)/.*\.ya?ml"
     r"|(changelog(\.d)?|changes|news(fragments)?)/[^/]*\.(bugfix|security|misc|feature|removal))$"
 )
-_TEMPLATE_MARK = re.compile(rb"\{\{|\{%|<%|<\?php|<#|\$\{|\A#!")
+_TEMPLATE_MARK = re.compile(rb"\{\{|\{%|<%|<\?php|<#|\$\{|#!(?<=\A#!)")
 _SCRIPT_IN_IMAGE = re.compile(rb"(?i)<(\w+:)?(script|foreignObject)|javascript:|\son[a-z]+\s*=|<!ENTITY\s+\S+\s+SYSTEM")
 _MDX_SAMPLE = re.compile(rb"(?ms)^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)")
 _MDX_QUOTE = re.compile(rb"`[^`\n]*`")

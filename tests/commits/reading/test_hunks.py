@@ -159,3 +159,14 @@ def test_the_guessed_function_is_the_nearest_one_further_left(seed):
             expected, least = expected or (code[4:-3].encode() if code.startswith("def") else b""), max(indent, 1)
     (place,) = read({"a.py": (before, f"{before}      added\n")}).places
     assert place.heading() == expected
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_changelogs_new_lines_are_those_that_it_had_nowhere(seed):
+    draw = random.Random(seed)
+    head, old, new, tail = ("".join(draw.choices("ab \n", k=draw.choice([0, 3, 20, 300]))) for _ in range(4))
+    before, after = head + old + tail, head + new + tail
+    found = read({"NEWS": (before, after), "a.c": ("a;", "b;")})
+    assert found.changelog == [
+        line.encode() for line in after.split("\n") if line.strip() and line not in before.split("\n")
+    ]

@@ -85,3 +85,10 @@ def test_a_file_that_parsed_only_in_part_is_named(tmp_path):
 def test_an_error_elsewhere_in_a_file_costs_no_name():
     text = "class A {\n  int a;\n  int b = 0x_ 1 2;\n  int c;\n  int HERE;\n}\n"
     assert name("A.java", text) == "A"
+
+
+@pytest.mark.parametrize(("opening", "function"), [("", None), ("def table():\n", "table")])
+def test_a_long_table_is_not_parsed(opening, function, monkeypatch):
+    monkeypatch.setattr("gitvec.commits.reading.naming.parse", None)
+    rows = "".join(f"        'word{number}': [{number}],\n" for number in range(10_000))
+    assert name("a.py", f"{opening}{'    ' * bool(opening)}words = {{\n{rows}        'HERE': 1,\n    }}\n") == function

@@ -13,6 +13,8 @@ from gitvec.syntax.text.outline import function_around
 from gitvec.syntax.text.plain import text_kind
 from gitvec.syntax.units import is_sound_until, unit_at
 
+_LONGEST_EXCERPT = 100_000
+"""A statement of more bytes is a table of data, which would be parsed again for each line of evidence."""
 _FUNCTION_BODY = re.compile(rb"\)[\s\w]*+\{")
 _LONE_ARGUMENT = re.compile(rb"\w+\((?!void)\w+\)")
 
@@ -34,6 +36,8 @@ def function_at(source: SourceChange, line: int, side: Literal["added", "removed
     grammar, blocks = load_grammar(source.language), source.language.blocks
     try:
         if blocks and (excerpt := excerpt_around(text, kind, line - 1, indented=blocks == "indentation")):
+            if len(excerpt[0]) > _LONGEST_EXCERPT:
+                return function_around(text, kind, line - 1)
             root = parse(grammar, excerpt[0]).root_node
             if not root.has_error:
                 return unit_at(grammar, root, *excerpt).name

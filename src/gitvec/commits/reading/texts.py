@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import Postfix, Prefix
 
 from gitvec.commits.reading.sources import SourceChange, read_side
 from gitvec.errors import SkipError
@@ -22,6 +23,7 @@ from gitvec.syntax.tokens import as_array
 
 _DESCRIBED_FILES, _DESCRIBED_HUNKS, _CHANGELOGS = 12, 6, 3
 _CHARACTERS = 600
+_MOST_SEARCHED = 30
 _BYTES_BACK, _LINE_BYTES = 8000, 200
 _NEWLINE = ord("\n")
 _IS_SPACE, _IS_LETTER = (
@@ -126,8 +128,19 @@ def changelog_lines(commit: Commit, reader: ObjectReader | None) -> list[bytes]:
     lines = []
     for change in [file for file in commit.files if is_changelog(file.path)][:_CHANGELOGS]:
         with suppress(SkipError):
-            lines += _added_lines(read_side(change.before, change, reader), read_side(change.after, change, reader))
+            lines += _new_lines(read_side(change.before, change, reader), read_side(change.after, change, reader))
     return lines
+
+
+def _new_lines(before: bytes, after: bytes) -> list[bytes]:
+    """As `_added_lines`. A changelog can be very long, so a few lines are searched for without splitting all of it."""
+    start = after.rfind(b"\n", 0, Prefix.similarity(before, after)) + 1
+    stop = after.find(b"\n", max(len(after) - Postfix.similarity(before, after), start))
+    changed = after[start:stop] if stop >= 0 else after[start:]
+    if changed.count(b"\n") > _MOST_SEARCHED:
+        return _added_lines(before, changed)
+    old_lines = b"\n%s\n" % before
+    return [line for line in changed.split(b"\n") if line.strip() and b"\n%s\n" % line not in old_lines]
 
 
 def _added_lines(before: bytes, after: bytes) -> list[bytes]:
