@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -8,7 +9,9 @@ from histories import by_id, java, run
 import gitvec
 from gitvec import Reason
 from gitvec.commits.selection import select_commits
+from gitvec.git.merges import with_own_changes
 from gitvec.git.query import CommitQuery
+from gitvec.git.repository import open_repository
 
 
 def steps(**replaced):
@@ -48,6 +51,20 @@ def test_a_merge_that_adds_nothing_is_left_out(repo, theirs, resolved):
     merged = merge(repo, OURS, theirs, resolved)
     assert merged not in by_id(gitvec.scan(repo))
     assert len(gitvec.scan(repo, max_count=2)) == 2
+
+
+def test_a_git_that_was_interrupted_is_not_started_again(repo, monkeypatch):
+    merged, started = merge(repo, OURS, THEIRS, {}), []
+
+    def interrupted(*_, **__):
+        program = "from signal import *; signal(SIGINT, SIG_DFL); raise_signal(SIGINT)"
+        started.append(subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        return started[-1]
+
+    with open_repository(repo) as repository, pytest.raises(KeyboardInterrupt):
+        monkeypatch.setattr("gitvec.git.process.Git.start", interrupted)
+        with_own_changes(repository.store, [merged] * 32, (), cores=2)
+    assert len(started) <= 2
 
 
 def test_any_number_of_cores_finds_the_same_merges(repo, monkeypatch):

@@ -54,6 +54,7 @@ _found = WeakKeyDictionary[ObjectStore, dict[tuple[str, ...], list[OwnChange]]](
 
 def with_own_changes(store: ObjectStore, merges: Sequence[str], paths: Sequence[str], cores: int = 1) -> set[str]:
     """Return the merges that have changes of their own, or that cannot be read and so may have."""
+    cores = 1 if store.promisor else cores  # A fetch can take long, and only the main thread can be interrupted.
     size = max(min(math.ceil(len(merges) / cores), _BATCH // cores), _FEWEST_FOR_A_CORE)
     batches, found = [merges[start : start + size] for start in range(0, len(merges), size)], set(merges)
     with ThreadPoolExecutor(cores) as threads:  # Git does the work, in processes of its own.

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -78,6 +79,8 @@ class Git:
                     output, errors = process.communicate(stdin)
                 finally:
                     process.kill()  # An interrupted run would otherwise wait for git to finish.
+        if process.returncode == -signal.SIGINT:  # Python tells only its main thread of Ctrl-C.
+            raise KeyboardInterrupt
         if process.returncode:
             lines = redact(errors.decode(errors="replace")).strip().splitlines() or ["git gave no reason"]
             cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])
