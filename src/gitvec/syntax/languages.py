@@ -28,8 +28,8 @@ class Language:
     """What must precede a fragment for it to be read as code."""
     plainly_lexed: bool = False
     """Whether the lexer knows every form of its comments and strings, and indentation means nothing in it."""
-    unlexed: bytes = b""
-    """A pattern for its strings and comments that may span lines without the lexer's knowledge."""
+    unlexed: bytes | None = None
+    """A pattern for the strings and comments that may span lines unknown to the lexer. None means too many to list."""
     free_form: bool = False
     """Whether the spaces and line breaks between its tokens never mean anything."""
     blocks: Literal["braces", "indentation"] | None = "braces"
@@ -42,13 +42,11 @@ _JS_FUNCTIONS = (
 )
 _TS_SCOPES = "class_declaration abstract_class_declaration class interface_declaration internal_module"
 _JS_KINDS = {"import": "name"}
-# These are a template inside a template, and the text of JSX.
-_JS_UNLEXED = rb"\$\{(?![^`{}]*+\})|</[\w>]"
-# These are some here-documents, literals such as %w[...] and /.../x, interpolation and =begin.
-_RUBY_UNLEXED = (
-    rb"<<(?:[~-]?['\"`]?[a-z_]|.*<<)|%[qQwWiIrsx]?(?:\((?![^(\n]*\))|\[(?![^\[\n]*\])|\{(?![^{\n]*\}))"
-    rb"|%[qQwWiIrx][^\w\s(\[{]|/[imo]*x\b|\n[ \t]*#[{@$]|=begin"
-)
+# These are a template inside a template, the text of JSX, and a regular expression with a backtick.
+_JS_UNLEXED = rb"\$\{(?![^`{}]*+\})|</[\w>]|=> */(?![/*]).{0,200}`|return */.{0,200}`"
+# These are a here-document in lower case, a shell command, and a quote inside an interpolation.
+_PHP_UNLEXED = rb"""<<<(?!['"]?[A-Z])|[=(] *`[^`\n]{0,500}\n|\{\$[^}"\n]{0,200}"[^"\n]{0,200}'"""
+_RAW_STRING = rb'R"\w*\('
 
 LANGUAGES = (
     Language(
@@ -74,6 +72,7 @@ LANGUAGES = (
         "class_definition",
         {"attribute": "member", "module": "block", "type": "transparent", "dotted_name": "name"},
         docstrings=True,
+        unlexed=rb"(?:\"\"\"|''') *[.%+]",  # A string that is used at once is no docstring.
         blocks="indentation",
     ),
     Language(
@@ -111,7 +110,9 @@ LANGUAGES = (
         "type_spec",
         plainly_lexed=True,
     ),
-    Language("C", "tree_sitter_c:language", ".c", "function_definition", preprocessed=True, blocks=None),
+    Language(
+        "C", "tree_sitter_c:language", ".c", "function_definition", preprocessed=True, unlexed=_RAW_STRING, blocks=None
+    ),
     Language(
         "C++",
         "tree_sitter_cpp:language",
@@ -120,7 +121,7 @@ LANGUAGES = (
         "function_definition",
         kinds={"parameter_pack_expansion": "spread"},
         preprocessed=True,
-        unlexed=rb'R"\w*\(',
+        unlexed=_RAW_STRING,
         blocks=None,
     ),
     Language(
@@ -131,7 +132,6 @@ LANGUAGES = (
         "conversion_operator_declaration local_function_statement property_declaration indexer_declaration",
         "class_declaration struct_declaration interface_declaration record_declaration enum_declaration",
         {"variable_declaration": "transparent"},
-        unlexed=rb'@\$?"|""""',
     ),
     Language(
         "PHP",
@@ -141,7 +141,7 @@ LANGUAGES = (
         "class_declaration interface_declaration trait_declaration enum_declaration",
         {"qualified_name": "name", "property_declaration": "declaration"},
         preamble=b"<?php ",
-        unlexed=rb"<<<(?!['\"]?[A-Z])",
+        unlexed=_PHP_UNLEXED,
     ),
     Language(
         "Ruby",
@@ -150,7 +150,6 @@ LANGUAGES = (
         "method singleton_method",
         "class module singleton_class",
         {"block": "lambda", "body_statement": "block"},
-        unlexed=_RUBY_UNLEXED,
         blocks=None,
     ),
     Language(
@@ -161,7 +160,7 @@ LANGUAGES = (
         "impl_item trait_item mod_item struct_item enum_item",
         {"string_literal": "string"},
         test_scopes="test tests",
-        unlexed=rb'r(?:#+"|"[^"]*\\")',
+        unlexed=rb'r(?:#+"|"[^"]*\\")|/\*',  # These are raw strings, and comments that may nest.
     ),
     Language(
         "Kotlin",

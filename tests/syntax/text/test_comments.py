@@ -17,9 +17,8 @@ def skipped(path, text, old="one", new="two"):
     [
         ("a.c", "/*\n * HERE\n */\n#define A(b) \\\n  (b)\nint f(void) { return '\"'; }\n"),
         ("a.py", 'def f(a):\n    """HERE\n\n    more"""\n    # HERE\n    return [\n        # HERE\n        a]\n'),
-        ("a.js", "/** <b>HERE</b> */\nconst a = `b ${c}\n`;\n// HERE\n"),
+        ("a.js", "/** HERE */\nconst a = `b ${c}\n`;\n// HERE\n"),
         ("a.php", "<?php\n/** HERE */\n$a = <<<TEXT\nb\nTEXT;\n# HERE\n"),
-        ("a.rb", "# HERE\nA = %w[b c]\n"),
         ("a.rs", "/// HERE\nfn f<'a>(b: &'a str) {}\n"),
     ],
 )
@@ -46,6 +45,14 @@ def test_lines_of_comments_are_recognised_without_parsing(path, text, new, monke
         ("a.rb", "a = %q(\n# HERE\n)\n"),
         ("a.rb", 'a = "b\n# HERE\n"\n'),
         ("a.rb", "a = %r{#HERE}\n"),
+        ("a.rb", 'run "\n  SELECT #{a}\n  #{HERE}\n"\n'),
+        ("a.py", "a = 1\n# b\rHERE()\n"),
+        ("a.py", 'a = (b +\n# c\n"""HERE"""\n)\n'),
+        ("a.py", '"""\nHERE\n""".format(a).run()\n'),
+        ("a.js", "f = s => /[`]/.test(s);\na = `\n// ${HERE}\n`;\n"),
+        ("a.jsx", "a = <p>\n// HERE\n http://b</p>;\n"),
+        ("a.kt", 'val a = """C:\\"""\nval b = """\n// ${HERE}\n"""\n'),
+        ("a.php", "<?php\n$a = `b\n// HERE\n`;\n"),
         ("a.rs", 'fn f() { g(r#"a"\n// HERE\n"#); }\n'),
     ],
 )
@@ -63,3 +70,7 @@ def test_text_that_only_looks_like_a_comment_counts(path, text):
 )
 def test_a_blank_line_counts_in_a_string_or_after_a_backslash(path, text):
     assert not skipped(path, text, "", "\n")
+
+
+def test_code_that_leaves_a_nested_comment_counts():
+    assert not skipped("a.rs", "fn f() {\nHERE/* */\ncheck();\n// */\n}\n", "/* ", "")

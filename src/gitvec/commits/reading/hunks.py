@@ -20,8 +20,9 @@ from gitvec.model.hunks.surroundings import SIZE_FACTS
 from gitvec.runtime import limits
 from gitvec.syntax.files import is_test
 from gitvec.syntax.fragment import completed
+from gitvec.syntax.languages import Language
 from gitvec.syntax.miner import Extraction
-from gitvec.syntax.text.comments import is_understood, same_code_lines
+from gitvec.syntax.text.comments import same_code_lines
 from gitvec.syntax.text.hunks import ADDED, MARGIN, REMOVED, FileHunks, Tokens, add_path_words, file_hunks
 from gitvec.syntax.text.lexer import Lexed, lex_change
 from gitvec.syntax.text.plain import TextChange, changes_words, obeyed_change, same_layout, text_kind
@@ -124,12 +125,13 @@ def _source_hunks(source: SourceChange, most: int, deepest: int) -> FileHunks | 
         before, after = completed(source.language, before), completed(source.language, after)
     kind = text_kind(source.path, source.after or source.before)
     old, new = lex_change(before, after, kind, MARGIN)
-    verdict = changes_words(old, new, in_order=False) or _verdict_of_lexer(source, old, new, kind)
-    if verdict is False:
+    language = None if source.fragment else source.language
+    # In other files, words may have changed places inside a comment that the lexer does not know.
+    if changes_words(old, new, in_order=bool(language and language.plainly_lexed)):
+        return file_hunks(old, new, kind, most, deepest)
+    if language and _is_certainly_cosmetic(language, old, new, kind):
         return None
     found = file_hunks(old, new, kind, most, deepest)
-    if verdict:
-        return found
     try:
         change = find_change(source, Extraction())
     except SkipError:
@@ -144,14 +146,9 @@ def _source_hunks(source: SourceChange, most: int, deepest: int) -> FileHunks | 
     return file_hunks(*lex_change(source.before, source.after, kind, MARGIN, exact=True), kind, most, deepest)
 
 
-def _verdict_of_lexer(source: SourceChange, old: Lexed, new: Lexed, kind: str) -> bool | None:
-    """Say whether two versions with the same words differ in more than comments and formatting, or None if in doubt."""
-    if not (language := source.language) or source.fragment or not is_understood(language, old, new):
-        return None
-    if changes_words(old, new, in_order=True):
-        return None if language.preprocessed else True  # In C, moving a whole function is no change.
+def _is_certainly_cosmetic(language: Language, old: Lexed, new: Lexed, kind: str) -> bool:
     if language.plainly_lexed:
         is_same = same_layout(old, new, free_form=language.free_form)
     else:
-        is_same = same_code_lines(old, new)
-    return False if is_same and not obeyed_change(old, new, kind) else None
+        is_same = same_code_lines(language, old, new)
+    return is_same and not obeyed_change(old, new, kind)

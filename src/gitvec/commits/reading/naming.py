@@ -28,10 +28,10 @@ def function_at(source: SourceChange, line: int, side: Literal["added", "removed
         skipped = source.fragment[:2][version]
         preamble = source.language.preamble if source.language else b""
         return function_around(text, kind, max(line - 1 - skipped, 0), source.fragment[2], preamble)
-    if not source.language or (source.language.preprocessed and not _FUNCTION_BODY.search(text)):
+    if not source.language or (kind in ("c", "h") and not _FUNCTION_BODY.search(text)):
         return function_around(text, kind, line - 1)
     # C has no nested functions, so its layout names them as well as a parser does, and far sooner.
-    if kind == "c" and (name := function_around(text, kind, line - 1)) and not _is_defining_macro(name, text):
+    if kind == "c" and (name := function_around(text, kind, line - 1)) and not _may_be_mistaken(name, text):
         return name
     grammar, blocks = load_grammar(source.language), source.language.blocks
     try:
@@ -52,7 +52,7 @@ def function_at(source: SourceChange, line: int, side: Literal["added", "removed
     return function_around(text, kind, line - 1) or (unit.name if is_sound_until(unit.node, line - 1) else None)
 
 
-def _is_defining_macro(name: str, text: bytes) -> bool:
-    """Whether a name is used as in `PHP_FUNCTION(strlen)`, where the argument names the function."""
+def _may_be_mistaken(name: str, text: bytes) -> bool:
+    """Whether a name may be a macro, as in `PHP_FUNCTION(strlen)`, or a type, as in `Row (*rows(void))[4]`."""
     line = text.find(f"\n{name}(".encode()) + 1  # If no later line begins so, the first one may.
-    return bool(_LONE_ARGUMENT.match(text, line))
+    return name.isupper() or bool(_LONE_ARGUMENT.match(text, line)) or f"{name} (*".encode() in text

@@ -17,18 +17,13 @@ from gitvec.syntax.tokens import as_array
 _NEWLINE, _SPACE, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE = b"\n \\'\""
 
 
-def is_understood(language: Language, old: Lexed, new: Lexed) -> bool:
-    """Whether two versions are free of the strings and comments that the lexer would lose track of."""
-    return not language.unlexed or all(
-        version.regions[found.start()] == COMMENT
-        for version in (old, new)
-        for found in re.finditer(language.unlexed, version.text)
-    )
-
-
-def same_code_lines(old: Lexed, new: Lexed) -> bool:
+def same_code_lines(language: Language, old: Lexed, new: Lexed) -> bool:
+    """Whether two versions certainly differ only in blank lines and in lines that hold nothing but comments."""
+    if not language.unlexed:
+        return False
     before, after = (_code_lines(as_array(version.text), version.regions).tobytes() for version in (old, new))
-    return before == after
+    # Compilers end a comment at a carriage return, and the lexer does not.
+    return before == after and not any(b"\r" in one.text or re.search(language.unlexed, one.text) for one in (old, new))
 
 
 @kernel()
@@ -46,11 +41,13 @@ def _code_lines(text: Bytes, regions: Bytes) -> Bytes:
             if previous == STRING and quote and text[position - 1] != quote:
                 return text.copy()
             quote = byte if byte in (_QUOTE, _DOUBLE_QUOTE) else 0
-            is_code |= region == STRING or (quote > 0 and brackets > 0)  # Inside brackets, a docstring is a value.
+            is_code |= region == STRING
             previous = region
         if region == CODE:
             is_code |= byte > _SPACE
             brackets += NESTING[byte]
+        elif brackets > 0 and byte in (_QUOTE, _DOUBLE_QUOTE) and position > 1:  # There, a docstring is a value.
+            is_code |= text[position - 2] == text[position - 1] == byte
         if byte == _NEWLINE:
             size = line_start = size if is_code else line_start
             in_comment = region == COMMENT and position + 1 < len(text) and regions[position + 1] == COMMENT
