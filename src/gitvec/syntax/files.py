@@ -46,7 +46,10 @@ _PROSE_CHANGELOG = re.compile(
     r"|(changelog(\.d)?|changes|news(fragments)?)/[^/]*\.(bugfix|security|misc|feature|removal))$"
 )
 _TEMPLATE_MARK = re.compile(rb"\{\{|\{%|<%|<\?php|<#|\$\{|#!(?<=\A#!)")
-_SCRIPT_IN_IMAGE = re.compile(rb"(?i)<(\w+:)?(script|foreignObject)|javascript:|\son[a-z]+\s*=|<!ENTITY\s+\S+\s+SYSTEM")
+# Search lower-cased text: ignoring case is several times slower. Each alternative opens with a fixed character.
+_SCRIPT_IN_IMAGE = re.compile(
+    rb"<(\w+:)?(script|foreignobject)|javascript:|o(?<=\so)n[a-z]+\s*=|<!entity\s+\S+\s+system"
+)
 _MDX_SAMPLE = re.compile(rb"(?ms)^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)")
 _MDX_QUOTE = re.compile(rb"`[^`\n]*`")
 _MDX_CODE = re.compile(rb"\A\n?(?:import|export)\s|\{|<[A-Za-z>]")
@@ -162,7 +165,9 @@ def _is_prose(path: str, text: bytes) -> bool:
     suffix = _suffix(path)
     if suffix == ".ts":
         return bool(_QT_TRANSLATION.match(text[:_HEADER_BYTES]))
-    return is_documentation(path) and not (_SCRIPT_IN_IMAGE if suffix == ".svg" else _TEMPLATE_MARK).search(text)
+    if not is_documentation(path):
+        return False
+    return not (_SCRIPT_IN_IMAGE.search(text.lower()) if suffix == ".svg" else _TEMPLATE_MARK.search(text))
 
 
 def is_wanted(path: str) -> bool:
