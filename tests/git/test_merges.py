@@ -9,7 +9,7 @@ from histories import by_id, java, run
 import gitvec
 from gitvec import Reason
 from gitvec.commits.selection import select_commits
-from gitvec.git.merges import with_own_changes
+from gitvec.git.merges import own_changes, with_own_changes
 from gitvec.git.query import CommitQuery
 from gitvec.git.repository import open_repository
 
@@ -94,6 +94,17 @@ def test_a_merge_scores_as_a_commit_with_only_its_own_change(repo, own):
         assert (records[merged].code_score, places(records[merged])) == (records[plain].code_score, {("Café.java", 10)})
     assert merged not in by_id(gitvec.scan(repo, paths=["Old.java"]))
     assert merged in by_id(gitvec.scan(repo, paths=["Café.java"]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits git's memory")
+def test_a_merge_that_would_exhaust_memory_is_compared_with_its_first_parent(repo, monkeypatch):
+    monkeypatch.setattr("gitvec.runtime.limits.MERGE_MEMORY", 2**26)
+    ours, theirs, resolved = ({"words.csv": "".join(f"{mark}{row}\n" for row in range(9000))} for mark in "abc")
+    merged = merge(repo, OURS | ours, THEIRS | theirs, resolved)
+    with open_repository(repo) as repository:
+        changes = own_changes(repository.store, [merged], ())[merged]
+    assert {change.file.path: change.undo for change in changes} == {"Café.java": (), "words.csv": ()}
+    assert by_id(gitvec.scan(repo))[merged].code_score is not None
 
 
 def test_a_conflict_resolved_with_a_new_line(repo):

@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from weakref import WeakKeyDictionary
@@ -17,9 +17,12 @@ from gitvec.git.changes import FileChange, changed_file
 from gitvec.git.objects import ObjectReader, ObjectStore, as_lines
 from gitvec.git.paths import pathspecs, unquoted
 from gitvec.git.process import GitError
+from gitvec.runtime import limits
 
 _BATCH = 500
 _FEWEST_FOR_A_CORE = 16
+_TOO_LARGE = b"too large"
+"""Stands for a diff that git had too little memory to make."""
 _MERGE_START = re.compile(rb"^([0-9a-f]{40,64})$", re.MULTILINE)
 _FILE_START = re.compile(rb"^diff --cc (.*)\n", re.MULTILINE)
 _HUNK_START = re.compile(rb"^@@@+ [-\d, ]+\+(\d+).*\n", re.MULTILINE)
@@ -91,27 +94,39 @@ def _diffs(store: ObjectStore, merges: Sequence[str], paths: Sequence[str], *opt
     if not merges:
         return {}
     try:
-        output = store.fetching_git.run(
+        output = replace(store.fetching_git, memory=limits.MERGE_MEMORY).run(
             "diff-tree", "--stdin", "-r", *options, "--", *pathspecs(paths), stdin=as_lines(merges)
         )
-    except GitError:
+    except GitError as error:
         if not (half := len(merges) // 2):
-            return {}
+            return {merges[0]: _TOO_LARGE} if "-p" in options and "out of memory" in str(error).lower() else {}
         return _diffs(store, merges[:half], paths, *options) | _diffs(store, merges[half:], paths, *options)
     parts = _MERGE_START.split(output)
     return dict.fromkeys(merges, b"") | dict(zip(map(bytes.decode, parts[1::2]), parts[2::2], strict=True))
 
 
+def _listed(listing: bytes) -> dict[str, tuple[FileChange, int]]:
+    """Map the path of each file that differs from every parent to its change, and to the number of parents."""
+    found = {}
+    for line in filter(None, listing.split(b"\n")):
+        description, _, name = line.lstrip(b":").partition(b"\t")
+        # For n parents an entry has n + 1 modes, n + 1 blobs and a status.
+        path, fields = unquoted(name), description.decode().split()[:-1]
+        parents = len(fields) // 2 - 1
+        found[path] = changed_file(path, fields[0], fields[parents], fields[parents + 1], fields[-1]), parents
+    return found
+
+
 def _files(diff: bytes, listing: bytes) -> Iterator[OwnChange]:
-    entries = (line.lstrip(b":").partition(b"\t") for line in listing.split(b"\n") if line)
-    # For n parents an entry has n + 1 modes, n + 1 blobs and a status.
-    described = {unquoted(name): description.decode().split()[:-1] for description, _, name in entries}
+    listed = _listed(listing)
+    if diff == _TOO_LARGE:  # All of each file's change counts, so that none can hide.
+        yield from (OwnChange(file, ()) for file, _ in listed.values())
+        return
     parts = _FILE_START.split(diff)
     for name, text in zip(parts[1::2], parts[2::2], strict=True):
-        if not (fields := described.get(path := unquoted(name))):
+        if (path := unquoted(name)) not in listed:
             continue
-        parents = len(fields) // 2 - 1
-        file = changed_file(path, fields[0], fields[parents], fields[parents + 1], fields[-1])
+        file, parents = listed[path]
         header, *hunks = _HUNK_START.split(text)
         undo = [
             place

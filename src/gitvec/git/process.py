@@ -64,6 +64,8 @@ class Git:
     """Passed in the environment, which keeps credentials out of files and process listings."""
     anonymous: bool = False
     """Whether to hide the user's git settings, credential helpers, .netrc and tokens from git."""
+    memory: int | None = None
+    """On Linux, git fails when it needs more bytes than this."""
 
     def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
         if self.fetch_into:
@@ -94,7 +96,7 @@ class Git:
         self, *arguments: str, stdin: int | IO[bytes] = subprocess.PIPE, stderr: int = subprocess.DEVNULL
     ) -> "subprocess.Popen[bytes]":
         try:
-            return subprocess.Popen(
+            process = subprocess.Popen(
                 ["git", *self.location, *arguments],
                 stdin=stdin,
                 stdout=subprocess.PIPE,
@@ -104,6 +106,12 @@ class Git:
             )
         except FileNotFoundError:
             raise GitvecError("the git program was not found; install git 2.31 or later") from None
+        if self.memory and sys.platform == "linux":
+            import resource
+
+            with suppress(OSError):  # Git has ended already, or the user's own limit is lower.
+                resource.prlimit(process.pid, resource.RLIMIT_DATA, (self.memory, self.memory))
+        return process
 
     @cached_property
     def _environment(self) -> dict[str, str]:

@@ -7,6 +7,8 @@ COMMIT_BYTES = 128 * 2**20
 LARGE_FILE_BYTES, DATA_BYTES = 2**17, 8 * 2**20
 # Of a commit's vendored and generated files, only a sample is read.
 SAMPLED_FILES, SAMPLED_BYTES = 40, 4 * 2**20
+# Git needs memory in proportion to the square of the lines that a merge rewrites in one place.
+MERGE_MEMORY = 512 * 2**20
 NESTING = 20_000
 CONTEXTS = 5_000_000
 HUNKS = 4_096
