@@ -44,9 +44,9 @@ def test_a_backport_on_another_branch_gives_its_release_and_gets_the_advisory(re
     assert not any(record.backport_of for record in records)
 
 
-@pytest.mark.parametrize(("files", "tag"), [(100, "v1.1"), (101, None)])
-def test_a_very_large_commit_is_not_compared_with_those_of_other_branches(repo, files, tag):
-    before, after = ({f"m{number}/pom.xml": f"<a>{word}</a>" for number in range(files)} for word in ("old", "new"))
+@pytest.mark.parametrize(("path", "tag"), [("m/{}.xml", "v1.1"), ("{}/pom.xml", None)])
+def test_a_new_version_for_every_module_is_not_taken_for_a_backport(repo, path, tag):
+    before, after = ({path.format(number): f"<a>{word}</a>" for number in range(101)} for word in ("old", "new"))
     base, original = repo.commit(before), repo.commit(after, "Set the version")
     repo.git("checkout", "-q", "-b", "old", base)
     repo.commit(after, "Tidy")

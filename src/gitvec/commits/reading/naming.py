@@ -13,7 +13,7 @@ from gitvec.syntax.text.outline import function_around
 from gitvec.syntax.text.plain import text_kind
 from gitvec.syntax.units import is_sound_until, unit_at
 
-_LONGEST_EXCERPT = 100_000
+_LONGEST_EXCERPT = 250_000
 """A statement of more bytes is a table of data, which would be parsed again for each line of evidence."""
 _FUNCTION_BODY = re.compile(rb"\)[\s\w]*+\{")
 _LONE_ARGUMENT = re.compile(rb"\w+\((?!void)\w+\)")

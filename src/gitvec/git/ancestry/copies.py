@@ -18,8 +18,8 @@ _ORIGINAL = re.compile(
 )
 # A backport without such a line is looked for at least this long before and after the commit.
 _NEAR_SECONDS = 60 * 86_400
-_MOST_FILES = 100
-"""Larger commits are slow to compare, and are seldom backports: most set the version in each of a project's modules."""
+_MOST_NAMESAKES = 100
+"""A commit that changes more files of one name sets the version of each module. It is slow to read, and no backport."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ def _entries(repository: Repository, options: Sequence[str], tips: Sequence[str]
 
 def _alike(repository: Repository, ours: Sequence[_Entry], theirs: Sequence[_Entry]) -> list[str]:
     """Return those of `theirs` that are near to one of `ours` in time, and share its subject or its files' names."""
-    names = defaultdict[str, list[str]](list)
+    names = defaultdict[str, dict[str, int]](lambda: defaultdict(int))
     with suppress(GitError):
         # In the order of history, git finds most trees in its cache.
         commit, ids = "", dict.fromkeys(entry.id for entry in (*ours, *theirs))
@@ -98,10 +98,11 @@ def _alike(repository: Repository, ours: Sequence[_Entry], theirs: Sequence[_Ent
             if line in ids:
                 commit = line
             else:
-                names[commit].append(line.rpartition("/")[2])
+                names[commit][line.rpartition("/")[2]] += 1
 
     def keys(entry: _Entry) -> list[object]:
-        return [entry.authorship[2], frozenset(names[entry.id])] if 0 < len(names[entry.id]) <= _MOST_FILES else []
+        namesakes = max(names[entry.id].values(), default=0)
+        return [entry.authorship[2], frozenset(names[entry.id])] if 0 < namesakes <= _MOST_NAMESAKES else []
 
     periods = {(key, entry.time // _NEAR_SECONDS) for entry in ours for key in keys(entry)}
     return [
