@@ -52,11 +52,8 @@ def deepest_chosen(files_ahead: int) -> int:
 
 def lay_out(files: Sequence[FileHunks], tests: Sequence[bool], most: int) -> Layout:
     """`tests` says of each file whether it is a test."""
-    tokens, lines, summaries = (
-        (files[0].tokens, files[0].lines, files[0].summaries)
-        if len(files) == 1
-        else map(np.concatenate, zip(*((file.tokens, file.lines, file.summaries) for file in files), strict=True))
-    )
+    parts = zip(*((file.tokens, file.lines, file.summaries) for file in files), strict=True)
+    tokens, lines, summaries = map(np.concatenate, parts)
     file_of = np.array([number for number, file in enumerate(files) for _ in range(len(file.summaries))])
     ranks, major, repeats, counts = _survey(summaries, np.array(tests)[file_of])
     order = ranks.argsort(kind="stable")

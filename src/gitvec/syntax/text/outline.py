@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -73,9 +73,8 @@ def _code_lines(text: bytes, kind: str, preamble: bytes) -> list[str]:
 def _enclosing(lines: list[str], row: int, kind: str) -> Iterator[int]:
     """Yield a line and each line that opens a block around it, and last -1 if the text begins inside a block."""
     limit, before_body = _HEADER_CHARACTERS, False
-    deeper = _indents(limit)
     for place in range(row, -1, -1):
-        if lines[place].startswith(deeper):  # Most lines are passed over, so this test is the quickest there is.
+        if lines[place].startswith(_indents(limit)):  # Most lines are passed over, so this test is the quickest there is.
             continue
         line = lines[place][:_HEADER_CHARACTERS].rstrip().expandtabs()
         if not line or ((kind in _C or kind in ("go", "cs")) and _NO_STATEMENT.match(line)):
@@ -87,17 +86,17 @@ def _enclosing(lines: list[str], row: int, kind: str) -> Iterator[int]:
         before_body = kind in _C and line.startswith("{")
         is_closed = place < row and line.lstrip() in ("}", "};", "});", "end")
         if _CONTINUATION.match(line) and not is_closed:
-            deeper = _indents(limit := indent + 1)
+            limit = indent + 1
             continue
         # A line without code lies in the block that the code before it opens, or else in the same block as that code.
         if not is_closed and (place == row or limit < _HEADER_CHARACTERS or line.endswith(("{", ":", ",", "("))):
             yield place
         if not (limit := indent):
             return
-        deeper = _indents(limit)
     yield -1
 
 
+@cache
 def _indents(columns: int) -> tuple[str, str]:
     """Return the spaces and the tabs that indent a line by at least so much."""
     return " " * columns, "\t" * -(-columns // _TAB_COLUMNS)
