@@ -74,7 +74,7 @@ def _enclosing(lines: list[str], row: int, kind: str) -> Iterator[int]:
     """Yield a line and each line that opens a block around it, and last -1 if the text begins inside a block."""
     limit, before_body = _HEADER_CHARACTERS, False
     for place in range(row, -1, -1):
-        if lines[place].startswith(_indents(limit)):  # Most lines are passed over, so this test is the quickest there is.
+        if lines[place].startswith(_indents(limit)):  # Most lines are passed over, so this test must be quick.
             continue
         line = lines[place][:_HEADER_CHARACTERS].rstrip().expandtabs()
         if not line or ((kind in _C or kind in ("go", "cs")) and _NO_STATEMENT.match(line)):
