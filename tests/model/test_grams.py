@@ -5,7 +5,7 @@ import pytest
 
 from gitvec.model.folder import Calibration
 from gitvec.model.hunks.grams import MARGIN, SLOT_BITS, STEP, Grams, gram_slots
-from gitvec.syntax.text import hunks
+from gitvec.syntax.text.cutting import file_hunks
 from gitvec.syntax.text.lexer import lex
 from gitvec.training.network.grams import base_rates
 
@@ -13,7 +13,7 @@ WORDS = "check size readBuffer user_name ( ) < 1 ; =".split()
 
 
 def change(before, after):
-    return hunks.file_hunks(lex(before.encode(), "c"), lex(after.encode(), "c"), "c", 100).tokens
+    return file_hunks(lex(before.encode(), "c"), lex(after.encode(), "c"), "c", 100).tokens
 
 
 def random_change(draw):

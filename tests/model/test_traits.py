@@ -8,7 +8,7 @@ import gitvec
 from gitvec.model.hunks.network import HunkModel
 from gitvec.model.hunks.surroundings import SIZE_FACTS
 from gitvec.model.hunks.traits import commit_traits
-from gitvec.syntax.text.hunks import file_hunks
+from gitvec.syntax.text.cutting import file_hunks
 from gitvec.syntax.text.lexer import lex
 from gitvec.training.network.calibration import fit_penalties
 

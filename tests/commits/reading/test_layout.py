@@ -13,17 +13,8 @@ from gitvec.commits.reading.layout import lay_out
 from gitvec.commits.scores.hunk_evidence import hunk_spans
 from gitvec.git.changes import Commit, FileChange
 from gitvec.model.hunks.surroundings import SIZE_FACTS
-from gitvec.syntax.text.hunks import (
-    ADDED,
-    DEPTH,
-    MARGIN,
-    REMOVED,
-    changed_sides,
-    file_hunks,
-    owners,
-    starts,
-    without_paths,
-)
+from gitvec.syntax.text.cutting import DEPTH, MARGIN, file_hunks
+from gitvec.syntax.text.hunks import ADDED, REMOVED, changed_sides, owners, starts, without_paths
 from gitvec.syntax.text.lexer import lex_change
 
 

@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 from lexing import KINDS, texts
 
 from gitvec.syntax.text import hunks
-from gitvec.syntax.text.hunks import ADDED, ECHOED, FLAGS, HEADER_ROWS, KEPT, MARGIN, MOVED, REMOVED
+from gitvec.syntax.text.cutting import MARGIN, file_hunks
+from gitvec.syntax.text.hunks import ADDED, ECHOED, FLAGS, HEADER_ROWS, KEPT, MOVED, REMOVED
 from gitvec.syntax.text.lexer import lex, lex_change
 
 SEEDS = range(60)
 
 
 def change(before, after, kind="c", most=10_000):
-    return hunks.file_hunks(*lex_change(before, after, kind, MARGIN), kind, most)
+    return file_hunks(*lex_change(before, after, kind, MARGIN), kind, most)
 
 
 def edited_lines(seed):
@@ -74,7 +75,7 @@ def test_hunks_are_short_hold_a_change_and_are_cut_off_at_the_limit():
 def test_comments_formatting_and_the_unread_ends_of_a_file_do_not_change_its_hunks():
     for seed in SEEDS:
         old, new = edited_lines(seed)
-        expected = hunks.file_hunks(lex(written(old), "c"), lex(written(new), "c"), "c", 10_000).tokens.tolist()
+        expected = file_hunks(lex(written(old), "c"), lex(written(new), "c"), "c", 10_000).tokens.tolist()
         assert change(written(old), written(new)).tokens.tolist() == expected
         assert change(written(old), written(new, " /* a */\t", " // b\r\n\n  ")).tokens.tolist() == expected
         assert not len(change(written(old), written(old, "\n")).tokens)

@@ -23,7 +23,8 @@ from gitvec.syntax.fragment import completed
 from gitvec.syntax.languages import Language
 from gitvec.syntax.miner import Extraction
 from gitvec.syntax.text.comments import same_code_lines
-from gitvec.syntax.text.hunks import ADDED, MARGIN, REMOVED, FileHunks, Tokens, add_path_words, file_hunks
+from gitvec.syntax.text.cutting import MARGIN, FileHunks, file_hunks
+from gitvec.syntax.text.hunks import ADDED, REMOVED, Tokens, add_path_words
 from gitvec.syntax.text.lexer import Lexed, lex_change
 from gitvec.syntax.text.plain import TextChange, changes_words, obeyed_change, same_layout, text_kind
 

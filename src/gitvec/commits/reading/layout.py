@@ -8,20 +8,8 @@ from numpy.typing import NDArray
 
 from gitvec.runtime.hash_table import hash_table, slot_of
 from gitvec.runtime.jit import kernel
-from gitvec.syntax.text.hunks import (
-    ADDED,
-    COLUMNS,
-    DEPTH,
-    EDIT,
-    HAS_TOKENS,
-    KEPT,
-    REMOVED,
-    SIDE,
-    FileHunks,
-    Summaries,
-    Tokens,
-    changed_sides,
-)
+from gitvec.syntax.text.cutting import DEPTH, EDIT, HAS_TOKENS, FileHunks, Summaries
+from gitvec.syntax.text.hunks import ADDED, COLUMNS, KEPT, REMOVED, SIDE, Tokens, changed_sides
 
 _MOST_WITH_MINOR = 24
 """Minor hunks, the repeats of an edit and the rest of a long addition, only fill a commit up to this many."""

@@ -17,7 +17,7 @@ from gitvec.git.changes import Commit
 from gitvec.git.objects import ObjectReader
 from gitvec.runtime.jit import kernel
 from gitvec.syntax.files import is_changelog, is_test
-from gitvec.syntax.text.hunks import FileHunks
+from gitvec.syntax.text.cutting import FileHunks
 from gitvec.syntax.text.regions import Bytes
 from gitvec.syntax.tokens import as_array
 

@@ -8,7 +8,7 @@ import numpy as np
 from tree_sitter import Node
 
 from gitvec.syntax.grammar import Grammar
-from gitvec.syntax.text.hunks import MARGIN
+from gitvec.syntax.text.cutting import MARGIN
 from gitvec.syntax.text.lexer import Lexed, lex, lex_change
 from gitvec.syntax.text.plain import TextChange, compared, obeyed_change, selected, text_change
 from gitvec.syntax.text.regions import STRING
